@@ -1,0 +1,65 @@
+package checker
+
+import "github.com/ackcheck/ackcheck/history"
+
+// Verdict is the checker's answer about a history.
+type Verdict string
+
+// A history that shows an anomaly is never inconclusive.
+const (
+	Valid        Verdict = "valid"
+	Invalid      Verdict = "invalid"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Kind names a kind of anomaly, in Jepsen's words where it has them.
+type Kind string
+
+// The kinds of anomaly.
+const (
+	LostWrite           Kind = "lost-write"
+	VanishedRead        Kind = "vanished-read"
+	InconsistentOffsets Kind = "inconsistent-offsets"
+	Divergence          Kind = "divergence"
+	NotLinearizable     Kind = "not-linearizable"
+	OffsetRegression    Kind = "latest-offset-regression"
+	PollSkip            Kind = "poll-skip"
+	NonmonotonicPoll    Kind = "nonmonotonic-poll"
+	Duplicate           Kind = "duplicate"
+	NonmonotonicSend    Kind = "nonmonotonic-send"
+	PhantomRead         Kind = "phantom-read"
+	AbortedRead         Kind = "G1a"
+	NoRecovery          Kind = "no-recovery"
+	StaleRead           Kind = "stale-read"
+)
+
+// Anomaly is one thing in a history that a single append-only log could not have done.
+type Anomaly struct {
+	Kind      Kind
+	Partition history.Partition
+	Value     history.Value
+	Offset    history.Offset
+	// Committed says of a lost write that it had been below the high watermark.
+	Committed bool
+	// Op indexes the operation that made a claim, such as the acknowledged send,
+	// and Against the one that contradicts it. Either is -1 if there is none.
+	Op, Against int
+}
+
+// Report is what the checker found.
+type Report struct {
+	Verdict Verdict
+	// Anomalies holds the first few of each kind in each partition. Committed
+	// and uncommitted lost writes count as two kinds for that purpose.
+	Anomalies []Anomaly
+	// Counts has the full count of each kind that was found.
+	Counts map[Kind]int
+	// Doubts says why the history proves less than it should, whatever the verdict.
+	Doubts []string
+
+	// Acknowledged counts successful sends. Lost counts those that are absent
+	// from a final read, and LostCommitted the committed ones among them.
+	Acknowledged, Lost, LostCommitted int
+	// StaleReads counts empty polls and old latest offsets, which Kafka allows.
+	StaleReads int
+}

@@ -1,0 +1,141 @@
+// Package cluster is the contract between ackcheck's driver and a back end:
+// client requests and faults go in, and outcomes and observations come out.
+// Package sim meets it with a simulation, and package live with real brokers.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Backend starts clusters. It is safe for concurrent use.
+type Backend interface {
+	Traits() Traits
+	// Open starts a cluster in which every topic exists. The context covers the
+	// cluster's whole life.
+	Open(ctx context.Context, setup Setup) (Cluster, error)
+}
+
+// Traits says what a back end can do.
+type Traits struct {
+	// Name says what is under test, such as "Kafka 4.4 model".
+	Name string
+	// Simulated back ends repeat a run exactly, and can run steps that are not portable.
+	Simulated bool
+	// Controller is set when there is a controller to cut off, and an ISR that it keeps.
+	Controller bool
+	// MovesLeaders is set when scenario.MoveLeader works.
+	MovesLeaders bool
+	// Marks lists the marks that are worth aiming a fault at.
+	Marks []string
+	// Patience is added to every deadline of the driver, for what a back end
+	// cannot speed up, such as starting a JVM.
+	Patience time.Duration
+}
+
+// Setup is what a cluster is started from.
+type Setup struct {
+	Scenario *scenario.Scenario
+	// Clients is indexed by history.ClientID.
+	Clients []Client
+	// WatchLogs asks for LogChanged events, which cost time.
+	WatchLogs bool
+	// Trace, when set, is given a line for every message, timer and fault.
+	Trace func(at time.Duration, line string)
+	// ArtifactDir, when set, is where to keep what helps a post-mortem, such as broker logs.
+	ArtifactDir string
+}
+
+// Client describes a producer or a consumer.
+type Client struct {
+	Producer bool
+	Acks     history.Acks
+}
+
+// Cluster is one running cluster, used by one goroutine. Only Next waits for
+// the cluster; the other methods start something and return.
+//
+// All times are scenario time: a back end that shortens every timeout by a
+// factor stretches its clock by the same factor.
+type Cluster interface {
+	// Now is the time since the cluster was opened.
+	Now() time.Duration
+	// Submit hands a request to its client. Its outcome arrives as a Completed event.
+	Submit(r Request)
+	// Apply starts a fault or an operator's command.
+	Apply(a Action) error
+	// Cure ends a fault that Apply started. A broker that is still shutting
+	// down starts again as soon as it has exited.
+	Cure(a Action) error
+	// Next returns the next event, which is valid until the next call. It
+	// returns nil once the time by has come.
+	Next(by time.Duration) (*Event, error)
+	// Partition returns the latest observed state of a partition. The caller must not change it.
+	Partition(p history.Partition) *PartitionState
+	// Ready reports whether a broker runs and has learnt its broker epoch, so
+	// that stopping it now would be clean.
+	Ready(b history.BrokerID) bool
+	// Close stops the cluster and frees all that it holds.
+	Close() error
+}
+
+// ErrUnsupported is wrapped by Apply when a back end cannot do an action.
+var ErrUnsupported = errors.New("this back end cannot do that")
+
+// Request is one client operation. The client decides its outcome, and always
+// gives one within its own timeouts.
+//
+//   - history.Send produces Value. A producer takes many sends at once.
+//   - history.Poll reads on from the consumer's position, which starts at 0, or
+//     from offset 0 if Rewind is set. A consumer takes one request at a time.
+//   - history.LatestOffset asks the leader for its high watermark.
+//   - history.FinalRead reads the whole partition. It succeeds only from a
+//     leader whose high watermark has reached its log end, and only from Broker
+//     unless that is 0. The driver tries again after a failure.
+type Request struct {
+	ID        int
+	Kind      history.Kind
+	Client    history.ClientID
+	Partition history.Partition
+	Value     history.Value
+	Broker    history.BrokerID
+	Rewind    bool
+}
+
+// Result is the outcome of the Request with the same ID. Its fields mean what
+// those of history.Op do. A send is a Fail only if every attempt certainly failed.
+type Result struct {
+	ID      int
+	Outcome history.Outcome
+	Epoch   history.LeaderEpoch
+	Offset  history.Offset
+	Records []history.Record
+	Error   string
+}
+
+// Action is a step's fault or command, with its roles and spans resolved.
+//
+// Network faults and slow disks may overlap, and each lasts until its own cure.
+// A process has one fault at a time: one that ends the process replaces any
+// pause or earlier stop, which is then never cured. It may find the process
+// already gone, and then only does its damage to the disk.
+type Action struct {
+	// ID is unique in the run, and pairs a Cure with its Apply.
+	ID int
+	Do scenario.Action
+	// Target is exactly one broker or the controller, except in a network fault,
+	// and is empty for scenario.Set and scenario.Elect.
+	Target scenario.Nodes
+	// Peer is the far side of a network fault, and shares nothing with Target.
+	Peer        scenario.Nodes
+	Direction   scenario.Direction
+	Traffic     scenario.Traffic
+	Delay       time.Duration
+	KeepPercent int
+	Partition   history.Partition
+	Setting     scenario.Setting
+}

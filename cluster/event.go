@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// EventKind says what an Event reports.
+type EventKind uint8
+
+// The kinds of event, and the fields of Event that each one uses. A back end
+// must give the first two, and gives the others if it can see them.
+const (
+	// Completed gives the Result of a request.
+	Completed EventKind = iota
+	// PartitionChanged says that the leader, ISR or ELR of Partition has changed.
+	PartitionChanged
+	// Committed says that Broker, leading Partition, has Record below its high watermark.
+	Committed
+	// Marked says that a node reached the branch Mark, on account of Broker.
+	Marked
+	// RegisteredUnclean says that the controller took Broker's last stop for unclean.
+	RegisteredUnclean
+	// LogChanged gives what Broker's disk now holds of Partition, in Log.
+	LogChanged
+)
+
+// Event is something that the back end observed.
+type Event struct {
+	Kind      EventKind
+	Partition history.Partition
+	Broker    history.BrokerID
+	Record    history.Record
+	Mark      string
+	Result    Result
+	Log       []history.Record
+}
+
+// Election says how a leader was chosen.
+type Election string
+
+// The kinds of election. A back end that cannot tell gives the empty one.
+const (
+	CleanElection     Election = "clean"             // from the ISR
+	ELRElection       Election = "elr"               // from the eligible leader replicas
+	LastKnownElection Election = "last-known-leader" // unclean, whatever the setting says
+	UncleanElection   Election = "unclean"
+	PreferredElection Election = "preferred"
+)
+
+// PartitionState is a partition as its controller sees it.
+type PartitionState struct {
+	// Replicas is in assignment order, which decides elections.
+	Replicas []history.BrokerID
+	// Leader is 0 while the partition is offline.
+	Leader   history.BrokerID
+	Epoch    history.LeaderEpoch
+	ISR, ELR scenario.Nodes
+	// Election is how Leader was chosen.
+	Election Election
+	// HighWatermark is the latest that a leader reported, or history.NoOffset.
+	HighWatermark history.Offset
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command line of this process and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	err := newRoot().ExecuteContext(ctx)
+	status := exitStatus(err)
+	if status == 2 {
+		fmt.Fprintln(os.Stderr, "ackcheck:", err)
+	}
+	return status
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ackcheck",
+		Short: "Find out whether Kafka-style replication can lose an acknowledged record",
+		Long: `ackcheck runs producers and consumers against a cluster while a nemesis breaks it,
+records what the clients saw, and checks that history.
+
+Exit status: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand()
+	return root
+}

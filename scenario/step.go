@@ -1,0 +1,242 @@
+package scenario
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// Step is one entry of a schedule. Steps run in order: each waits for When,
+// then for After, and then acts.
+type Step struct {
+	// Line is where a file holds the step, or 0.
+	Line int
+
+	When  Condition
+	After Span
+	// Within is how long to wait for When and for the target. Zero means a
+	// default that outlasts every timeout of the cluster.
+	Within Span
+	// Optional lets the run skip the step at that deadline. Skipping any other
+	// step makes the run inconclusive.
+	Optional bool
+
+	Do Action
+	// Partition is the one that roles, conditions, sends and reads refer to.
+	Partition history.Partition
+	Target    Target
+
+	// Peer is the far side of a network fault. When zero it is RoleCluster.
+	Peer      Target
+	Direction Direction
+	Traffic   Traffic
+	// Delay is what Slow adds to a message, and SlowDisk to a write.
+	Delay Span
+	// KeepPercent is how much of the unflushed tail survives a PowerLoss.
+	KeepPercent int
+
+	// A fault is cured once Until holds and For has then passed. With neither,
+	// it lasts until a Cure step names it or the run heals.
+	Until Condition
+	For   Span
+
+	// Record names the record of a Send.
+	Record string
+	// Acks overrides the producer's setting for a Send.
+	Acks *history.Acks
+	// NoWait lets the next step start before a Send has its outcome.
+	NoWait bool
+	// Setting is what a Set changes on the partition's topic.
+	Setting Setting
+
+	Expect StepExpect
+}
+
+// Action is what a step does.
+type Action string
+
+// The faults.
+const (
+	Pause      Action = "pause"       // freeze the process
+	Stop       Action = "stop"        // controlled shutdown; the cure starts it again
+	Kill       Action = "kill"        // kill -9: the page cache survives
+	PowerLoss  Action = "power-loss"  // a kill that also drops the unflushed tail
+	Wipe       Action = "wipe"        // a kill that also empties the disk
+	Cut        Action = "cut"         // drop messages; the cure resets connections that lost any
+	Stall      Action = "stall"       // hold messages, and deliver them at the cure
+	Slow       Action = "slow"        // delay each message
+	Reset      Action = "reset"       // reset connections, once
+	SlowDisk   Action = "slow-disk"   // delay each write
+	MoveLeader Action = "move-leader" // put the target first and run a preferred election
+)
+
+// The actions that are not faults.
+const (
+	Cure  Action = "cure"  // end the faults on the target, or with no target the oldest fault
+	Send  Action = "send"  // produce one record
+	Read  Action = "read"  // read the partition up to its high watermark
+	Wait  Action = "wait"  // nothing beyond the step's trigger and expectations
+	Set   Action = "set"   // change a topic setting
+	Elect Action = "elect" // force an unclean election, as kafka-leader-election does
+)
+
+// IsFault reports whether the action counts as a fault.
+func (a Action) IsFault() bool {
+	return a.EndsProcess() || a.OnNetwork() || a == Pause || a == SlowDisk || a == MoveLeader
+}
+
+// EndsProcess reports whether the action's cure is a restart.
+func (a Action) EndsProcess() bool { return a == Stop || a == Kill || a.IsLossy() }
+
+// IsLossy reports whether the action destroys stored data.
+func (a Action) IsLossy() bool { return a == PowerLoss || a == Wipe }
+
+// OnNetwork reports whether the action works on the links between Target and Peer.
+func (a Action) OnNetwork() bool { return a == Cut || a == Stall || a == Slow || a == Reset }
+
+// Lasts reports whether the action is a fault that needs a cure.
+func (a Action) Lasts() bool { return a.IsFault() && a != Reset && a != MoveLeader }
+
+// Target is either fixed Nodes, or a Role looked up in the controller's view
+// when the step fires.
+type Target struct {
+	Nodes Nodes
+	Role  Role
+	// Pick chooses among several brokers that fit a role, counting from 0 in
+	// replica order and wrapping round.
+	Pick int
+}
+
+// Role names brokers by their part in a partition.
+type Role string
+
+// Roles that name one broker.
+const (
+	RoleLeader     Role = "leader"
+	RoleFollower   Role = "follower"    // in the ISR, and not the leader
+	RoleOutOfSync  Role = "out-of-sync" // a replica outside the ISR
+	RoleEligible   Role = "eligible"    // in the ELR
+	RoleReplica    Role = "replica"     // any replica
+	RoleLastLeader Role = "last-leader" // the leader before the latest change
+	RoleSubject    Role = "subject"     // the broker that the latest awaited mark was about
+)
+
+// Roles that name several nodes. As a Peer they leave out the Target.
+const (
+	RoleFollowers Role = "followers" // the ISR without the leader
+	RoleISR       Role = "isr"
+	RoleBrokers   Role = "brokers"
+	RoleCluster   Role = "cluster"  // the brokers and the controller
+	RoleEveryone  Role = "everyone" // those, and the clients
+)
+
+// Direction narrows a network fault to one way, as seen from its target.
+type Direction string
+
+// The directions of a network fault.
+const (
+	BothWays Direction = ""
+	Outbound Direction = "out"
+	Inbound  Direction = "in"
+)
+
+// Traffic narrows a network fault to one kind of connection.
+type Traffic string
+
+// The kinds of connection.
+const (
+	AllTraffic Traffic = ""
+	Data       Traffic = "data"       // produce, fetch and all else between brokers and clients
+	Heartbeats Traffic = "heartbeats" // registration and heartbeats
+	Metadata   Traffic = "metadata"   // the controller's metadata log
+	Proposals  Traffic = "proposals"  // AlterPartition
+)
+
+// Condition is something to wait for. The zero Condition always holds.
+type Condition struct {
+	Is State
+	// Nodes is the argument of LeaderIs, ISRIs and ELRIs.
+	Nodes Nodes
+	// Mark and Skip are the arguments of Marked: which mark, and how many of its
+	// occurrences to let pass.
+	Mark string
+	Skip int
+}
+
+// State is the kind of a Condition. Changes count from when the wait began.
+type State string
+
+// What a step can wait for. All but Marked can be seen on real brokers too.
+const (
+	Acked       State = "acked"      // a send is acknowledged
+	NewLeader   State = "new-leader" // a leader is elected
+	Offline     State = "offline"    // there is no leader
+	Online      State = "online"     // there is one
+	ISRShrunk   State = "isr-shrunk"
+	ISRGrown    State = "isr-grown"
+	ISRFull     State = "isr-full"
+	ISRSettled  State = "isr-settled" // the ISR has caught up with the faults so far
+	UnderMinISR State = "under-min-isr"
+	LeaderIs    State = "leader"
+	ISRIs       State = "isr"
+	ELRIs       State = "elr"
+	Marked      State = "mark" // a node reaches a marked branch of its code
+)
+
+// Span is a length of time: either Fixed, or Percent of the timeout named by Of.
+type Span struct {
+	Fixed   time.Duration
+	Percent int
+	Of      Timeout
+}
+
+// Timeout names a setting that a Span can be a multiple of.
+type Timeout string
+
+// The timeouts that a Span can name.
+const (
+	Session Timeout = "session" // broker.session.timeout.ms
+	Lag     Timeout = "lag"     // replica.lag.time.max.ms
+	Request Timeout = "request" // request.timeout.ms
+)
+
+// IsZero reports whether the span is unset.
+func (s Span) IsZero() bool { return s == Span{} }
+
+// Under returns the length of the span under the given settings.
+func (s Span) Under(c *Config) time.Duration {
+	var unit time.Duration
+	switch s.Of {
+	case Session:
+		unit = c.SessionTimeout
+	case Lag:
+		unit = c.ReplicaLagTimeMax
+	case Request:
+		unit = c.RequestTimeout
+	}
+	return s.Fixed + unit/100*time.Duration(s.Percent)
+}
+
+// StepExpect is what should hold once a step has acted. A nil or empty field
+// expects nothing.
+type StepExpect struct {
+	// Outcome and Error apply to a Send or a Read. Error is Kafka's name for the
+	// last error that a broker gave.
+	Outcome *history.Outcome
+	Error   string
+	// Records is all that a Read returns, in order. Empty but not nil means none.
+	Records []string
+	// Leader (one broker, or empty for none), ISR and ELR are the controller's view.
+	Leader, ISR, ELR *Nodes
+}
+
+// IsZero reports whether nothing is expected.
+func (e StepExpect) IsZero() bool {
+	return e.Outcome == nil && e.Error == "" && e.Records == nil && e.Leader == nil && e.ISR == nil && e.ELR == nil
+}
+
+// Portable reports whether real brokers can run the step.
+func (s *Step) Portable() bool {
+	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk &&
+		s.Target.Role != RoleSubject && s.Peer.Role != RoleSubject
+}
