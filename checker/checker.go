@@ -1,6 +1,8 @@
 // Package checker finds anomalies in a history, and knows nothing else about the run.
 package checker
 
+import "github.com/ackcheck/ackcheck/history"
+
 // Method chooses how linearizability is checked.
 type Method string
 
@@ -16,4 +18,34 @@ type Options struct {
 	Linearizability Method
 	// StrictReads makes a stale read an anomaly.
 	StrictReads bool
+	// Allow lists kinds of anomaly to count in Report.Tolerated and not hold against the history.
+	Allow []Kind
+}
+
+// Checker checks one history after another, and reuses its memory between
+// them. The zero Checker is ready. It is not safe for concurrent use.
+type Checker struct {
+	run       run
+	partition partition
+}
+
+// Check reports the anomalies in a history.
+func Check(h *history.History, o Options) Report { return new(Checker).Check(h, o) }
+
+// Check reports the anomalies in a history. The report shares no memory with the Checker.
+func (c *Checker) Check(h *history.History, o Options) Report {
+	r, p := &c.run, &c.partition
+	r.start(h, o)
+	for _, g := range r.groups {
+		p.load(r, g)
+		p.checkLosses()
+		p.checkPlacements()
+		p.checkSendOrder()
+		p.checkPollOrder()
+		p.checkLatestOffsets()
+		p.checkStaleReads()
+		p.checkLinearizable()
+		p.checkRecovery()
+	}
+	return r.finish()
 }

@@ -1,6 +1,10 @@
 package checker
 
-import "github.com/ackcheck/ackcheck/history"
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/history"
+)
 
 // Verdict is the checker's answer about a history.
 type Verdict string
@@ -31,7 +35,22 @@ const (
 	AbortedRead         Kind = "G1a"
 	NoRecovery          Kind = "no-recovery"
 	StaleRead           Kind = "stale-read"
+	Unseen              Kind = "unseen"
+	IntPollSkip         Kind = "int-poll-skip"
+	IntNonmonotonicPoll Kind = "int-nonmonotonic-poll"
+	IntSendSkip         Kind = "int-send-skip"
+	IntNonmonotonicSend Kind = "int-nonmonotonic-send"
 )
+
+var kinds = [...]Kind{
+	LostWrite, VanishedRead, Unseen, InconsistentOffsets, Divergence, PhantomRead, AbortedRead,
+	Duplicate, NonmonotonicSend, IntNonmonotonicSend, IntSendSkip,
+	PollSkip, IntPollSkip, NonmonotonicPoll, IntNonmonotonicPoll,
+	OffsetRegression, StaleRead, NotLinearizable, NoRecovery,
+}
+
+// Kinds lists every kind of anomaly, losses first.
+func Kinds() []Kind { return slices.Clone(kinds[:]) }
 
 // Anomaly is one thing in a history that a single append-only log could not have done.
 type Anomaly struct {
@@ -54,6 +73,9 @@ type Report struct {
 	Anomalies []Anomaly
 	// Counts has the full count of each kind that was found.
 	Counts map[Kind]int
+	// Tolerated counts the kinds that do not weigh on the verdict, which Anomalies
+	// and Counts leave out: those of Options.Allow, and those that Jepsen allows.
+	Tolerated map[Kind]int
 	// Doubts says why the history proves less than it should, whatever the verdict.
 	Doubts []string
 

@@ -114,6 +114,21 @@ const (
 	Heal
 )
 
+// Link says how a send or a poll follows its client's previous one on the same partition.
+type Link uint8
+
+// The links between a client's operations.
+const (
+	// Follows is the usual case: a new call that goes on from the previous one.
+	Follows Link = iota
+	// SameCall marks a later part of one call, such as Jepsen's micro-operations.
+	SameCall
+	// Reassigned marks a poll that may start anywhere, after a seek or a new assignment.
+	Reassigned
+	// Rebalanced marks a poll whose position may also have moved while it ran.
+	Rebalanced
+)
+
 // Never is the return time of an operation that did not return.
 const Never time.Duration = math.MaxInt64
 
@@ -123,6 +138,7 @@ type Op struct {
 	Kind      Kind
 	Outcome   Outcome
 	Acks      Acks
+	Link      Link
 	Client    ClientID
 	Partition Partition
 	Broker    BrokerID
@@ -145,4 +161,15 @@ type History struct {
 	// FaultsScheduled says that the run meant to inject faults, so a history
 	// without a Fault tested nothing.
 	FaultsScheduled bool
+	// PollsOnly says that the run marks neither healing nor final reads, as in
+	// Jepsen, so some poll has to return every acknowledged record.
+	PollsOnly bool
+	// Subscribed says that consumers were in groups, whose rebalances move their positions.
+	Subscribed bool
+	// Transactions says that some operations were parts of transactions.
+	Transactions bool
+	// CutOff says that the file ended early, so later operations are missing.
+	CutOff bool
+	// Names holds what a file called its partitions and values, if not numbers.
+	Names Names
 }

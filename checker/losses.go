@@ -1,0 +1,98 @@
+package checker
+
+import "github.com/ackcheck/ackcheck/history"
+
+// checkLosses finds records that were acknowledged or read, and then were gone.
+func (p *partition) checkLosses() {
+	readAfterHealing := len(p.finals) > 0 && (p.heal == noOp || p.ops[p.finals[len(p.finals)-1]].Call >= p.healedAt)
+	if len(p.sends) > 0 && !readAfterHealing && !p.history.PollsOnly {
+		p.doubt(noFinalRead, p.id)
+	}
+	furthest := p.furthestPolled()
+	for _, s := range p.sends {
+		op, rec := &p.ops[s.op], &p.records[s.record]
+		if op.Outcome != history.OK {
+			continue
+		}
+		switch final := p.missingFrom(rec, moment{op.Return, s.op}); {
+		case final != noOp:
+			p.lost(s, final)
+		case rec.read.op != noOp:
+		case !p.history.PollsOnly:
+			if readAfterHealing {
+				p.doubt(lateAcknowledgement, p.id)
+			}
+		case rec.copies > 0 && furthest != nil && p.placements[rec.last].Offset <= furthest.Offset:
+			p.lost(s, p.records[furthest.record].read.op)
+		case !p.history.CutOff: // The polls that reached the tail may lie beyond the cut.
+			p.found(Unseen, history.Record{Offset: op.Offset, Value: op.Value}, s.op, noOp)
+		}
+	}
+	for i := range p.records {
+		if rec := &p.records[i]; rec.read.op != noOp {
+			if final := p.missingFrom(rec, rec.read); final != noOp {
+				p.found(VanishedRead, p.placements[rec.first].Record, rec.read.op, final)
+			}
+		}
+	}
+}
+
+// missingFrom returns a final read that lacks a record and began once the record was known to be stored, or noOp.
+func (p *partition) missingFrom(rec *record, stored moment) opID {
+	if last := len(p.finals) - 1 - int(rec.kept); last >= 0 && stored.at <= p.ops[p.finals[last]].Call {
+		return p.finals[last]
+	}
+	return noOp
+}
+
+func (p *partition) lost(s send, against opID) {
+	op, committed := &p.ops[s.op], p.records[s.record].committed
+	p.report.Lost++
+	if committed {
+		p.report.LostCommitted++
+	}
+	p.add(Anomaly{
+		Kind: LostWrite, Partition: p.id, Value: op.Value, Offset: op.Offset,
+		Committed: committed, Op: int(s.op), Against: int(against),
+	})
+}
+
+// furthestPolled returns how far the polls of a history without final reads
+// got, or nil. As in Jepsen, a duplicated value counts at its first offset.
+func (p *partition) furthestPolled() *placement {
+	if !p.history.PollsOnly {
+		return nil
+	}
+	var furthest *placement
+	for i := range p.records {
+		if rec := &p.records[i]; rec.read.op != noOp {
+			if at := &p.placements[rec.first]; furthest == nil || at.Offset > furthest.Offset {
+				furthest = at
+			}
+		}
+	}
+	return furthest
+}
+
+// checkRecovery requires a partition that was sent records after healing to have taken one.
+func (p *partition) checkRecovery() {
+	if p.heal == noOp || p.history.CutOff {
+		return
+	}
+	last, triedAll, bytesLeft := noOp, false, false
+	for i := len(p.sends) - 1; i >= 0 && p.ops[p.sends[i].op].Call >= p.healedAt; i-- {
+		op := &p.ops[p.sends[i].op]
+		if op.Outcome == history.OK && op.Acks != history.AcksNone {
+			return
+		}
+		if op.Outcome != history.OK && last == noOp {
+			last = p.sends[i].op
+		}
+		triedAll = triedAll || op.Acks == history.AcksAll
+		bytesLeft = bytesLeft || op.Outcome == history.OK
+	}
+	// A success with acks=0 is no word from a broker, so it counts only for want of better.
+	if last != noOp && (triedAll || !bytesLeft) {
+		p.found(NoRecovery, history.Record{Offset: history.NoOffset, Value: p.ops[last].Value}, p.heal, last)
+	}
+}

@@ -1,0 +1,105 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// checkPlacements requires one value at each offset, one offset for each value, and a send behind each.
+func (p *partition) checkPlacements() {
+	for i := range p.records {
+		rec := &p.records[i]
+		if rec.copies == 0 {
+			continue
+		}
+		first, last := &p.placements[rec.first], &p.placements[rec.last]
+		switch {
+		case p.sent(first):
+		case rec.send == noOp:
+			p.found(PhantomRead, first.Record, noOp, first.shown.op)
+		default:
+			p.found(AbortedRead, first.Record, rec.send, first.shown.op)
+		}
+		if rec.copies > max(rec.sends, 1) {
+			p.found(Duplicate, last.Record, first.shown.op, last.shown.op)
+		}
+	}
+	p.checkRivals()
+	for _, final := range p.finals {
+		if _, hole := p.extent(final); hole != nil && hole.final != noOp {
+			p.found(Divergence, hole.Record, hole.final, final)
+		}
+	}
+}
+
+// sent reports whether some send may have stored a record.
+func (p *partition) sent(at *placement) bool {
+	if send := p.records[at.record].send; send != noOp {
+		return p.ops[send].Outcome != history.Fail
+	}
+	// A read that outlasted the cut may hold a record that was sent beyond it.
+	return p.history.CutOff && at.shown.at >= p.lastCall
+}
+
+// checkRivals reports each offset that held several values, once.
+func (p *partition) checkRivals() {
+	slices.SortFunc(p.rivals, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(p.placements[a].position, p.placements[b].position), cmp.Compare(a, b))
+	})
+	inconsistent, diverged := int32(-1), int32(-1)
+	for _, i := range p.rivals {
+		rival := &p.placements[i]
+		holder := p.at(int(rival.position))
+		if rival.position != inconsistent {
+			inconsistent = rival.position
+			older, newer := inOrderShown(holder, rival)
+			p.found(InconsistentOffsets, older.Record, older.shown.op, newer.shown.op)
+		}
+		// Final reads are loaded first, so if one holds the rival, one holds the holder.
+		if rival.final != noOp && rival.final != holder.final && rival.position != diverged {
+			diverged = rival.position
+			p.found(Divergence, rival.Record, rival.final, holder.final)
+		}
+	}
+}
+
+func inOrderShown(a, b *placement) (older, newer *placement) {
+	if b.shown.at < a.shown.at {
+		return b, a
+	}
+	return a, b
+}
+
+// extent returns how many positions of the log a final read spans, and the first of those that it lacks, or nil.
+func (p *partition) extent(final opID) (length int, hole *placement) {
+	records := p.ops[final].Records
+	if len(records) == 0 {
+		return 0, nil
+	}
+	if !ascending(records) {
+		records = slices.Clone(records)
+		byOffset := func(a, b history.Record) int { return cmp.Compare(a.Offset, b.Offset) }
+		slices.SortFunc(records, byOffset)
+		records = slices.CompactFunc(records, func(a, b history.Record) bool { return a.Offset == b.Offset })
+	}
+	length = p.positionOf(records[len(records)-1].Offset) + 1
+	if length > len(records) {
+		for position, r := range records {
+			if at := p.at(position); at.Offset != r.Offset {
+				return length, at
+			}
+		}
+	}
+	return length, nil
+}
+
+func ascending(records []history.Record) bool {
+	for i := 1; i < len(records); i++ {
+		if records[i].Offset <= records[i-1].Offset {
+			return false
+		}
+	}
+	return true
+}

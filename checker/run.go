@@ -1,0 +1,220 @@
+package checker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// opID indexes History.Ops.
+type opID int32
+
+const noOp opID = -1
+
+// examplesPerKind bounds Report.Anomalies, for each partition.
+const examplesPerKind = 5
+
+// group is one partition's operations, in the order of their calls.
+type group struct {
+	partition history.Partition
+	size      int
+	ops       []opID
+}
+
+// run is the state of one check that spans partitions.
+type run struct {
+	history *history.History
+	ops     []history.Op
+	options Options
+
+	partitions table
+	groups     []group
+	grouped    []opID // backs every group's ops
+
+	heal     opID
+	healedAt time.Duration // history.Never without a heal
+	lastCall time.Duration
+	faulted  bool
+	// tested says that some send was acknowledged before healing.
+	tested bool
+
+	report    Report
+	anomalies []Anomaly
+	counts    [len(kinds)]int
+	doubts    [len(doubtTexts)]doubted
+	// examples counts what the current partition has added to anomalies. The
+	// extra place is for committed lost writes.
+	examples [len(kinds) + 1]int
+}
+
+func (r *run) start(h *history.History, o Options) {
+	*r = run{
+		history: h, ops: h.Ops, options: o, heal: noOp, healedAt: history.Never,
+		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0],
+	}
+	r.partitions.reset(len(r.ops))
+	ordered := true
+	for i := range r.ops {
+		op := &r.ops[i]
+		ordered = ordered && op.Call >= r.lastCall
+		r.lastCall = max(r.lastCall, op.Call)
+		switch op.Kind {
+		case history.Fault:
+			r.faulted = true
+		case history.Heal:
+			r.heal, r.healedAt = opID(i), op.Call
+		default:
+			r.groupOf(op.Partition).size++
+		}
+	}
+	r.fillGroups(ordered)
+}
+
+func (r *run) groupOf(p history.Partition) *group {
+	id, added := r.partitions.add(int64(p))
+	if added {
+		r.groups = append(r.groups, group{partition: p})
+	}
+	return &r.groups[id]
+}
+
+func (r *run) fillGroups(ordered bool) {
+	r.grouped = slices.Grow(r.grouped[:0], len(r.ops))
+	free := r.grouped[:len(r.ops)]
+	for i := range r.groups {
+		g := &r.groups[i]
+		g.ops, free = free[:0], free[g.size:]
+	}
+	for i := range r.ops {
+		if op := &r.ops[i]; op.Kind != history.Fault && op.Kind != history.Heal {
+			g := r.groupOf(op.Partition)
+			g.ops = append(g.ops, opID(i))
+		}
+	}
+	slices.SortFunc(r.groups, func(a, b group) int { return cmp.Compare(a.partition, b.partition) })
+	if ordered {
+		return
+	}
+	for _, g := range r.groups {
+		slices.SortFunc(g.ops, func(a, b opID) int {
+			return cmp.Or(cmp.Compare(r.ops[a].Call, r.ops[b].Call), cmp.Compare(a, b))
+		})
+	}
+}
+
+func (r *run) tolerates(k Kind) bool {
+	// Other producers' records may always fall between those of one call.
+	return k == IntSendSkip ||
+		r.history.Subscribed && (k == PollSkip || k == NonmonotonicPoll) ||
+		slices.Contains(r.options.Allow, k)
+}
+
+func (r *run) add(a Anomaly) {
+	k := slices.Index(kinds[:], a.Kind)
+	r.counts[k]++
+	if a.Committed {
+		k = len(kinds)
+	}
+	if r.examples[k] < examplesPerKind && !r.tolerates(a.Kind) {
+		r.examples[k]++
+		r.anomalies = append(r.anomalies, a)
+	}
+}
+
+func (r *run) finish() Report {
+	report := r.report
+	for i, n := range r.counts {
+		if n == 0 {
+			continue
+		}
+		counts := &report.Counts
+		if r.tolerates(kinds[i]) {
+			counts = &report.Tolerated
+		}
+		if *counts == nil {
+			*counts = map[Kind]int{}
+		}
+		(*counts)[kinds[i]] = n
+	}
+	report.Doubts = r.listDoubts()
+	switch {
+	case len(r.anomalies) > 0:
+		report.Verdict, report.Anomalies = Invalid, slices.Clone(r.anomalies)
+	case len(report.Doubts) > 0:
+		report.Verdict = Inconclusive
+	default:
+		report.Verdict = Valid
+	}
+	return report
+}
+
+// doubt is a reason why a partition's operations prove less than they should.
+type doubt uint8
+
+const (
+	noFinalRead doubt = iota
+	unfinishedFinalRead
+	lateAcknowledgement
+	repeatedValue
+	budgetSpent
+)
+
+var doubtTexts = [...]string{
+	noFinalRead:         "no final read was made after healing",
+	unfinishedFinalRead: "a final read did not finish",
+	lateAcknowledgement: "an acknowledged record was never read, and no final read began after its acknowledgement",
+	repeatedValue:       "two sends carry the same value, so the loss of one would not show",
+	budgetSpent:         "Porcupine ran out of steps, so linearizability is unknown",
+}
+
+// doubted is the partitions to which a doubt applies.
+type doubted struct {
+	first, last history.Partition
+	count       int
+}
+
+func (r *run) doubt(d doubt, p history.Partition) {
+	switch at := &r.doubts[d]; {
+	case at.count == 0:
+		*at = doubted{first: p, last: p, count: 1}
+	case at.last != p:
+		at.last = p
+		at.count++
+	}
+}
+
+func (r *run) listDoubts() []string {
+	var doubts []string
+	when := func(holds bool, text string) {
+		if holds {
+			doubts = append(doubts, text)
+		}
+	}
+	h := r.history
+	when(h.CutOff, "the history is cut off")
+	if len(r.ops) == 0 {
+		return append(doubts, "the history has no operations")
+	}
+	when(h.Transactions, "the history has transactions, and cycles among them are not checked")
+	when(r.heal == noOp && !h.PollsOnly, "the history has no heal, so faults may have outlasted it")
+	when(r.report.Acknowledged == 0, "no send was acknowledged")
+	when(r.report.Acknowledged > 0 && !r.tested, "no send was acknowledged before healing")
+	when(h.FaultsScheduled && !r.faulted, "faults were scheduled and none fired")
+	for d, at := range r.doubts {
+		if at.count == 0 {
+			continue
+		}
+		where := h.Names.Partition(at.first)
+		if at.count > 1 {
+			where = fmt.Sprintf("%s and %d more", where, at.count-1)
+		}
+		doubts = append(doubts, fmt.Sprintf("%s (partition %s)", doubtTexts[d], where))
+	}
+	if m := r.options.Linearizability; m != "" && m != Sweep && m != Porcupine {
+		doubts = append(doubts, fmt.Sprintf("%q is no linearizability method, so the sweep ran", m))
+	}
+	return doubts
+}
