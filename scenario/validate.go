@@ -1,0 +1,232 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxRuns        = 1_000_000_000
+	maxRecordBytes = 1 << 20
+	maxNameBytes   = 249 // Kafka's limit on a topic's name serves for every name.
+	maxAboutBytes  = 16 << 10
+)
+
+// Validate reports the first thing that is past a limit, that Kafka would refuse
+// or that no run could do, with its file and line where they are known.
+//
+// An Optional step may cure what is not broken or lead a partition from outside
+// it, because a run skips such a step. So any subset of a schedule of Optional
+// faults and cures is valid.
+func (s *Scenario) Validate() error { return s.validate(nil) }
+
+// validate takes the line of each top-level key, if the scenario is from a file.
+func (s *Scenario) validate(lines map[string]int) error {
+	if key, err := s.checkHeader(); err != nil {
+		return located(s.File, lines[key], err)
+	}
+	settings := s.Settings // Checking settings rounds them, so check a copy.
+	if err := settings.Validate(); err != nil {
+		line := cmp.Or(lines["topics"], lines["brokers"], lines["rf"])
+		if settings.validate() != nil {
+			line = lines["settings"]
+		}
+		return located(s.File, line, err)
+	}
+	if settings.Config != s.Settings.Config {
+		return located(s.File, 0, errors.New("a timeout must be a whole number of the unit that Kafka gives it"))
+	}
+	if err := s.Workload.check(); err != nil {
+		return located(s.File, lines["workload"], err)
+	}
+	script := script{Scenario: s}
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		if err := script.add(step); err != nil {
+			if step.Line == 0 {
+				err = fmt.Errorf("step %d: %w", i+1, err)
+			}
+			return located(s.File, step.Line, err)
+		}
+	}
+	if err := script.checkExpect(s.Expect); err != nil {
+		return located(s.File, lines["expect"], err)
+	}
+	return nil
+}
+
+// checkHeader returns the top-level key that is wrong, and why.
+func (s *Scenario) checkHeader() (key string, err error) {
+	switch {
+	case len(s.Name) > 1024 || !utf8.ValidString(s.Name):
+		return "name", errors.New("name must be UTF-8 text of at most 1024 bytes")
+	case len(s.About) > maxAboutBytes || !utf8.ValidString(s.About):
+		return "about", fmt.Errorf("about must be UTF-8 text of at most %d bytes", maxAboutBytes)
+	case s.Faults != "" && !slices.Contains(FaultClasses(), s.Faults):
+		return "faults", unknown("fault class", string(s.Faults), FaultClasses())
+	case s.Lossy < 0 || s.Lossy > MaxSteps:
+		return "lossy", fmt.Errorf("lossy must be from 1 to %d, not %d", MaxSteps, s.Lossy)
+	case s.Runs < 0 || s.Runs > maxRuns:
+		return "runs", fmt.Errorf("runs must be from 1 to %d, not %d", maxRuns, s.Runs)
+	case s.Runs > 0 && len(s.Steps) > 0:
+		return "runs", errors.New("runs makes this a search, which draws its own steps; give either runs or steps")
+	case len(s.Steps) > MaxSteps:
+		return "steps", fmt.Errorf("there are %d steps, and the limit is %d", len(s.Steps), MaxSteps)
+	case s.Settings.BugFixed && s.Settings.Bug == "":
+		return "bug-fixed", errors.New("bug-fixed needs a bug")
+	case !isKeyword(s.Settings.Bug):
+		return "bug", fmt.Errorf("%.60q is not the name of a bug", s.Settings.Bug)
+	}
+	for i, t := range s.Settings.Topics {
+		if err := checkTopicName(t.Name, s.Settings.Topics[:i]); err != nil {
+			return "topics", err
+		}
+	}
+	return "", nil
+}
+
+// isKeyword reports whether the text is empty, or spelt as bugs and anomalies are.
+func isKeyword(text string) bool {
+	return text == "" || isName(text) && text == fold(text)
+}
+
+// isName reports whether the text can stand in a one-line message as it is.
+func isName(text string) bool {
+	return text != "" && len(text) <= maxNameBytes && utf8.ValidString(text) &&
+		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+func checkTopicName(name string, earlier []Topic) error {
+	illegal := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}
+	switch {
+	case name == "":
+		return errors.New("a topic needs a name")
+	case len(name) > maxNameBytes || name == "." || name == ".." || strings.ContainsFunc(name, illegal):
+		return fmt.Errorf("Kafka refuses the topic name %.60q: use up to %d of a-z, A-Z, 0-9, '.', '_' and '-'", name, maxNameBytes) //nolint:staticcheck // A proper noun.
+	case slices.ContainsFunc(earlier, func(t Topic) bool { return t.Name == name }):
+		return fmt.Errorf("there are two topics named %s", name)
+	}
+	return nil
+}
+
+func (w Workload) check() error {
+	switch {
+	case w == Workload{}:
+		return nil
+	case !slices.Contains(shapes, w.Shape):
+		return unknown("shape", string(w.Shape), shapes)
+	case min(w.Producers, w.Consumers) < 0 || max(w.Producers, w.Consumers) > MaxClients:
+		return fmt.Errorf("producers and consumers must each be from 0 to %d", MaxClients)
+	case w.Interval < 0 || w.Interval > MaxSpan || w.Interval == 0 && w.Producers > 0:
+		return fmt.Errorf("interval must be longer than zero and at most %s", durationText(MaxSpan))
+	case w.Records < 0 || w.Records > MaxRecords:
+		return fmt.Errorf("records must be from 1 to %d, not %d", MaxRecords, w.Records)
+	case w.RecordBytes < 0 || w.RecordBytes > maxRecordBytes:
+		return fmt.Errorf("record-bytes must be from 1 to %d, not %d", maxRecordBytes, w.RecordBytes)
+	case w.Producers > 0 && time.Duration(w.Records/w.Producers) > MaxSpan/w.Interval:
+		return fmt.Errorf("%d records at this interval take longer than the limit of %s", w.Records, durationText(MaxSpan))
+	}
+	return nil
+}
+
+// script follows a schedule from step to step, to find those that cannot happen.
+type script struct {
+	*Scenario
+	sent map[string]bool
+	// broken holds every node that may be under a fault. While a fault on a role
+	// may be open, that is any node.
+	broken    Nodes
+	anyBroken bool
+	lossy     int
+	elapsed   time.Duration
+}
+
+func (sc *script) add(s *Step) error {
+	if err := s.check(&sc.Settings); err != nil {
+		return err
+	}
+	sc.elapsed += s.After.Under(&sc.Settings.Config)
+	if sc.elapsed+s.For.Under(&sc.Settings.Config) > MaxSpan {
+		return fmt.Errorf("the schedule runs past the limit of %s here", durationText(MaxSpan))
+	}
+	for _, name := range s.Expect.Records {
+		if !sc.sent[name] {
+			return fmt.Errorf("no earlier step sends the record %.60q", name)
+		}
+	}
+	switch {
+	case s.Do == Send && sc.sent[s.Record]:
+		return fmt.Errorf("the record %q is sent twice; give each send its own name", s.Record)
+	case s.Do == Send:
+		if sc.sent == nil {
+			sc.sent = map[string]bool{}
+		}
+		sc.sent[s.Record] = true
+	case s.Do == Cure && !s.Optional:
+		return sc.cure(s.Target.Nodes)
+	case s.Do.Lasts():
+		sc.broken |= s.Target.Nodes
+		sc.anyBroken = sc.anyBroken || s.Target.Role != ""
+	}
+	return sc.spend(s)
+}
+
+func (sc *script) cure(nodes Nodes) error {
+	switch whole := nodes &^ sc.broken; {
+	case sc.anyBroken:
+	case whole != 0:
+		return fmt.Errorf("there is nothing to cure on %s: no earlier step leaves a fault there", whole)
+	case sc.broken == 0:
+		return errors.New("there is nothing to cure: no earlier step leaves a fault")
+	}
+	sc.broken &^= nodes
+	return nil
+}
+
+// spend holds the step to the class that the scenario names.
+func (sc *script) spend(s *Step) error {
+	stops := s.uncleanStops()
+	if sc.Faults == "" || stops == 0 {
+		return nil
+	}
+	if !sc.Faults.Allows(s.Do) {
+		return fmt.Errorf(`the fault class %s holds no %s; change "faults" or leave it out`, sc.Faults, s.Do)
+	}
+	if sc.lossy += stops; sc.Faults.Budgeted() && sc.lossy > max(sc.Lossy, 1) {
+		return fmt.Errorf(`the fault class %s holds %d %s, and this step goes past that; raise "lossy" or leave "faults" out`,
+			sc.Faults, max(sc.Lossy, 1), s.Do)
+	}
+	return nil
+}
+
+func (sc *script) checkExpect(x Expect) error {
+	switch {
+	case x.Loss != "" && !slices.Contains(losses, x.Loss):
+		return unknown("loss", string(x.Loss), losses)
+	case x.Loss == NoLoss && len(x.Lost) > 0:
+		return errors.New(`"loss: none" and "lost" cannot both hold`)
+	case !isKeyword(x.Anomaly):
+		return fmt.Errorf("%.60q is not a kind of anomaly", x.Anomaly)
+	case len(x.Lost)+len(x.Kept) > MaxSteps:
+		return fmt.Errorf("lost and kept name more records than the limit of %d", MaxSteps)
+	}
+	for _, name := range slices.Concat(x.Lost, x.Kept) {
+		if !sc.sent[name] {
+			return fmt.Errorf("no step sends the record %.60q", name)
+		}
+	}
+	for _, name := range x.Lost {
+		if slices.Contains(x.Kept, name) {
+			return fmt.Errorf("the record %q cannot be both lost and kept", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// maxPercent keeps a multiple of any timeout far from overflow.
+const maxPercent = 999_999
+
+var errorName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,99}$`)
+
+// check reports what is wrong with the step taken alone.
+func (s *Step) check(settings *Settings) error {
+	if !slices.Contains(actions, s.Do) {
+		return unknown("action", string(s.Do), actions)
+	}
+	if n := settings.PartitionCount(); s.Partition < 0 || int(s.Partition) >= n {
+		return fmt.Errorf("there is no partition %d; the last is %d", s.Partition, n-1)
+	}
+	if key := s.strayKey(); key != "" {
+		return fmt.Errorf("%s does not take %s", s.Do, key)
+	}
+	config, brokers := &settings.Config, settings.BrokerCount()
+	return cmp.Or(
+		s.Target.check("pick", brokers), s.Peer.check("from-pick", brokers), s.checkAction(settings),
+		s.When.check(brokers), s.Until.check(brokers), s.Expect.check(brokers),
+		s.After.check("after", config), s.Within.check("within", config),
+		s.Delay.check("delay", config), s.For.check("for", config))
+}
+
+// strayKey names a field that is set although the action has no use for it.
+func (s *Step) strayKey() string {
+	a := s.Do
+	for _, f := range [...]struct {
+		key          string
+		given, taken bool
+	}{
+		{"a target", s.Target != Target{}, a.IsFault() || a == Cure},
+		{`"from"`, s.Peer != Target{}, a.OnNetwork()},
+		{`"direction"`, s.Direction != BothWays, a.OnNetwork()},
+		{`"traffic"`, s.Traffic != AllTraffic, a.OnNetwork()},
+		{`"delay"`, !s.Delay.IsZero(), a == Slow || a == SlowDisk},
+		{`"keep"`, s.KeepPercent != 0, a == PowerLoss},
+		{`"until"`, s.Until != Condition{}, a.Lasts()},
+		{`"for"`, !s.For.IsZero(), a.Lasts()},
+		{"a record", s.Record != "", a == Send},
+		{`"acks"`, s.Acks != nil, a == Send},
+		{`"async"`, s.NoWait, a == Send},
+		{"a setting", s.Setting != Setting{}, a == Set},
+		{"an expected outcome or error", s.Expect.Outcome != nil || s.Expect.Error != "", a == Send || a == Read},
+		{"expected records", s.Expect.Records != nil, a == Read},
+	} {
+		if f.given && !f.taken {
+			return f.key
+		}
+	}
+	return ""
+}
+
+func (s *Step) checkAction(settings *Settings) error {
+	nodes := s.Target.Nodes
+	switch {
+	case s.Do.IsFault() && s.Target == Target{}:
+		return fmt.Errorf("%s needs a target, such as 2 or leader", s.Do)
+	case s.Do.IsFault() && !s.Do.OnNetwork() && nodes&Clients != 0:
+		return fmt.Errorf("only a network fault can target the clients, and %s is not one", s.Do)
+	case s.Do == Wipe && nodes&Controller != 0:
+		return errors.New("the controller cannot be wiped: it stands for a quorum that keeps its log")
+	case nodes&s.Peer.Nodes != 0:
+		return fmt.Errorf("%s is on both sides of the fault", nodes&s.Peer.Nodes)
+	case s.Direction != BothWays && !slices.Contains(directions, s.Direction):
+		return unknown("direction", string(s.Direction), directions)
+	case s.Traffic != AllTraffic && !slices.Contains(traffics, s.Traffic):
+		return unknown("traffic", string(s.Traffic), traffics)
+	case (s.Do == Slow || s.Do == SlowDisk) && s.Delay.IsZero():
+		return fmt.Errorf(`%s needs a "delay"`, s.Do)
+	case s.KeepPercent < 0 || s.KeepPercent > 100:
+		return fmt.Errorf("keep must be from 0%% to 100%%, not %d%%", s.KeepPercent)
+	case s.Do == Send && !isName(s.Record):
+		return fmt.Errorf("send needs a name for its record, of 1 to %d printable bytes", maxNameBytes)
+	case s.Acks != nil && (*s.Acks < history.AcksAll || *s.Acks > history.AcksLeader):
+		return fmt.Errorf("acks must be 0, 1 or all, not %d", *s.Acks)
+	case s.Do == Set:
+		return new(TopicConfig).Set(s.Setting.Name, s.Setting.Value)
+	case s.Do == MoveLeader && nodes != 0 && (nodes.Len() > 1 || nodes.First() == 0):
+		return errors.New("move-leader takes one broker")
+	case s.Do == MoveLeader && nodes != 0 && !s.Optional && !slices.Contains(settings.Replicas(s.Partition), nodes.First()):
+		return fmt.Errorf("broker %s cannot lead the partition, whose replicas are %s", nodes, Brokers(settings.Replicas(s.Partition)...))
+	}
+	return nil
+}
+
+func (t Target) check(pickKey string, brokers int) error {
+	switch {
+	case t.Role != "" && !slices.Contains(roles, t.Role):
+		return unknown("target", string(t.Role), roles)
+	case t.Role != "" && t.Nodes != 0:
+		return errors.New("a target is either a role or fixed nodes, not both")
+	case t.Pick < 0:
+		return fmt.Errorf("%s counts from 0", pickKey)
+	case t.Pick > 0 && t.Role == "":
+		return fmt.Errorf("%s chooses among the brokers of a role, such as follower", pickKey)
+	}
+	return checkBrokers(t.Nodes&^(Controller|Clients), brokers)
+}
+
+// checkBrokers reports a member that is not one of the cluster's brokers.
+func checkBrokers(nodes Nodes, brokers int) error {
+	if other := nodes & (Controller | Clients); other != 0 {
+		return fmt.Errorf("only brokers hold replicas, not the %s", other)
+	}
+	if absent := nodes &^ FirstBrokers(brokers); absent != 0 {
+		return fmt.Errorf("there is no broker %d; the cluster has %d", absent.First(), brokers)
+	}
+	return nil
+}
+
+func (c Condition) check(brokers int) error {
+	aboutNodes := c.Is == LeaderIs || c.Is == ISRIs || c.Is == ELRIs
+	switch {
+	case c == Condition{}:
+		return nil
+	case !aboutNodes && c.Is != Marked && !slices.Contains(bareStates, c.Is):
+		return unknown("condition", string(c.Is), bareStates)
+	case !aboutNodes && c.Nodes != 0:
+		return fmt.Errorf("the condition %s does not take brokers", c.Is)
+	case c.Is != Marked && (c.Mark != "" || c.Skip != 0):
+		return fmt.Errorf("the condition %s does not take a mark or skip", c.Is)
+	case c.Is == Marked && (!isName(c.Mark) || c.Skip < 0):
+		return errors.New("a mark needs a name, and its skip counts from 0")
+	case c.Is == LeaderIs && c.Nodes.Len() != 1:
+		return errors.New(`the condition leader takes one broker; to wait for no leader, write "offline"`)
+	}
+	return checkBrokers(c.Nodes, brokers)
+}
+
+func (s Span) check(key string, config *Config) error {
+	switch {
+	case s.IsZero():
+		return nil
+	case s.Of != "" && !slices.Contains(timeouts, s.Of):
+		return unknown("timeout", string(s.Of), timeouts)
+	case s.Fixed < 0 || s.Percent < 0:
+		return fmt.Errorf("%s cannot be negative", key)
+	case (s.Of == "") != (s.Percent == 0):
+		return fmt.Errorf("%s needs both a multiple and the timeout that it is of", key)
+	case s.Fixed > MaxSpan || s.Percent > maxPercent || s.Under(config) > MaxSpan:
+		return fmt.Errorf("%s is %s, which is past the limit of %s", key, s, durationText(MaxSpan))
+	}
+	return nil
+}
+
+func (x StepExpect) check(brokers int) error {
+	switch {
+	case x.Outcome != nil && !slices.Contains(outcomes, *x.Outcome):
+		return errors.New("the expected outcome must be ok, fail or info")
+	case x.Error != "" && (!errorName.MatchString(x.Error) || outcomeNamed(x.Error) != nil):
+		return fmt.Errorf("%.60q is not the name of a Kafka error, such as NOT_ENOUGH_REPLICAS", x.Error)
+	case x.Leader != nil && x.Leader.Len() > 1:
+		return errors.New("the expected leader must be one broker, or none")
+	}
+	for _, nodes := range [...]*Nodes{x.Leader, x.ISR, x.ELR} {
+		if nodes != nil {
+			if err := checkBrokers(*nodes, brokers); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
