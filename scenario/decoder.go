@@ -61,7 +61,9 @@ func (d *decoder) mapping(v value, spell func(string) string) []value {
 	seen := map[string]bool{}
 	for _, p := range yamltree.Pairs(v.node) {
 		entry := value{spell(p.Key.Value), p.Key.Line, p.Value}
-		if seen[entry.key] {
+		if strings.Contains(entry.key, ":") {
+			d.failf(entry, "unknown key %.60q; put a space after the colon", entry.key)
+		} else if seen[entry.key] {
 			d.failf(entry, "%.60q is given twice", entry.key)
 		}
 		seen[entry.key] = true
@@ -76,12 +78,12 @@ func (d *decoder) keyed(v value, known ...string) []value {
 		if slices.Contains(known, entry.key) {
 			return false
 		}
-		switch config := DefaultConfig(); {
-		case slices.ContainsFunc(config.fields(), func(f field) bool { return f.name == entry.key }):
+		if d.err != nil { // Only the first error is kept, and suggestions are costly.
+			return true
+		}
+		if config := DefaultConfig(); slices.ContainsFunc(config.fields(), func(f field) bool { return f.name == entry.key }) {
 			d.failf(entry, "%s is a Kafka setting, and belongs under \"settings\"", entry.key)
-		case strings.Contains(entry.key, ":"):
-			d.failf(entry, "unknown key %.60q; put a space after the colon", entry.key)
-		default:
+		} else {
 			d.check(entry, unknown("key", entry.key, known))
 		}
 		return true
