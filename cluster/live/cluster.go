@@ -1,0 +1,196 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/client"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/jvm"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/metalog"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+var errClosed = errors.New("the cluster is closed")
+
+// liveCluster is one running Kafka cluster.
+type liveCluster struct {
+	setup cluster.Setup
+	// settings has its timeouts in real time, which is scenario time over scale.
+	settings *scenario.Settings
+	scale    time.Duration
+	id       string
+
+	// ctx ends at Close, or with the first failure of a background goroutine.
+	ctx     context.Context
+	events  *queue
+	running sync.WaitGroup
+	opened  atomic.Bool
+	epoch   time.Time
+
+	workspace *jvm.Workspace
+	network   *proxy.Network
+	nodes     []*node // indexed by nodeID
+	view      *metalog.View
+	operator  *operator
+	witnesses map[history.BrokerID]*client.Witness
+	producers map[history.ClientID]*client.Producer
+	consumers map[history.ClientID]*client.Consumer
+	reader    *client.Reader // for final reads
+
+	// These belong to the driver's goroutine, and advance with the events it takes.
+	partitions []cluster.PartitionState
+	committed  map[commit]struct{}
+
+	// releases frees what Open acquired, in reverse order.
+	releases []func() error
+	close    func() error
+}
+
+func (c *liveCluster) Now() time.Duration { return time.Since(c.epoch) * c.scale }
+
+func (c *liveCluster) Next(by time.Duration) (*cluster.Event, error) {
+	// Rounding up keeps Now at or past by. The cap keeps history.Never from overflowing.
+	return c.events.next(c.ctx, c.epoch.Add(min(by, history.Never/2)/c.scale+1))
+}
+
+func (c *liveCluster) Partition(p history.Partition) *cluster.PartitionState { return &c.partitions[p] }
+
+func (c *liveCluster) Ready(b history.BrokerID) bool {
+	return b > 0 && int(b) < len(c.nodes) && c.nodes[b].ready()
+}
+
+func (c *liveCluster) Close() error { return c.close() }
+
+func (c *liveCluster) release() error {
+	c.events.fail(errClosed)
+	var err error
+	for _, n := range c.nodes {
+		err = errors.Join(err, n.close())
+	}
+	for _, release := range slices.Backward(c.releases) {
+		err = errors.Join(err, release())
+	}
+	return err
+}
+
+// atClose registers a release that cannot fail.
+func (c *liveCluster) atClose(release func()) {
+	c.releases = append(c.releases, func() error { release(); return nil })
+}
+
+func (c *liveCluster) tracef(format string, args ...any) {
+	if c.setup.Trace == nil || !c.opened.Load() {
+		return
+	}
+	at, line := c.Now(), fmt.Sprintf(format, args...)
+	c.events.post(func() *cluster.Event { c.setup.Trace(at, line); return nil })
+}
+
+func (c *liveCluster) hasPartition(p history.Partition) bool {
+	return p >= 0 && int(p) < len(c.partitions)
+}
+
+func (c *liveCluster) Submit(r cluster.Request) {
+	done := func(result cluster.Result) {
+		c.events.emit(cluster.Event{Kind: cluster.Completed, Partition: r.Partition, Result: result})
+	}
+	producer, consumer := c.producers[r.Client], c.consumers[r.Client]
+	switch {
+	case c.ctx.Err() != nil: // Next says why
+	case !c.hasPartition(r.Partition):
+		c.events.fail(fmt.Errorf("request %d is for partition %d, which does not exist", r.ID, r.Partition))
+	case r.Kind == history.Send && producer != nil:
+		producer.Send(c.ctx, r, done)
+	case (r.Kind == history.Poll || r.Kind == history.LatestOffset) && consumer != nil:
+		go func() { done(consumer.Do(c.ctx, r)) }()
+	case r.Kind == history.FinalRead:
+		go func() { done(c.finalRead(r)) }()
+	default:
+		c.events.fail(fmt.Errorf("client %d cannot take request %d", r.Client, r.ID))
+	}
+}
+
+// finalRead trusts only a broker that the controller has as leader both before and after the read.
+func (c *liveCluster) finalRead(r cluster.Request) cluster.Result {
+	state := c.view.Partition(r.Partition)
+	result := cluster.Result{ID: r.ID, Outcome: history.Fail, Epoch: state.Epoch}
+	switch {
+	case state.Leader == 0:
+		result.Error = kerr.LeaderNotAvailable.Message
+	case r.Broker != 0 && r.Broker != state.Leader:
+		result.Error = kerr.NotLeaderForPartition.Message
+	default:
+		records, failure := c.reader.ReadAll(c.ctx, r.Partition, client.Leader{Broker: state.Leader, Epoch: state.Epoch})
+		if failure == "" && c.view.Partition(r.Partition).Epoch != state.Epoch {
+			failure = kerr.FencedLeaderEpoch.Message
+		}
+		if result.Error = failure; failure == "" {
+			result.Outcome, result.Records = history.OK, records
+		}
+	}
+	return result
+}
+
+func (c *liveCluster) Apply(a cluster.Action) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	c.tracef("%s on %v begins", a.Do, a.Target)
+	switch {
+	case a.Do.OnNetwork():
+		c.network.Apply(a.ID, proxy.Fault{
+			Do: a.Do, Target: a.Target, Peer: a.Peer, Direction: a.Direction, Traffic: a.Traffic, Delay: a.Delay / c.scale,
+		})
+		return nil
+	case a.Do == scenario.MoveLeader, a.Do == scenario.Set, a.Do == scenario.Elect:
+		return c.operator.submit(a)
+	case a.Do == scenario.Wipe && a.Target == scenario.Controller:
+		return fmt.Errorf("wiping the only controller: %w", cluster.ErrUnsupported)
+	case a.KeepPercent < 0 || a.KeepPercent > 100:
+		return fmt.Errorf("a power loss keeps from 0 to 100 percent of the unflushed tail, not %d", a.KeepPercent)
+	case a.Do == scenario.Pause, a.Do.EndsProcess():
+		n, err := c.target(a)
+		if err != nil {
+			return err
+		}
+		return n.apply(a)
+	}
+	return fmt.Errorf("%s on real brokers: %w", a.Do, cluster.ErrUnsupported)
+}
+
+func (c *liveCluster) Cure(a cluster.Action) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	c.tracef("%s on %v ends", a.Do, a.Target)
+	switch {
+	case a.Do.OnNetwork():
+		c.network.Cure(a.ID)
+	case a.Do == scenario.Pause, a.Do.EndsProcess():
+		n, err := c.target(a)
+		if err != nil {
+			return err
+		}
+		return n.cure(a)
+	}
+	return nil
+}
+
+func (c *liveCluster) target(a cluster.Action) (*node, error) {
+	for _, n := range c.nodes {
+		if a.Target == n.id.party() {
+			return n, nil
+		}
+	}
+	return nil, fmt.Errorf("%s needs one broker or the controller as its target, not %v", a.Do, a.Target)
+}

@@ -1,0 +1,99 @@
+package live
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// shortestSession is the least real time in which a busy machine gets a heartbeat through.
+const shortestSession = 1500 * time.Millisecond
+
+// scaleFor returns the factor to divide a scenario's timeouts by.
+func scaleFor(c *scenario.Config, wanted int) time.Duration {
+	return max(1, min(time.Duration(wanted), c.SessionTimeout/shortestSession))
+}
+
+// inRealTime returns the settings with every timeout divided by scale.
+func inRealTime(s scenario.Settings, scale time.Duration) *scenario.Settings {
+	for _, d := range []*time.Duration{
+		&s.ReplicaLagTimeMax, &s.ReplicaFetchWait, &s.ReplicaFetchBackoff, &s.ReplicaSocketTimeout,
+		&s.CheckpointInterval, &s.HeartbeatInterval, &s.RegistrationTimeout, &s.SessionTimeout,
+		&s.LeaderImbalanceInterval, &s.UncleanElectionInterval, &s.Linger, &s.RequestTimeout,
+		&s.DeliveryTimeout, &s.RetryBackoff, &s.RetryBackoffMax, &s.MetadataMaxAge, &s.FetchMaxWait,
+	} {
+		*d /= scale
+	}
+	return &s
+}
+
+func millis(d time.Duration) string { return fmt.Sprint(max(1, d.Milliseconds())) }
+
+// endpoint is where a node listens, and the proxy that stands in front of it.
+type endpoint struct{ own, advertised string }
+
+// serverProperties returns the configuration of a node. Settings are in real time.
+func serverProperties(s *scenario.Settings, scale time.Duration, id nodeID, dir string, at endpoint, controller string) string {
+	role, listener := "broker", "PLAINTEXT"
+	if id == controllerID {
+		role, listener = "controller", "CONTROLLER"
+	}
+	lines := []string{
+		"process.roles=" + role,
+		fmt.Sprint("node.id=", id),
+		"log.dirs=" + dir,
+		"listeners=" + listener + "://" + at.own,
+		"advertised.listeners=" + listener + "://" + at.advertised,
+		"controller.listener.names=CONTROLLER",
+		"listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
+		fmt.Sprint("controller.quorum.voters=", controllerID, "@", controller),
+
+		"replica.lag.time.max.ms=" + millis(s.ReplicaLagTimeMax),
+		"replica.fetch.wait.max.ms=" + millis(s.ReplicaFetchWait),
+		"replica.fetch.backoff.ms=" + millis(s.ReplicaFetchBackoff),
+		"replica.socket.timeout.ms=" + millis(s.ReplicaSocketTimeout),
+		fmt.Sprint("replica.fetch.max.bytes=", s.ReplicaFetchBytes),
+		"replica.high.watermark.checkpoint.interval.ms=" + millis(s.CheckpointInterval),
+		"broker.heartbeat.interval.ms=" + millis(s.HeartbeatInterval),
+		"initial.broker.registration.timeout.ms=" + millis(s.RegistrationTimeout),
+		fmt.Sprint("controlled.shutdown.enable=", s.ControlledShutdown),
+		"broker.session.timeout.ms=" + millis(s.SessionTimeout),
+		fmt.Sprint("auto.leader.rebalance.enable=", s.AutoLeaderRebalance),
+		fmt.Sprint("leader.imbalance.check.interval.seconds=", max(1, int64(s.LeaderImbalanceInterval/time.Second))),
+		"unclean.leader.election.interval.ms=" + millis(s.UncleanElectionInterval),
+		// Scenarios cannot set these two, but they pace recovery from a cut.
+		"controller.socket.timeout.ms=" + millis(30*time.Second/scale),
+		"request.timeout.ms=" + millis(30*time.Second/scale),
+
+		"auto.create.topics.enable=false",
+		"log.cleaner.enable=false",
+		"num.network.threads=2",
+		"num.io.threads=4",
+		"background.threads=2",
+		"group.coordinator.threads=1",
+		"metric.reporters=",
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// topicSettings returns all that a topic can override. They are always set on
+// the topic, because with ELR on Kafka ignores a broker's own min.insync.replicas.
+func topicSettings(s *scenario.Settings, t *scenario.Topic) ([]scenario.Setting, error) {
+	config := s.TopicConfig
+	for _, o := range t.Overrides {
+		if err := config.Set(o.Name, o.Value); err != nil {
+			return nil, err
+		}
+	}
+	return listSettings(config), nil
+}
+
+func listSettings(c scenario.TopicConfig) []scenario.Setting {
+	return []scenario.Setting{
+		{Name: "min.insync.replicas", Value: fmt.Sprint(c.MinISR)},
+		{Name: "unclean.leader.election.enable", Value: fmt.Sprint(c.Unclean)},
+		{Name: "flush.messages", Value: fmt.Sprint(c.FlushMessages)},
+	}
+}

@@ -1,0 +1,142 @@
+// Package client holds the producers and consumers of a real cluster, built on
+// franz-go, and decides the outcome of each request.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Cluster is what a client knows at its start.
+type Cluster struct {
+	// Settings has its timeouts in real time.
+	Settings *scenario.Settings
+	// Brokers holds the address of each broker, from broker 1 on.
+	Brokers []string
+	// Failed is told of a defect that makes the history untrustworthy.
+	Failed func(error)
+}
+
+// topicPartition is a partition as Kafka names it.
+type topicPartition struct {
+	topic string
+	index int32
+}
+
+func (c *Cluster) locate(p history.Partition) topicPartition {
+	topic, index := c.Settings.Locate(p)
+	return topicPartition{topic.Name, int32(index)}
+}
+
+// shortTimeout bounds a request that any broker could answer, so that one
+// silent broker does not use up a whole request timeout.
+func (c *Cluster) shortTimeout() time.Duration {
+	return min(max(c.Settings.RequestTimeout/5, time.Second), time.Minute)
+}
+
+func (c *Cluster) backoff(tries int) time.Duration {
+	return min(c.Settings.RetryBackoff<<min(max(tries-1, 0), 16), c.Settings.RetryBackoffMax)
+}
+
+func baseOptions(id string, addresses []string) []kgo.Opt {
+	// Later versions of these two name topics by id, and add nothing needed here.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Produce.Int16(), 12)
+	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12)
+	return []kgo.Opt{
+		kgo.ClientID(id), kgo.SeedBrokers(addresses...), kgo.MaxVersions(versions),
+		kgo.DisableClientMetrics(), kgo.ConnIdleTimeout(15 * time.Minute),
+	}
+}
+
+// Direct sends single requests to chosen nodes, and never retries.
+type Direct struct {
+	client *kgo.Client
+	nodes  []*kgo.Broker
+}
+
+// NewDirect returns a client of the nodes at the given addresses.
+func NewDirect(id string, addresses []string, timeout time.Duration) (*Direct, error) {
+	timeout = min(max(timeout, time.Second), 15*time.Minute)
+	client, err := kgo.NewClient(append(baseOptions(id, addresses),
+		kgo.RequestTimeoutOverhead(timeout), kgo.MetadataMaxAge(time.Hour))...)
+	if err != nil {
+		return nil, err
+	}
+	return &Direct{client, client.SeedBrokers()}, nil
+}
+
+// Close ends the client's connections.
+func (d *Direct) Close() { d.client.Close() }
+
+// Ask sends a request to the node at the given place among the addresses. It
+// returns as soon as ctx ends.
+func Ask[R kmsg.Response](ctx context.Context, d *Direct, node int, request kmsg.Request) (R, error) {
+	type answer struct {
+		response kmsg.Response
+		err      error
+	}
+	var none R
+	if node < 0 || node >= len(d.nodes) {
+		return none, kerr.BrokerNotAvailable
+	}
+	done := make(chan answer, 1)
+	go func() {
+		response, err := d.nodes[node].Request(ctx, request)
+		done <- answer{response, err}
+	}()
+	select {
+	case a := <-done:
+		if a.err != nil {
+			return none, a.err
+		}
+		response, ok := a.response.(R)
+		if !ok {
+			return none, fmt.Errorf("a %T was answered with a %T", request, a.response)
+		}
+		return response, nil
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// errorName gives Kafka's name for an error, or the Java client's where no broker gave one.
+func errorName(err error) string {
+	var known *kerr.Error
+	switch {
+	case errors.As(err, &known):
+		return known.Message
+	case errors.Is(err, context.DeadlineExceeded):
+		return kerr.RequestTimedOut.Message
+	}
+	return kerr.NetworkException.Message
+}
+
+// Sleep reports whether the whole time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Retry calls try until it succeeds or ctx ends, and returns its last error.
+func Retry(ctx context.Context, try func() error) error {
+	for {
+		if err := try(); err == nil || !Sleep(ctx, 25*time.Millisecond) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,110 @@
+// Package jvm finds Java and Kafka, and runs JVMs that cannot outlive ackcheck.
+package jvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	oldestJava  = 17
+	oldestKafka = 4
+	getKafka    = "unpack Kafka's download there, or fill it with scripts/get-kafka DIR"
+	getJava     = "install Java 17 or later, and put it on PATH or set JAVA_HOME"
+)
+
+var (
+	kafkaJar    = regexp.MustCompile(`^kafka_2\.\d+-((\d+)\.\d+\.\d+(?:-SNAPSHOT|-ccs|-rc\d+)?)\.jar$`)
+	javaVersion = regexp.MustCompile(`version "(\d+)[^"]*"`)
+)
+
+// Install is a Kafka and a Java that can run it.
+type Install struct {
+	// Version is Kafka's.
+	Version string
+	java    string
+	libs    string
+}
+
+// Find checks Kafka's folder and Java. An error gives the cause and the cure.
+func Find(home string) (*Install, error) {
+	if errPlatform != nil {
+		return nil, errPlatform
+	}
+	if home == "" {
+		return nil, errors.New("no Kafka folder was given: pass --kafka-home or set KAFKA_HOME (scripts/get-kafka DIR makes one)")
+	}
+	libs, err := filepath.Abs(filepath.Join(home, "libs"))
+	if err != nil {
+		return nil, err
+	}
+	version, err := kafkaVersion(libs)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a usable Kafka folder: %w; %s", home, err, getKafka)
+	}
+	java, err := findJava()
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, getJava)
+	}
+	return &Install{Version: version, java: java, libs: libs}, nil
+}
+
+func kafkaVersion(libs string) (string, error) {
+	entries, err := os.ReadDir(libs)
+	if err != nil {
+		return "", err
+	}
+	var versions []string
+	for _, entry := range entries {
+		if match := kafkaJar.FindStringSubmatch(entry.Name()); match != nil {
+			if major, _ := strconv.Atoi(match[2]); major < oldestKafka {
+				return "", fmt.Errorf("it holds Kafka %s, and ackcheck needs %d.0 or later", match[1], oldestKafka)
+			}
+			versions = append(versions, match[1])
+		}
+	}
+	switch {
+	case len(versions) == 0:
+		return "", errors.New("libs has no kafka_2.13-VERSION.jar")
+	case len(versions) > 1:
+		return "", fmt.Errorf("libs mixes Kafka %s", strings.Join(versions, " and "))
+	case !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "log4j-core-") }):
+		return "", errors.New("libs has no log4j-core jar, without which a broker cannot say that it has started")
+	}
+	return versions[0], nil
+}
+
+// findJava prefers JAVA_HOME, as Kafka's own scripts do.
+func findJava() (string, error) {
+	name := "java"
+	if home := os.Getenv("JAVA_HOME"); home != "" {
+		name = filepath.Join(home, "bin", "java")
+	}
+	java, err := exec.LookPath(name)
+	if err == nil {
+		java, err = filepath.Abs(java)
+	}
+	if err != nil {
+		return "", fmt.Errorf("real brokers need Java: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, java, "-XX:-UsePerfData", "-version").CombinedOutput()
+	match := javaVersion.FindSubmatch(output)
+	if err != nil || match == nil {
+		return "", fmt.Errorf("%s -version gave no version: %q", java, strings.TrimSpace(string(output)))
+	}
+	if major, _ := strconv.Atoi(string(match[1])); major < oldestJava {
+		return "", fmt.Errorf("%s has %s, which is too old for Kafka 4", java, match[0])
+	}
+	return java, nil
+}

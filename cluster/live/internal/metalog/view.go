@@ -1,0 +1,207 @@
+// Package metalog gives the controller's own view of a cluster by reading its
+// metadata log from disk. That shows every change, in order, whatever is down.
+package metalog
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/segment"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// ELRFeature is the name of the feature that turns on eligible leader replicas.
+const ELRFeature = "eligible.leader.replicas.version"
+
+// Hooks are told of changes in the log's order. They must not call the View.
+type Hooks struct {
+	Changed func(history.Partition, cluster.PartitionState)
+	// Unclean is told of a broker whose new process did not prove a clean stop.
+	Unclean func(history.BrokerID)
+}
+
+// View is the state that the metadata log has reached. It is safe for concurrent use.
+type View struct {
+	hooks Hooks
+	first map[string]history.Partition // each topic's partition 0
+
+	mu         sync.Mutex
+	tail       *segment.Tail
+	batches    int
+	elr        bool
+	topics     map[[16]byte]string
+	partitions []partition
+	registered map[history.BrokerID]record
+	claims     map[[16]byte]int64
+}
+
+type partition struct {
+	cluster.PartitionState
+	topic     string
+	lastKnown scenario.Nodes
+}
+
+// Follow returns a view of the given topics, from the controller's log directory.
+func Follow(dir string, topics []scenario.Topic, hooks Hooks) *View {
+	v := &View{
+		hooks: hooks, first: map[string]history.Partition{},
+		tail:   segment.NewTail(filepath.Join(dir, "__cluster_metadata-0", segment.FirstFile)),
+		topics: map[[16]byte]string{}, registered: map[history.BrokerID]record{}, claims: map[[16]byte]int64{},
+	}
+	for _, t := range topics {
+		v.first[t.Name] = history.Partition(len(v.partitions))
+		unborn := cluster.PartitionState{Epoch: history.NoEpoch, HighWatermark: history.NoOffset}
+		v.partitions = append(v.partitions, slices.Repeat([]partition{{PartitionState: unborn, topic: t.Name}}, t.Partitions)...)
+	}
+	return v
+}
+
+// Claim notes the broker epoch that a registering process found in its
+// clean-shutdown file. The log does not keep it, and it decides what is clean.
+func (v *View) Claim(incarnation [16]byte, previousEpoch int64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.claims[incarnation] = previousEpoch
+}
+
+// Partition returns a partition's state, without a high watermark.
+func (v *View) Partition(p history.Partition) cluster.PartitionState {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.partitions[p].PartitionState
+}
+
+// ELR reports whether the controller keeps eligible leader replicas.
+func (v *View) ELR() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.elr
+}
+
+// Poll applies what the controller has written since the last call. With a
+// single voter, whatever is in the file is or will be committed.
+func (v *View) Poll() error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	kept, added, err := v.tail.Poll()
+	if err != nil {
+		return err
+	}
+	if kept < v.batches {
+		return errors.New("the controller's metadata log shrank, so its view is lost")
+	}
+	v.batches += len(added)
+	for _, batch := range added {
+		if err := v.applyBatch(batch.Values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *View) applyBatch(values [][]byte) error {
+	var records []record
+	// A registration follows the partition changes that it causes, so it is looked at first.
+	var unclean scenario.Nodes
+	for _, value := range values {
+		r, matters, err := decode(value)
+		switch {
+		case err != nil:
+			return err
+		case matters && r.kind == registerBrokerType:
+			unclean |= v.register(r)
+		case matters:
+			records = append(records, r)
+		}
+	}
+	for _, r := range records {
+		switch r.kind {
+		case featureLevelType:
+			if r.name == ELRFeature {
+				v.elr = r.level > 0
+			}
+		case topicType:
+			v.topics[r.id] = r.name
+		case clearELRType:
+			v.clearELR(r.name)
+		default:
+			v.change(r, unclean)
+		}
+	}
+	return nil
+}
+
+// register returns the broker if it came back unclean.
+func (v *View) register(r record) scenario.Nodes {
+	before, known := v.registered[r.broker]
+	v.registered[r.broker] = r
+	claim, claimed := v.claims[r.id]
+	if !known || before.id == r.id || claimed && claim == before.brokerEpoch {
+		return 0
+	}
+	v.hooks.Unclean(r.broker)
+	return scenario.Brokers(r.broker)
+}
+
+// clearELR acts on every topic if none is named.
+func (v *View) clearELR(topic string) {
+	for i := range v.partitions {
+		if p := &v.partitions[i]; topic == "" || p.topic == topic {
+			p.ELR, p.lastKnown = 0, 0
+			v.hooks.Changed(history.Partition(i), p.PartitionState)
+		}
+	}
+}
+
+func (v *View) change(r record, unclean scenario.Nodes) {
+	topic := v.topics[r.id]
+	first, ours := v.first[topic]
+	id := first + history.Partition(r.index)
+	if !ours || id < first || int(id) >= len(v.partitions) || v.partitions[id].topic != topic {
+		return
+	}
+	p := &v.partitions[id]
+	before := *p
+	if r.replicas != nil {
+		p.Replicas = r.replicas
+	}
+	update(&p.ISR, r.isr)
+	update(&p.ELR, r.elr)
+	update(&p.lastKnown, r.lastKnown)
+	if r.leader != sameLeader {
+		p.Leader, p.Epoch = history.BrokerID(max(r.leader, 0)), p.Epoch+1
+	}
+	if r.kind == partitionType {
+		p.Epoch = r.epoch
+	} else if p.Leader != before.Leader {
+		p.Election = election(&before, p, unclean)
+	}
+	v.hooks.Changed(id, p.PartitionState)
+}
+
+func update(set *scenario.Nodes, ids []history.BrokerID) {
+	if ids != nil {
+		*set = scenario.Brokers(ids...)
+	}
+}
+
+// election infers how a leader was chosen from where it stood before.
+func election(before, after *partition, unclean scenario.Nodes) cluster.Election {
+	switch leader := after.Leader; {
+	case leader == 0:
+		return ""
+	case before.ISR.Has(leader) && after.ISR.Has(before.Leader):
+		return cluster.PreferredElection
+	case before.ISR.Has(leader):
+		return cluster.CleanElection
+	case before.ELR.Has(leader):
+		return cluster.ELRElection
+	case before.lastKnown.Has(leader) && before.ELR&^unclean == 0:
+		return cluster.LastKnownElection
+	}
+	return cluster.UncleanElection
+}

@@ -1,0 +1,174 @@
+// Package proxy stands between the parties of a Kafka cluster and breaks their
+// links. Every node advertises a proxy's port instead of its own.
+package proxy
+
+import (
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Fault is a Cut, Stall, Slow or Reset of the links between Target and Peer.
+type Fault struct {
+	Do           scenario.Action
+	Target, Peer scenario.Nodes
+	Direction    scenario.Direction
+	Traffic      scenario.Traffic
+	// Delay is in real time.
+	Delay time.Duration
+}
+
+// covers reports whether the fault touches a message from one party to another.
+func (f *Fault) covers(from, to scenario.Nodes, traffic scenario.Traffic) bool {
+	if f.Traffic != scenario.AllTraffic && f.Traffic != traffic {
+		return false
+	}
+	out := f.Target&from != 0 && f.Peer&to != 0
+	in := f.Target&to != 0 && f.Peer&from != 0
+	return out && f.Direction != scenario.Inbound || in && f.Direction != scenario.Outbound
+}
+
+// Hooks are called from the network's own goroutines. Only Failed must be set.
+type Hooks struct {
+	// Request sees each request before any fault does.
+	Request func(from, to scenario.Nodes, r Request)
+	// Failed is told when faults can no longer be trusted to apply.
+	Failed func(error)
+}
+
+// Network is a set of proxies under one set of faults.
+type Network struct {
+	hooks   Hooks
+	running sync.WaitGroup
+
+	mu        sync.Mutex
+	faults    map[int]Fault
+	changed   chan struct{} // closed and replaced whenever faults changes
+	listeners []net.Listener
+	links     map[*link]struct{}
+	closed    bool
+}
+
+// New returns a network with no proxies and no faults.
+func New(hooks Hooks) *Network {
+	return &Network{hooks: hooks, faults: map[int]Fault{}, changed: make(chan struct{}), links: map[*link]struct{}{}}
+}
+
+// Listen opens a proxy on loopback for the node that listens at upstream, and
+// returns the address to advertise.
+func (n *Network) Listen(node scenario.Nodes, upstream string) (string, error) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return "", fmt.Errorf("opening a proxy on loopback: %w", err)
+	}
+	n.mu.Lock()
+	n.listeners = append(n.listeners, listener)
+	n.mu.Unlock()
+	n.running.Go(func() { n.accept(listener, node, upstream) })
+	return listener.Addr().String(), nil
+}
+
+func (n *Network) accept(listener net.Listener, node scenario.Nodes, upstream string) {
+	for {
+		conn, err := listener.Accept()
+		n.mu.Lock()
+		closed := n.closed
+		if err == nil {
+			l := newLink(n, conn, node, upstream)
+			if closed {
+				l.reset()
+			} else {
+				n.links[l] = struct{}{}
+				n.running.Go(l.serve)
+			}
+		}
+		n.mu.Unlock()
+		if closed {
+			return
+		}
+		if err != nil {
+			n.hooks.Failed(fmt.Errorf("a proxy stopped accepting connections: %w", err))
+			return
+		}
+	}
+}
+
+// Apply puts a fault in force until Cure is called with the same id. A Reset
+// acts once and needs no cure.
+func (n *Network) Apply(id int, f Fault) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if f.Do != scenario.Reset {
+		n.faults[id] = f
+		n.wake()
+		return
+	}
+	for l := range n.links {
+		if f.covers(l.caller, l.node, l.traffic) || f.covers(l.node, l.caller, l.traffic) {
+			l.reset()
+		}
+	}
+}
+
+// Cure ends a fault. A connection that lost a message is reset once no cut
+// covers it, since TCP cannot go on after a gap.
+func (n *Network) Cure(id int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.faults, id)
+	n.wake()
+	for l := range n.links {
+		for _, s := range []*stream{&l.requests, &l.responses} {
+			if s.lost && !n.effectOn(s).cut {
+				l.reset()
+			}
+		}
+	}
+}
+
+// Close ends every connection and frees every port.
+func (n *Network) Close() {
+	n.mu.Lock()
+	n.closed = true
+	for _, listener := range n.listeners {
+		_ = listener.Close()
+	}
+	for l := range n.links {
+		l.reset()
+	}
+	n.mu.Unlock()
+	n.running.Wait()
+}
+
+func (n *Network) wake() {
+	close(n.changed)
+	n.changed = make(chan struct{})
+}
+
+// effect is what the faults in force do to a stream.
+type effect struct {
+	cut, stalled bool
+	delay        time.Duration
+}
+
+// effectOn needs n.mu.
+func (n *Network) effectOn(s *stream) effect {
+	from, to := s.link.caller, s.link.node
+	if s == &s.link.responses {
+		from, to = to, from
+	}
+	var e effect
+	for _, f := range n.faults {
+		if f.covers(from, to, s.link.traffic) {
+			e.cut = e.cut || f.Do == scenario.Cut
+			e.stalled = e.stalled || f.Do == scenario.Stall
+			if f.Do == scenario.Slow {
+				e.delay += f.Delay
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,105 @@
+// Package live runs ackcheck's scenarios on real Apache Kafka, without root,
+// Docker or SSH.
+//
+// Each cluster is a KRaft controller and its brokers, as separate JVMs on
+// loopback. Process faults are signals. Network faults act in TCP proxies that
+// every connection passes through. A power loss is emulated, by a kill and a
+// cut of what Kafka had not yet fsynced. The observed view is read from the
+// controller's metadata log. All timeouts are divided by one factor, and the
+// cluster's clock runs that much faster to match.
+//
+// No JVM, port or temporary folder outlives a cluster, even if the program is
+// killed. The package needs a Unix system, Java 17 or later and Kafka 4.
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/jvm"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+const (
+	defaultScale = 3
+	maxScale     = 10
+	// restartTime is what a JVM may need to start again on a busy machine.
+	restartTime = 30 * time.Second
+)
+
+// Options configures a Backend.
+type Options struct {
+	// KafkaHome is a folder with Kafka's libs. When empty, KAFKA_HOME names it.
+	KafkaHome string
+	// Scale is the factor that divides every timeout, from 1 to 10. Zero means
+	// 3. A scenario gets less if its broker session would last under 1.5 s.
+	Scale int
+}
+
+// Backend starts real Kafka clusters. It is safe for concurrent use.
+type Backend struct {
+	install *jvm.Install
+	scale   int
+
+	mu sync.Mutex
+	// formatted caches a controller's formatted directory, with ELR on and off.
+	formatted map[bool]map[string][]byte
+}
+
+var _ cluster.Backend = (*Backend)(nil)
+
+// New checks Kafka's folder and Java. It starts no broker.
+func New(options Options) (*Backend, error) {
+	if options.Scale < 0 || options.Scale > maxScale {
+		return nil, fmt.Errorf("the time scale must be from 1 to %d, not %d", maxScale, options.Scale)
+	}
+	install, err := jvm.Find(cmp.Or(options.KafkaHome, os.Getenv("KAFKA_HOME")))
+	if err != nil {
+		return nil, err
+	}
+	return &Backend{install: install, scale: cmp.Or(options.Scale, defaultScale), formatted: map[bool]map[string][]byte{}}, nil
+}
+
+// Traits names the installed version, such as "Apache Kafka 4.4.0".
+func (b *Backend) Traits() cluster.Traits {
+	return cluster.Traits{
+		Name:         "Apache Kafka " + b.install.Version,
+		Controller:   true,
+		MovesLeaders: true,
+		Patience:     restartTime * time.Duration(b.scale),
+	}
+}
+
+// Estimate returns a rough wall time for one run of the scenario, start-up
+// included. For a search it assumes a schedule of a few faults.
+func (b *Backend) Estimate(s *scenario.Scenario) time.Duration {
+	const (
+		jvmStart     = 5 * time.Second // of one core
+		finalReads   = 3 * time.Second
+		searchFaults = 4
+	)
+	config := &s.Settings.Config
+	nodes := s.Settings.BrokerCount() + 1
+	wall := jvmStart*time.Duration(nodes)/time.Duration(min(nodes, runtime.NumCPU())) + finalReads
+	var waits time.Duration
+	if s.Runs > 0 {
+		wall += searchFaults / 2 * jvmStart
+		waits += searchFaults * 2 * config.SessionTimeout
+	}
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		waits += step.After.Under(config) + step.For.Under(config)
+		if step.Do.Lasts() {
+			waits += config.SessionTimeout
+		}
+		if step.Do.EndsProcess() {
+			wall += jvmStart
+		}
+	}
+	return (wall + waits/scaleFor(config, b.scale)).Round(time.Second)
+}

@@ -1,0 +1,209 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/disk"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/jvm"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// nodeID is Kafka's node.id: a broker's id, or controllerID.
+type nodeID int32
+
+const controllerID nodeID = 0
+
+func (id nodeID) String() string { return fmt.Sprint(int32(id)) }
+
+func (id nodeID) name() string {
+	if id == controllerID {
+		return "controller"
+	}
+	return "broker-" + id.String()
+}
+
+func (id nodeID) party() scenario.Nodes { return 1 << id }
+
+const (
+	// cleanShutdownFile is written after a broker's final flush, and deleted when it loads its logs.
+	cleanShutdownFile = ".kafka_cleanshutdown"
+	// maxFalseStarts is how many JVMs in a row may fail before they have started.
+	maxFalseStarts = 3
+)
+
+// node is a broker or the controller. It keeps a JVM running, as a supervisor
+// would, unless a fault says otherwise.
+type node struct {
+	id              nodeID
+	cluster         *liveCluster
+	dir, configFile string
+	endpoint
+	logFile  io.Writer
+	replicas map[history.Partition]*disk.Replica
+
+	mu sync.Mutex
+	// fault is the one in force, if its Do is set.
+	fault       cluster.Action
+	current     *incarnation
+	falseStarts int
+	closed      bool
+}
+
+// incarnation is one JVM of a node.
+type incarnation struct {
+	*jvm.Process
+	output *output
+	born   time.Time
+	// dismissed is set once it has been told to end.
+	dismissed bool
+}
+
+// ready reports whether the node is fully up and has not been told to end.
+func (n *node) ready() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.current != nil && !n.current.dismissed && n.current.output.started.Load()
+}
+
+func (n *node) start() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.startIfDue()
+}
+
+// startIfDue needs n.mu, as do reap and kill.
+func (n *node) startIfDue() error {
+	if n.current != nil || n.fault.Do != "" || n.closed {
+		return nil
+	}
+	c := n.cluster
+	out := &output{file: n.logFile, failed: c.events.fail}
+	process, err := c.workspace.Start(out, "kafka.Kafka", n.configFile)
+	if err != nil {
+		return err
+	}
+	c.tracef("%s starts", n.id.name())
+	born := &incarnation{Process: process, output: out, born: time.Now()}
+	n.current = born
+	c.running.Go(func() {
+		<-born.Exited()
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		if n.current != born {
+			return
+		}
+		err := n.reap()
+		if err == nil {
+			err = n.startIfDue()
+		}
+		c.events.fail(err)
+	})
+	return nil
+}
+
+// reap takes note of a JVM that has exited.
+func (n *node) reap() error {
+	gone := n.current
+	n.current = nil
+	status := gone.Status()
+	n.cluster.tracef("%s exits with status %d", n.id.name(), status)
+	if _, err := os.Stat(filepath.Join(n.dir, cleanShutdownFile)); err == nil {
+		if err := n.eachReplica((*disk.Replica).Flushed); err != nil {
+			return err
+		}
+	}
+	switch {
+	case status == jvm.ExitOutOfMemory:
+		return fmt.Errorf("%s ran out of memory: use fewer partitions or smaller records", n.id.name())
+	case gone.output.started.Load():
+		n.falseStarts = 0
+	case gone.dismissed:
+	case n.cluster.opened.Load() && time.Since(gone.born) > n.cluster.settings.RegistrationTimeout:
+		// A fault kept it from the controller until it gave up.
+	default:
+		if n.falseStarts++; n.falseStarts >= maxFalseStarts {
+			return fmt.Errorf("%s will not start; check the settings, and that libs holds one whole Kafka release. It said:\n%s",
+				n.id.name(), excerpt(gone.output.recent))
+		}
+	}
+	return nil
+}
+
+func (n *node) kill() error {
+	if n.current == nil {
+		return nil
+	}
+	n.current.dismissed = true
+	if err := n.current.Kill(); err != nil {
+		return err
+	}
+	return n.reap()
+}
+
+func (n *node) eachReplica(do func(*disk.Replica, time.Time) error) error {
+	for _, replica := range n.replicas {
+		if err := do(replica, time.Now()); err != nil {
+			return fmt.Errorf("%s's log: %w", n.id.name(), err)
+		}
+	}
+	return nil
+}
+
+// apply starts a fault of the process, which replaces any earlier one.
+func (n *node) apply(a cluster.Action) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if a.Do == scenario.Pause && n.fault.Do.EndsProcess() {
+		return fmt.Errorf("%s cannot be paused during a %s", n.id.name(), n.fault.Do)
+	}
+	n.fault = a
+	switch {
+	case a.Do == scenario.Pause && n.current != nil:
+		return n.current.Pause()
+	case a.Do == scenario.Stop && n.current != nil:
+		n.current.dismissed = true
+		return n.current.Terminate()
+	}
+	if err := n.kill(); err != nil {
+		return err
+	}
+	switch a.Do {
+	case scenario.PowerLoss:
+		return n.eachReplica(func(r *disk.Replica, now time.Time) error { return r.LosePower(a.KeepPercent, now) })
+	case scenario.Wipe:
+		if err := errors.Join(os.RemoveAll(n.dir), writeIdentity(n.dir, n.cluster.id, n.id)); err != nil {
+			return err
+		}
+		return n.eachReplica((*disk.Replica).Scan)
+	}
+	return nil
+}
+
+// cure ends a fault, unless another has replaced it.
+func (n *node) cure(a cluster.Action) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.fault.ID != a.ID {
+		return nil
+	}
+	n.fault = cluster.Action{}
+	if a.Do == scenario.Pause && n.current != nil {
+		return n.current.Resume()
+	}
+	return n.startIfDue()
+}
+
+func (n *node) close() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.closed = true
+	return n.kill()
+}

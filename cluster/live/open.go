@@ -1,0 +1,223 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/client"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/disk"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/metalog"
+	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+const (
+	openTimeout        = 2 * time.Minute
+	openTimeoutPerNode = 15 * time.Second
+	operatorTimeout    = 10 * time.Second
+)
+
+// Open starts a cluster. It returns once every partition has its preferred
+// leader and a full ISR, and every client knows those leaders. When ctx ends,
+// the cluster closes itself.
+func (b *Backend) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
+	if setup.Scenario == nil {
+		return nil, errors.New("a cluster needs a scenario")
+	}
+	settings := &setup.Scenario.Settings
+	if settings.Bug != "" {
+		return nil, fmt.Errorf("switching on the bug %q in real Kafka: %w; run it in the simulator", settings.Bug, cluster.ErrUnsupported)
+	}
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	c := &liveCluster{setup: setup, scale: scaleFor(&settings.Config, b.scale), id: newUUID(), committed: map[commit]struct{}{}}
+	c.settings = inRealTime(*settings, c.scale)
+	c.partitions = slices.Repeat([]cluster.PartitionState{{Epoch: history.NoEpoch}}, settings.PartitionCount())
+	var cancel context.CancelCauseFunc
+	c.ctx, cancel = context.WithCancelCause(ctx)
+	c.events = newQueue(cancel)
+	c.close = sync.OnceValue(c.release)
+	if err := c.open(b); err != nil {
+		if c.ctx.Err() != nil {
+			err = context.Cause(c.ctx)
+		}
+		return nil, errors.Join(fmt.Errorf("starting Kafka: %w", err), c.close())
+	}
+	context.AfterFunc(c.ctx, func() { _ = c.close() }) // Close repeats the error
+	return c, nil
+}
+
+func (c *liveCluster) open(b *Backend) (err error) {
+	limit := openTimeout + openTimeoutPerNode*time.Duration(c.settings.BrokerCount())
+	ctx, cancel := context.WithTimeout(c.ctx, limit)
+	defer cancel()
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("not up after %v (%w); is the machine overloaded? --out keeps the brokers' logs", limit, err)
+		}
+	}()
+
+	if c.workspace, err = b.install.NewWorkspace(); err != nil {
+		return err
+	}
+	c.releases = append(c.releases, c.workspace.Close)
+	c.atClose(c.running.Wait)
+	if err := c.layOut(); err != nil {
+		return err
+	}
+	if err := c.makeClients(); err != nil {
+		return err
+	}
+	if err := c.startNodes(ctx, b); err != nil {
+		return err
+	}
+	if err := c.prepare(ctx); err != nil {
+		return err
+	}
+	// What happened so far is the starting state, and no news to the driver.
+	for start := time.Now(); ; {
+		if e, err := c.events.next(ctx, start); err != nil {
+			return err
+		} else if e == nil {
+			break
+		}
+	}
+	c.every(diskInterval, c.scanDisks)
+	c.epoch = time.Now()
+	c.opened.Store(true)
+	return nil
+}
+
+// layOut gives every node its ports, its configuration and its log file.
+func (c *liveCluster) layOut() error {
+	c.network = proxy.New(proxy.Hooks{Request: c.overheard, Failed: c.events.fail})
+	c.atClose(c.network.Close)
+	c.view = metalog.Follow(filepath.Join(c.workspace.Dir, controllerID.name()), c.settings.Topics,
+		metalog.Hooks{Changed: c.partitionChanged, Unclean: c.registeredUnclean})
+	for id := range nodeID(c.settings.BrokerCount() + 1) {
+		n := &node{id: id, cluster: c, dir: filepath.Join(c.workspace.Dir, id.name()), replicas: map[history.Partition]*disk.Replica{}}
+		n.configFile = n.dir + ".properties"
+		c.nodes = append(c.nodes, n)
+		own, lock, err := reservePort()
+		if err != nil {
+			return err
+		}
+		c.releases = append(c.releases, lock.Close)
+		n.own = own
+		if n.advertised, err = c.network.Listen(id.party(), own); err != nil {
+			return err
+		}
+		// JVMs run in the workspace, and a relative path needs no escaping.
+		config := serverProperties(c.settings, c.scale, id, id.name(), n.endpoint, c.nodes[controllerID].advertised)
+		if err := errors.Join(os.WriteFile(n.configFile, []byte(config), 0o600), c.keepArtifacts(n, config)); err != nil {
+			return err
+		}
+	}
+	for p := range history.Partition(len(c.partitions)) {
+		topic, index := c.settings.Locate(p)
+		for _, b := range c.settings.Replicas(p) {
+			dir := filepath.Join(c.nodes[b].dir, fmt.Sprint(topic.Name, "-", index))
+			c.nodes[b].replicas[p] = disk.Follow(dir, c.settings.Effective(p).FlushMessages, c.logWatcher(b, p))
+		}
+	}
+	return nil
+}
+
+func (c *liveCluster) keepArtifacts(n *node, config string) error {
+	if c.setup.ArtifactDir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(c.setup.ArtifactDir, 0o755); err != nil {
+		return err
+	}
+	stem := filepath.Join(c.setup.ArtifactDir, n.id.name())
+	file, err := os.Create(stem + ".log")
+	if err != nil {
+		return err
+	}
+	n.logFile, c.releases = file, append(c.releases, file.Close)
+	return os.WriteFile(stem+".properties", []byte(config), 0o644)
+}
+
+func (c *liveCluster) brokerAddresses() []string {
+	var addresses []string
+	for _, n := range c.nodes[1:] {
+		addresses = append(addresses, n.advertised)
+	}
+	return addresses
+}
+
+func (c *liveCluster) makeClients() error {
+	shared := &client.Cluster{Settings: c.settings, Brokers: c.brokerAddresses(), Failed: c.events.fail}
+	controller, err := client.NewDirect(proxy.OperatorID, []string{c.nodes[controllerID].advertised}, operatorTimeout)
+	if err != nil {
+		return err
+	}
+	c.atClose(controller.Close)
+	c.operator = &operator{cluster: c, controller: controller}
+
+	if c.reader, err = client.NewReader(shared, proxy.ClientID); err != nil {
+		return err
+	}
+	c.atClose(c.reader.Close)
+	unhindered, err := client.NewReader(shared, proxy.OperatorID)
+	if err != nil {
+		return err
+	}
+	c.atClose(unhindered.Close)
+	c.witnesses = map[history.BrokerID]*client.Witness{}
+	for _, n := range c.nodes[1:] {
+		witness := client.NewWitness(unhindered, history.BrokerID(n.id))
+		c.witnesses[history.BrokerID(n.id)] = witness
+		c.running.Go(func() { witness.Run(c.ctx, c.witnessed) })
+	}
+
+	c.producers, c.consumers = map[history.ClientID]*client.Producer{}, map[history.ClientID]*client.Consumer{}
+	for i, spec := range c.setup.Clients {
+		id := history.ClientID(i)
+		if spec.Producer {
+			if c.producers[id], err = client.NewProducer(shared, spec.Acks, c.setup.Scenario.Workload.RecordBytes); err != nil {
+				return err
+			}
+			c.atClose(c.producers[id].Close)
+		} else {
+			if c.consumers[id], err = client.NewConsumer(shared); err != nil {
+				return err
+			}
+			c.atClose(c.consumers[id].Close)
+		}
+	}
+	return nil
+}
+
+// startNodes returns once every node is fully up.
+func (c *liveCluster) startNodes(ctx context.Context, b *Backend) error {
+	if err := b.formatController(ctx, c.workspace, c.nodes[controllerID], c.settings.ELR); err != nil {
+		return err
+	}
+	for _, n := range c.nodes {
+		if err := writeIdentity(n.dir, c.id, n.id); err != nil {
+			return err
+		}
+		if err := n.start(); err != nil {
+			return err
+		}
+	}
+	c.every(viewInterval, c.view.Poll)
+	return client.Retry(ctx, func() error {
+		for _, n := range c.nodes {
+			if !n.ready() {
+				return fmt.Errorf("%s has not started", n.id.name())
+			}
+		}
+		return nil
+	})
+}
