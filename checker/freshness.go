@@ -65,9 +65,7 @@ func (p *partition) checkStaleReads() {
 			known[length-1].earliest(moment{p.ops[id].Return, id})
 		}
 	}
-	for i := len(known) - 2; i >= 0; i-- {
-		known[i].earliest(known[i+1])
-	}
+	spreadBack(known)
 	check := func(id opID) {
 		op := &p.ops[id]
 		if end := p.positionOf(op.Offset); end < len(known) && known[end].at < op.Call {

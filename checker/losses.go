@@ -8,7 +8,7 @@ func (p *partition) checkLosses() {
 	if len(p.sends) > 0 && !readAfterHealing && !p.history.PollsOnly {
 		p.doubt(noFinalRead, p.id)
 	}
-	furthest := p.furthestPolled()
+	passed := p.passedBy()
 	for _, s := range p.sends {
 		op, rec := &p.ops[s.op], &p.records[s.record]
 		if op.Outcome != history.OK {
@@ -22,8 +22,8 @@ func (p *partition) checkLosses() {
 			if readAfterHealing {
 				p.doubt(lateAcknowledgement, p.id)
 			}
-		case rec.copies > 0 && furthest != nil && p.placements[rec.last].Offset <= furthest.Offset:
-			p.lost(s, p.records[furthest.record].read.op)
+		case rec.copies > 0 && passed[p.placements[rec.last].position].op != noOp:
+			p.lost(s, passed[p.placements[rec.last].position].op)
 		case !p.history.CutOff: // The polls that reached the tail may lie beyond the cut.
 			p.found(Unseen, history.Record{Offset: op.Offset, Value: op.Value}, s.op, noOp)
 		}
@@ -31,7 +31,7 @@ func (p *partition) checkLosses() {
 	for i := range p.records {
 		if rec := &p.records[i]; rec.read.op != noOp {
 			if final := p.missingFrom(rec, rec.read); final != noOp {
-				p.found(VanishedRead, p.placements[rec.first].Record, rec.read.op, final)
+				p.found(VanishedRead, p.firstCopy(int32(i)), rec.read.op, final)
 			}
 		}
 	}
@@ -45,7 +45,7 @@ func (p *partition) missingFrom(rec *record, stored moment) opID {
 	return noOp
 }
 
-func (p *partition) lost(s send, against opID) {
+func (p *partition) lost(s mention, against opID) {
 	op, committed := &p.ops[s.op], p.records[s.record].committed
 	p.report.Lost++
 	if committed {
@@ -57,21 +57,20 @@ func (p *partition) lost(s send, against opID) {
 	})
 }
 
-// furthestPolled returns how far the polls of a history without final reads
-// got, or nil. As in Jepsen, a duplicated value counts at its first offset.
-func (p *partition) furthestPolled() *placement {
+// passedBy gives, for each position in a history without final reads, the first
+// poll to return a record from there on. As in Jepsen, a duplicated value counts at its first offset.
+func (p *partition) passedBy() []moment {
 	if !p.history.PollsOnly {
 		return nil
 	}
-	var furthest *placement
+	passed := p.resetBounds(never)
 	for i := range p.records {
-		if rec := &p.records[i]; rec.read.op != noOp {
-			if at := &p.placements[rec.first]; furthest == nil || at.Offset > furthest.Offset {
-				furthest = at
-			}
+		if rec := &p.records[i]; rec.copies > 0 {
+			passed[p.placements[rec.first].position].earliest(rec.read)
 		}
 	}
-	return furthest
+	spreadBack(passed)
+	return passed
 }
 
 // checkRecovery requires a partition that was sent records after healing to have taken one.

@@ -2,10 +2,19 @@ package checker
 
 import "github.com/ackcheck/ackcheck/history"
 
-// cursor is the offset that a client last sent to or read, by the operation op. It is unknown if op is noOp.
-type cursor struct {
+// mark is an offset that a client sent to or read, in the operation op. It is unknown if op is noOp.
+type mark struct {
 	offset history.Offset
 	op     opID
+}
+
+var unknown = mark{op: noOp}
+
+// cursor is how far a client has got.
+type cursor struct {
+	mark
+	// polled is where the last poll ended. Unlike the mark, it moves when a poll does not succeed.
+	polled mark
 }
 
 func (p *partition) resetCursors() {
@@ -16,7 +25,7 @@ func (p *partition) resetCursors() {
 func (p *partition) cursorOf(c history.ClientID) *cursor {
 	i, added := p.clients.add(int64(c))
 	if added {
-		p.cursors = append(p.cursors, cursor{op: noOp})
+		p.cursors = append(p.cursors, cursor{unknown, unknown})
 	}
 	return &p.cursors[i]
 }
@@ -53,7 +62,7 @@ func (p *partition) checkSendOrder() {
 				p.found(IntSendSkip, at.Record, c.op, s.op)
 			}
 		}
-		*c = cursor{at.Offset, s.op}
+		c.mark = mark{at.Offset, s.op}
 	}
 }
 
@@ -71,18 +80,28 @@ func (p *partition) checkPollOrder() {
 	}
 }
 
+// located fills in the offset that a poll left out, if another operation gave it.
+func (p *partition) located(r history.Record) history.Record {
+	if r.Offset < 0 {
+		return p.firstCopy(p.recordOf(r.Value))
+	}
+	return r
+}
+
 func (p *partition) checkWithinRead(id opID) {
 	op := &p.ops[id]
 	for i := 1; i < len(op.Records); i++ {
-		from, r := op.Records[i-1].Offset, op.Records[i]
-		if r.Offset == from+1 {
+		if from := op.Records[i-1].Offset; from >= 0 && op.Records[i].Offset == from+1 {
 			continue
 		}
-		if r.Offset <= from {
+		switch from, r := p.located(op.Records[i-1]).Offset, p.located(op.Records[i]); {
+		case from < 0 || r.Offset < 0:
+		case r.Offset <= from:
 			p.found(IntNonmonotonicPoll, r, noOp, id)
-		} else if at := p.skipped(from, r.Offset); at != nil && op.Kind == history.Poll {
-			// What a final read skips is lost, and reported as that.
-			p.found(IntPollSkip, at.Record, at.shown.op, id)
+		case op.Kind == history.Poll: // What a final read skips is lost, and reported as that.
+			if at := p.skipped(from, r.Offset); at != nil {
+				p.found(IntPollSkip, at.Record, at.shown.op, id)
+			}
 		}
 	}
 }
@@ -91,33 +110,37 @@ func (p *partition) checkBetweenPolls(id opID) {
 	op := &p.ops[id]
 	c := p.cursorOf(op.Client)
 	if op.Link == history.Reassigned || op.Link == history.Rebalanced {
-		c.op = noOp
+		*c = cursor{unknown, unknown}
 	}
 	if op.Outcome != history.OK && len(op.Records) == 0 {
 		return
 	}
 	if op.Offset == 0 || op.Offset > 0 && c.op == noOp {
-		*c = cursor{op.Offset - 1, id}
+		c.mark = mark{op.Offset - 1, id}
 	}
 	if len(op.Records) == 0 {
 		return
 	}
-	sameCall := op.Link == history.SameCall && c.op != noOp && p.ops[c.op].Call == op.Call
-	skip, back := PollSkip, NonmonotonicPoll
-	if sameCall {
-		skip, back = IntPollSkip, IntNonmonotonicPoll
+	from, skip, back := c.mark, PollSkip, NonmonotonicPoll
+	if op.Link == history.SameCall {
+		from, skip, back = c.polled, IntPollSkip, IntNonmonotonicPoll
 	}
-	if first := op.Records[0]; c.op != noOp {
-		if first.Offset <= c.offset {
-			p.found(back, first, c.op, id)
-		} else if at := p.skipped(c.offset, first.Offset); at != nil {
-			p.found(skip, at.Record, c.op, id)
+	if first := p.located(op.Records[0]); from.op != noOp && first.Offset >= 0 {
+		if from.op == id {
+			from.op = noOp // The poll is at odds with its own start.
+		}
+		if first.Offset <= from.offset {
+			p.found(back, first, from.op, id)
+		} else if at := p.skipped(from.offset, first.Offset); at != nil {
+			p.found(skip, at.Record, from.op, id)
 		}
 	}
+	c.polled = unknown
+	if last := p.located(op.Records[len(op.Records)-1]); last.Offset >= 0 {
+		c.polled = mark{last.Offset, id}
+	}
+	// As in Jepsen, a consumer reads again what a poll that did not succeed returned.
 	if op.Outcome == history.OK {
-		*c = cursor{op.Records[len(op.Records)-1].Offset, id}
-	} else {
-		// The consumer may or may not have moved past what a failed poll returned.
-		c.op = noOp
+		c.mark = c.polled
 	}
 }

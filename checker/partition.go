@@ -30,6 +30,13 @@ func (m *moment) latest(other moment) {
 	}
 }
 
+// spreadBack makes each moment the earliest of itself and those after it.
+func spreadBack(moments []moment) {
+	for i := len(moments) - 2; i >= 0; i-- {
+		moments[i].earliest(moments[i+1])
+	}
+}
+
 // record is what is known of one value.
 type record struct {
 	// read is the first return of a read that held the value.
@@ -58,8 +65,8 @@ type placement struct {
 	final opID
 }
 
-// send is a Send with its value looked up.
-type send struct {
+// mention is an operation, and a value that it sent or read.
+type mention struct {
 	op     opID
 	record int32
 }
@@ -69,7 +76,9 @@ type partition struct {
 	*run
 	id history.Partition
 
-	sends []send
+	sends []mention
+	// unplaced is the acks=all successes and reads of a value that gave no offset for it.
+	unplaced []mention
 	// reads is every poll and final read; finals and latests hold only successes.
 	reads, finals, latests []opID
 
@@ -96,9 +105,10 @@ func (p *partition) load(r *run, g group) {
 	clear(r.examples[:])
 	p.sends, p.reads, p.finals, p.latests = p.sends[:0], p.reads[:0], p.finals[:0], p.latests[:0]
 	p.records, p.placements, p.log, p.rivals = p.records[:0], p.placements[:0], p.log[:0], p.rivals[:0]
-	p.rivalIndex = nil
+	p.unplaced, p.rivalIndex = p.unplaced[:0], nil
 	p.values.reset(len(r.ops))
 	p.offsets.reset(len(r.ops))
+	p.reserve(g.sends)
 	for _, id := range g.ops {
 		p.loadOp(id)
 	}
@@ -114,10 +124,19 @@ func (p *partition) load(r *run, g group) {
 	for _, s := range p.sends {
 		if op := &p.ops[s.op]; waited(op) && op.Offset >= 0 {
 			p.place(history.Record{Offset: op.Offset, Value: op.Value}).shown.earliest(moment{op.Return, s.op})
+		} else if waited(op) {
+			p.unplaced = append(p.unplaced, s)
 		}
 	}
 	p.sortLog()
 	p.gatherCopies()
+}
+
+// reserve makes room for a record from each send, since slices that grow step by step leave garbage several times their size.
+func (p *partition) reserve(sends int) {
+	p.sends, p.records = slices.Grow(p.sends, sends), slices.Grow(p.records, sends)
+	p.placements, p.log = slices.Grow(p.placements, sends), slices.Grow(p.log, sends)
+	p.values.keys, p.offsets.keys = slices.Grow(p.values.keys, sends), slices.Grow(p.offsets.keys, sends)
 }
 
 // waited reports whether a send succeeded with acks=all.
@@ -149,7 +168,7 @@ func (p *partition) loadOp(id opID) {
 func (p *partition) loadSend(id opID) {
 	op := &p.ops[id]
 	i := p.recordOf(op.Value)
-	p.sends = append(p.sends, send{id, i})
+	p.sends = append(p.sends, mention{id, i})
 	rec := &p.records[i]
 	if rec.send == noOp || p.ops[rec.send].Outcome == history.Fail && op.Outcome != history.Fail {
 		rec.send = id
@@ -173,6 +192,15 @@ func (p *partition) loadRead(id opID, age int32) {
 	// Jepsen takes offsets from any poll, but only a success delivers a record.
 	delivered := op.Outcome == history.OK || !p.history.PollsOnly
 	for _, r := range op.Records {
+		if r.Offset < 0 {
+			if delivered {
+				i := p.recordOf(r.Value)
+				p.records[i].read.earliest(returned)
+				p.records[i].committed = true
+				p.unplaced = append(p.unplaced, mention{id, i})
+			}
+			continue
+		}
 		at := p.place(r)
 		at.shown.earliest(returned)
 		if delivered {
@@ -239,13 +267,19 @@ func (p *partition) gatherCopies() {
 		}
 		rec.copies++
 		rec.committed = true
-		if at.read.op != noOp {
-			rec.read.earliest(at.read)
-		}
+		rec.read.earliest(at.read)
 	}
 }
 
 func (p *partition) at(position int) *placement { return &p.placements[p.log[position]] }
+
+// firstCopy returns a record at the lowest offset that is known for it, or at NoOffset.
+func (p *partition) firstCopy(record int32) history.Record {
+	if rec := &p.records[record]; rec.copies > 0 {
+		return p.placements[rec.first].Record
+	}
+	return history.Record{Offset: history.NoOffset, Value: history.Value(p.values.keys[record])}
+}
 
 // positionOf counts the known offsets below o.
 func (p *partition) positionOf(o history.Offset) int {

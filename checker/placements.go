@@ -11,18 +11,19 @@ import (
 func (p *partition) checkPlacements() {
 	for i := range p.records {
 		rec := &p.records[i]
-		if rec.copies == 0 {
-			continue
+		shown := rec.read
+		if rec.copies > 0 {
+			shown.earliest(p.placements[rec.first].shown)
 		}
-		first, last := &p.placements[rec.first], &p.placements[rec.last]
 		switch {
-		case p.sent(first):
+		case shown.op == noOp || p.sent(rec, shown):
 		case rec.send == noOp:
-			p.found(PhantomRead, first.Record, noOp, first.shown.op)
+			p.found(PhantomRead, p.firstCopy(int32(i)), noOp, shown.op)
 		default:
-			p.found(AbortedRead, first.Record, rec.send, first.shown.op)
+			p.found(AbortedRead, p.firstCopy(int32(i)), rec.send, shown.op)
 		}
 		if rec.copies > max(rec.sends, 1) {
+			first, last := &p.placements[rec.first], &p.placements[rec.last]
 			p.found(Duplicate, last.Record, first.shown.op, last.shown.op)
 		}
 	}
@@ -34,13 +35,13 @@ func (p *partition) checkPlacements() {
 	}
 }
 
-// sent reports whether some send may have stored a record.
-func (p *partition) sent(at *placement) bool {
-	if send := p.records[at.record].send; send != noOp {
-		return p.ops[send].Outcome != history.Fail
+// sent reports whether some send may have stored a record that was shown to exist.
+func (p *partition) sent(rec *record, shown moment) bool {
+	if rec.send != noOp {
+		return p.ops[rec.send].Outcome != history.Fail
 	}
 	// A read that outlasted the cut may hold a record that was sent beyond it.
-	return p.history.CutOff && at.shown.at >= p.lastCall
+	return p.history.CutOff && shown.at >= p.lastCall
 }
 
 // checkRivals reports each offset that held several values, once.
@@ -75,14 +76,13 @@ func inOrderShown(a, b *placement) (older, newer *placement) {
 // extent returns how many positions of the log a final read spans, and the first of those that it lacks, or nil.
 func (p *partition) extent(final opID) (length int, hole *placement) {
 	records := p.ops[final].Records
+	if !ascending(records) {
+		records = slices.DeleteFunc(slices.Clone(records), func(r history.Record) bool { return r.Offset < 0 })
+		slices.SortFunc(records, func(a, b history.Record) int { return cmp.Compare(a.Offset, b.Offset) })
+		records = slices.CompactFunc(records, func(a, b history.Record) bool { return a.Offset == b.Offset })
+	}
 	if len(records) == 0 {
 		return 0, nil
-	}
-	if !ascending(records) {
-		records = slices.Clone(records)
-		byOffset := func(a, b history.Record) int { return cmp.Compare(a.Offset, b.Offset) }
-		slices.SortFunc(records, byOffset)
-		records = slices.CompactFunc(records, func(a, b history.Record) bool { return a.Offset == b.Offset })
 	}
 	length = p.positionOf(records[len(records)-1].Offset) + 1
 	if length > len(records) {
@@ -96,10 +96,12 @@ func (p *partition) extent(final opID) (length int, hole *placement) {
 }
 
 func ascending(records []history.Record) bool {
-	for i := 1; i < len(records); i++ {
-		if records[i].Offset <= records[i-1].Offset {
+	previous := history.NoOffset
+	for _, r := range records {
+		if r.Offset <= previous {
 			return false
 		}
+		previous = r.Offset
 	}
 	return true
 }

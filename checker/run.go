@@ -20,8 +20,9 @@ const examplesPerKind = 5
 // group is one partition's operations, in the order of their calls.
 type group struct {
 	partition history.Partition
-	size      int
-	ops       []opID
+	// size counts its operations, and sends the sends among them.
+	size, sends int
+	ops         []opID
 }
 
 // run is the state of one check that spans partitions.
@@ -52,7 +53,7 @@ type run struct {
 
 func (r *run) start(h *history.History, o Options) {
 	*r = run{
-		history: h, ops: h.Ops, options: o, heal: noOp, healedAt: history.Never,
+		history: h, ops: h.Ops, options: o, heal: noOp, healedAt: history.Never, lastCall: dawn.at,
 		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0],
 	}
 	r.partitions.reset(len(r.ops))
@@ -67,7 +68,10 @@ func (r *run) start(h *history.History, o Options) {
 		case history.Heal:
 			r.heal, r.healedAt = opID(i), op.Call
 		default:
-			r.groupOf(op.Partition).size++
+			g := r.groupOf(op.Partition)
+			if g.size++; op.Kind == history.Send {
+				g.sends++
+			}
 		}
 	}
 	r.fillGroups(ordered)

@@ -2,9 +2,6 @@ package checker
 
 import (
 	"cmp"
-	"math"
-	"slices"
-	"time"
 
 	"github.com/anishathalye/porcupine"
 
@@ -20,18 +17,9 @@ type searchLimits struct {
 
 var defaultLimits = searchLimits{positions: 32, steps: 1 << 20}
 
-// step is an operation of the model, whose state is the length of the log. It
-// is legal at lengths from least to most, and an append then adds one.
-type step struct {
-	least, most int
-	appends     bool
-	call, ret   time.Duration
-	op          opID
-	// position is the record that the step is about, and decides its window.
-	position int
-}
-
-const anyLength = math.MaxInt
+// crowded is the number of operations above which a window gets a smaller
+// budget, since each step may then leave Porcupine a large set to remember.
+const crowded = 1 << 10
 
 // window is the steps about the positions from start on, as far as the next window.
 type window struct {
@@ -41,8 +29,13 @@ type window struct {
 
 // search decides linearizability with Porcupine, a window at a time.
 func (p *partition) search() (breach, bool) {
-	for _, w := range p.windows() {
-		switch p.decide(w) {
+	limits := cmp.Or(p.limits, defaultLimits)
+	for _, w := range p.windows(limits.positions, func(int) bool { return true }) {
+		result := w.attempt(limits.steps)
+		if result == porcupine.Unknown {
+			result = w.tightest().narrowed().attempt(limits.steps)
+		}
+		switch result {
 		case porcupine.Illegal:
 			return p.blame(w), true
 		case porcupine.Unknown:
@@ -63,140 +56,33 @@ func (p *partition) blame(w window) breach {
 	return breach{at.Record, at.shown.op, noOp}
 }
 
-func (p *partition) windowSize() int { return cmp.Or(p.limits, defaultLimits).positions }
-
-// windows cuts the partition's steps into windows that can be decided apart.
-func (p *partition) windows() []window {
-	size := p.windowSize()
+// windows cuts the log into windows that can be decided apart, and gives the wanted ones their steps.
+func (p *partition) windows(size int, wanted func(window int) bool) []window {
 	windows := make([]window, (len(p.log)+size-1)/size)
-	p.eachStep(func(s step) {
-		w := &windows[s.position/size]
-		w.steps = append(w.steps, s)
+	// A window's floor is the latest call that has to precede the next window's first record.
+	floors := p.resetBounds(dawn)
+	p.eachStep(size, func(s step) {
+		i := s.position / size
+		if wanted(i) {
+			windows[i].steps = append(windows[i].steps, s)
+		}
+		if s.most != anyLength {
+			floors[i].latest(moment{s.call, s.op})
+		}
 	})
 	floor := dawn
-	for i := range windows {
-		w := &windows[i]
+	for i := 1; i < len(windows); i++ {
+		floor.latest(floors[i-1])
+		// One append stands for all earlier windows, and cannot take effect before their floor.
+		w, last := &windows[i], i*size-1
 		w.start = i * size
-		// One append stands for all earlier windows. It cannot take effect before
-		// the latest call that had to precede this window's first record.
-		carried := step{least: w.start - 1, most: w.start - 1, appends: true, call: floor.at, ret: history.Never, op: floor.op, position: w.start - 1}
-		for _, s := range w.steps {
-			if s.most != anyLength {
-				floor.latest(moment{s.call, s.op})
-			}
-		}
-		if i > 0 {
-			w.steps = append(w.steps, carried)
-		}
+		w.steps = append(w.steps, step{least: last, most: last, appends: true, call: floor.at, ret: history.Never, op: floor.op, position: last})
 	}
 	return windows
 }
 
-// eachStep turns the partition's operations into steps. Reads have resolved the
-// sends of unknown outcome: one that nobody read is left out, as if it came last.
-func (p *partition) eachStep(yield func(step)) {
-	for i := range p.placements {
-		if at := &p.placements[i]; p.sent(at) {
-			yield(p.appendStep(at))
-		}
-	}
-	for _, s := range p.sends {
-		op, rec := &p.ops[s.op], &p.records[s.record]
-		if !waited(op) || rec.copies == 0 {
-			continue
-		}
-		// An acknowledgement that no append stands for still says that the record was there.
-		if op.Offset < 0 {
-			yield(p.readStep(s.op, int(p.placements[rec.first].position)+1, anyLength))
-		} else if s.op != rec.send {
-			yield(p.readStep(s.op, p.positionOf(op.Offset)+1, anyLength))
-		}
-	}
-	for _, id := range p.reads {
-		p.readSteps(id, yield)
-	}
-	if p.options.StrictReads {
-		for _, id := range p.latests {
-			p.lengthSteps(id, p.positionOf(p.ops[id].Offset), yield)
-		}
-	}
-}
-
-func (p *partition) appendStep(at *placement) step {
-	position := int(at.position)
-	s := step{least: position, most: position, appends: true, call: dawn.at, ret: history.Never, op: p.records[at.record].send, position: position}
-	if s.op != noOp {
-		op := &p.ops[s.op]
-		s.call = op.Call
-		if waited(op) && op.Offset == at.Offset {
-			s.ret = op.Return
-		}
-	}
-	return s
-}
-
-func (p *partition) readStep(id opID, least, most int) step {
-	call, ret := span(&p.ops[id])
-	position := least - 1
-	if least == 0 {
-		position = most
-	}
-	return step{least: least, most: most, call: call, ret: ret, op: id, position: position}
-}
-
-// readSteps gives a read one step in each window that it has records from, and one for where it ended.
-func (p *partition) readSteps(id opID, yield func(step)) {
-	op, size := &p.ops[id], p.windowSize()
-	furthest := -1
-	for _, r := range op.Records {
-		position := p.positionOf(r.Offset)
-		if furthest >= 0 && position/size != furthest/size {
-			yield(p.readStep(id, furthest+1, anyLength))
-			furthest = -1
-		}
-		furthest = max(furthest, position)
-	}
-	if furthest >= 0 {
-		yield(p.readStep(id, furthest+1, anyLength))
-	}
-	var end int
-	switch {
-	case op.Kind == history.FinalRead && op.Outcome == history.OK:
-		var hole *placement
-		if end, hole = p.extent(id); hole != nil {
-			// The log would have had to stop short of the hole, and to reach past it.
-			yield(p.readStep(id, int(hole.position)+1, int(hole.position)))
-		}
-	case p.options.StrictReads && emptyPoll(op):
-		end = p.positionOf(op.Offset)
-	default:
-		return
-	}
-	if end < len(p.log) {
-		yield(p.readStep(id, 0, end))
-	}
-}
-
-// lengthSteps says that the log had exactly this length. That takes two steps, since they may fall in two windows.
-func (p *partition) lengthSteps(id opID, length int, yield func(step)) {
-	if length > 0 {
-		yield(p.readStep(id, length, anyLength))
-	}
-	if length < len(p.log) {
-		yield(p.readStep(id, 0, length))
-	}
-}
-
-func (p *partition) decide(w window) porcupine.CheckResult {
-	result := p.attempt(w)
-	if result == porcupine.Unknown {
-		result = p.attempt(w.narrowed())
-	}
-	return result
-}
-
-func (p *partition) attempt(w window) porcupine.CheckResult {
-	budget := cmp.Or(p.limits, defaultLimits).steps
+func (w window) attempt(budget int) porcupine.CheckResult {
+	budget /= 1 + len(w.steps)/crowded
 	switch legal := porcupine.CheckOperations(w.model(&budget), w.operations()); {
 	case legal:
 		return porcupine.Ok
@@ -207,19 +93,39 @@ func (p *partition) attempt(w window) porcupine.CheckResult {
 	}
 }
 
+// tightest returns a window with the same answer, which of the reads that say
+// the same keeps the first to find a record, or the last to find the end.
+func (w window) tightest() window {
+	var steps []step
+	kept := map[[2]int]int{}
+	for _, s := range w.steps {
+		lengths := [2]int{s.least, s.most}
+		switch i, ok := kept[lengths]; {
+		case s.appends:
+			steps = append(steps, s)
+		case !ok:
+			kept[lengths], steps = len(steps), append(steps, s)
+		case s.most == anyLength && s.ret < steps[i].ret, s.most != anyLength && s.call > steps[i].call:
+			steps[i] = s
+		}
+	}
+	return window{w.start, steps}
+}
+
 // narrowed returns a window with the same answer and no concurrent reads to
 // permute. The log only grows, so a read that found a record may as well take
 // effect at its return, and one that found the end at its call.
 func (w window) narrowed() window {
-	steps := slices.Clone(w.steps)
-	for i := range steps {
-		switch s := &steps[i]; {
+	steps := make([]step, len(w.steps))
+	for i, s := range w.steps {
+		switch {
 		case s.appends:
 		case s.most == anyLength:
 			s.call = s.ret
 		default:
 			s.ret = s.call
 		}
+		steps[i] = s
 	}
 	return window{w.start, steps}
 }

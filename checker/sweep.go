@@ -28,14 +28,13 @@ func (p *partition) checkLinearizable() {
 	}
 }
 
-// placeless finds an acks=all success that is lost and whose offset nobody
-// learnt, so that it has no position for the sweep or the search to test.
+// placeless finds a record that is gone and whose offset nobody learnt, so
+// that it has no position for the sweep or the search to test.
 func (p *partition) placeless() (breach, bool) {
-	for _, s := range p.sends {
-		if rec := &p.records[s.record]; rec.copies == 0 && waited(&p.ops[s.op]) {
-			op := &p.ops[s.op]
-			if final := p.missingFrom(rec, moment{op.Return, s.op}); final != noOp {
-				return breach{history.Record{Offset: history.NoOffset, Value: op.Value}, s.op, final}, true
+	for _, m := range p.unplaced {
+		if rec := &p.records[m.record]; rec.copies == 0 {
+			if final := p.missingFrom(rec, moment{p.ops[m.op].Return, m.op}); final != noOp {
+				return breach{p.firstCopy(m.record), m.op, final}, true
 			}
 		}
 	}
@@ -70,7 +69,7 @@ func (p *partition) sweep() (breach, bool) {
 	for position := range p.log {
 		at := p.at(position)
 		send := p.records[at.record].send
-		if !p.sent(at) {
+		if !p.sent(&p.records[at.record], at.shown) {
 			return breach{at.Record, at.shown.op, send}, true
 		}
 		if send != noOp {
@@ -115,10 +114,11 @@ func (p *partition) raiseFloors(floors []moment) (breach, bool) {
 
 // checkCeilings tests the upper bounds that name no record at an offset, and so made no placement.
 func (p *partition) checkCeilings(floors []moment) (breach, bool) {
-	for _, s := range p.sends {
-		if op, rec := &p.ops[s.op], &p.records[s.record]; op.Offset < 0 && waited(op) && rec.copies > 0 {
-			if at := &p.placements[rec.first]; floors[at.position].at > op.Return {
-				return breach{at.Record, s.op, floors[at.position].op}, true
+	for _, m := range p.unplaced {
+		if rec := &p.records[m.record]; rec.copies > 0 {
+			_, ret := span(&p.ops[m.op])
+			if at := &p.placements[rec.first]; floors[at.position].at > ret {
+				return breach{at.Record, m.op, floors[at.position].op}, true
 			}
 		}
 	}

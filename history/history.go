@@ -33,7 +33,7 @@ type ClientID int32
 // Value identifies a record. No two sends to a partition carry the same one.
 type Value int64
 
-// Record is a value at an offset.
+// Record is a value at an offset. A poll that did not say which has NoOffset.
 type Record struct {
 	Offset Offset
 	Value  Value
@@ -170,6 +170,6 @@ type History struct {
 	Transactions bool
 	// CutOff says that the file ended early, so later operations are missing.
 	CutOff bool
-	// Names holds what a file called its partitions and values, if not numbers.
+	// Names holds what a file called its clients, partitions and values, if not numbers.
 	Names Names
 }

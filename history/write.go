@@ -107,7 +107,8 @@ func (l *lineWriter) op(op *Op) {
 			l.number("return", int64(op.Return))
 		}
 		l.text("outcome", op.Outcome.String())
-		l.number("client", int64(op.Client))
+		l.FieldStart("client")
+		l.name(l.names.clients, int64(op.Client))
 	}
 	if op.Kind != Fault && op.Kind != Heal {
 		l.FieldStart("partition")
@@ -171,7 +172,7 @@ func (l *lineWriter) text(field, s string) {
 	l.Str(strings.ToValidUTF8(s, "\uFFFD"))
 }
 
-// name writes a partition or a value as its own file had it. JSON has no keywords, so those become strings.
+// name writes a client, partition or value as its own file had it. JSON has no keywords, so those become strings.
 func (l *lineWriter) name(names []string, id int64) {
 	if id >= 0 {
 		l.Int64(id)

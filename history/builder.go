@@ -1,0 +1,107 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// Limits on a file, which keep a small gzip file from filling memory without end.
+const (
+	maxOps     = 50_000_000
+	maxRecords = 200_000_000
+	maxLines   = math.MaxInt32
+)
+
+// Memory is taken in blocks, because a slice that grows holds its old and its new copy at once.
+const (
+	opsPerBlock     = 1 << 12
+	recordsPerBlock = 1 << 12
+)
+
+// builder gathers operations in any order, and makes a History of them.
+type builder struct {
+	history                     History
+	clients, partitions, values namer
+
+	blocks    [][]Op
+	ops       int
+	records   int
+	free      []Record
+	unordered bool
+	lastCall  time.Duration
+}
+
+func newBuilder() *builder { return &builder{values: namer{wide: true}} }
+
+// add stores op, with a copy of its records.
+func (b *builder) add(op Op, line int) error {
+	switch b.records += len(op.Records); {
+	case b.ops == maxOps:
+		return fmt.Errorf("the history has more than the limit of %d operations", maxOps)
+	case b.records > maxRecords:
+		return fmt.Errorf("the history's reads hold more than the limit of %d records", maxRecords)
+	case line > maxLines:
+		return fmt.Errorf("the file has more than the limit of %d lines", maxLines)
+	}
+	op.Line, op.Records = int32(line), b.keep(op.Records)
+	b.unordered = b.unordered || b.ops > 0 && op.Call < b.lastCall
+	b.lastCall = op.Call
+	if b.ops%opsPerBlock == 0 {
+		// The first block grows by itself, so that a short history stays small.
+		b.blocks = append(b.blocks, make([]Op, 0, min(b.ops, opsPerBlock)))
+	}
+	last := &b.blocks[len(b.blocks)-1]
+	*last = append(*last, op)
+	b.ops++
+	return nil
+}
+
+func (b *builder) keep(records []Record) []Record {
+	switch n := len(records); {
+	case n == 0:
+		return nil
+	case n > recordsPerBlock/8:
+		return slices.Clone(records)
+	case n > len(b.free):
+		b.free = make([]Record, recordsPerBlock)
+	}
+	n := copy(b.free, records)
+	kept := b.free[:n:n]
+	b.free = b.free[n:]
+	return kept
+}
+
+// op returns the i-th operation that was added.
+func (b *builder) op(i int) *Op { return &b.blocks[i/opsPerBlock][i%opsPerBlock] }
+
+// finish returns the history, in the order of calls. Calls that tie keep the order in which they were added.
+func (b *builder) finish() *History {
+	h := b.history
+	h.Names = Names{b.clients.names, b.partitions.names, b.values.names}
+	if !b.unordered {
+		h.Ops = slices.Concat(b.blocks...)
+		return &h
+	}
+	type key struct {
+		call time.Duration
+		op   int
+	}
+	order := make([]key, b.ops)
+	for i := range order {
+		order[i] = key{b.op(i).Call, i}
+	}
+	slices.SortFunc(order, func(a, b key) int {
+		if a.call != b.call {
+			return cmp.Compare(a.call, b.call)
+		}
+		return a.op - b.op
+	})
+	h.Ops = make([]Op, b.ops)
+	for i, k := range order {
+		h.Ops[i] = *b.op(k.op)
+	}
+	return &h
+}

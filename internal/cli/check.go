@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/markup"
+)
+
+// The files that check writes under --out.
+const (
+	checkResultFile  = "check.json"
+	checkDrawingFile = "not-linearizable.html"
+)
+
+type checkFlags struct {
+	format, method, out string
+	allow               []string
+	strictReads         bool
+}
+
+func newCheck() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check HISTORY",
+		Short: "Check a history recorded anywhere",
+		Long: `Check a history for lost, duplicated and reordered records, and for linearizability.
+
+HISTORY is ackcheck's JSON Lines, or the history.edn of Jepsen's or Maelstrom's
+Kafka workload. It may be gzipped, and - is stdin. docs/histories.md describes
+the formats and the anomalies.
+
+Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive.`,
+		Example: `  ackcheck check store/latest/history.edn
+  ackcheck check --allow duplicate,unseen --format json history.edn.gz
+  my-harness | ackcheck check --out results -`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("check takes one history file, or - for stdin, and was given %d", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.format, "format", "text", "text or json")
+	flags.StringSliceVar(&f.allow, "allow", nil, "count anomalies of this `KIND`, and do not fail on them (repeatable)")
+	flags.StringVar(&f.method, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
+	flags.BoolVar(&f.strictReads, "strict-reads", false, "fail on stale empty polls and old latest offsets, which Kafka allows")
+	flags.StringVar(&f.out, "out", "", "write "+checkResultFile+", and any "+checkDrawingFile+", into `DIR`")
+	return cmd
+}
+
+func (f *checkFlags) options() (checker.Options, error) {
+	o := checker.Options{Linearizability: checker.Method(strings.ToLower(f.method)), StrictReads: f.strictReads}
+	if !strings.EqualFold(f.format, "text") && !strings.EqualFold(f.format, "json") {
+		return o, fmt.Errorf("--format must be text or json, not %q", f.format)
+	}
+	if o.Linearizability != checker.Sweep && o.Linearizability != checker.Porcupine {
+		return o, fmt.Errorf("--linearizability must be sweep or porcupine, not %q", f.method)
+	}
+	kinds := checker.Kinds()
+	for _, name := range f.allow {
+		// Jepsen prints kinds as keywords.
+		bare := strings.TrimPrefix(strings.TrimSpace(name), ":")
+		i := slices.IndexFunc(kinds, func(k checker.Kind) bool { return strings.EqualFold(string(k), bare) })
+		if i < 0 {
+			return o, fmt.Errorf("--allow %q is no kind of anomaly; the kinds are %s", name, kinds)
+		}
+		o.Allow = append(o.Allow, kinds[i])
+	}
+	return o, nil
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, path string) error {
+	options, err := f.options()
+	if err != nil {
+		return err
+	}
+	// Nearly all of the heap is the history, which stays; by default the collector would let as much garbage gather.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
+	name := markup.Terminal(path)
+	if path == "-" {
+		name = "stdin"
+	}
+	h, report, err := checkInput(cmd.Context(), cmd.InOrStdin(), path, options)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	for _, warning := range checkWarnings(h, options) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "ackcheck: warning: %s: %s\n", name, warning)
+	}
+	result := newCheckResult(h, &report)
+	if f.out != "" {
+		if err := f.save(result, h, &report, options); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+	}
+	if strings.EqualFold(f.format, "json") {
+		err = result.writeJSON(cmd.OutOrStdout())
+	} else {
+		err = result.writeText(cmd.OutOrStdout(), name, f.out)
+	}
+	switch {
+	case err != nil:
+		return err
+	case report.Verdict == checker.Invalid:
+		return errFailed
+	case report.Verdict == checker.Inconclusive:
+		return errInconclusive
+	}
+	return nil
+}
+
+// checkInput works on a goroutine of its own, so that an interrupt ends even a read that blocks.
+func checkInput(ctx context.Context, stdin io.Reader, path string, o checker.Options) (*history.History, checker.Report, error) {
+	var (
+		h      *history.History
+		report checker.Report
+	)
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if h, err = checkRead(stdin, path); err == nil {
+			report = checker.Check(h, o)
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return h, report, err
+	case <-ctx.Done():
+		return nil, checker.Report{}, errors.New("interrupted")
+	}
+}
+
+func checkRead(stdin io.Reader, path string) (h *history.History, err error) {
+	// The caller names the file, safely for a terminal.
+	defer func() {
+		if onPath, ok := errors.AsType[*os.PathError](err); ok {
+			err = onPath.Err
+		}
+	}()
+	if path == "-" {
+		return history.Read(stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	return history.Read(file)
+}
+
+func checkWarnings(h *history.History, o checker.Options) (warnings []string) {
+	if h.CutOff {
+		var last int32
+		for i := range h.Ops {
+			last = max(last, h.Ops[i].Line)
+		}
+		checked := fmt.Sprintf("the operations up to line %d were checked", last)
+		if last == 0 {
+			checked = "no operation comes before the cut"
+		}
+		warnings = append(warnings, "the history is cut off; "+checked)
+	}
+	testable := func(op history.Op) bool {
+		return op.Kind == history.LatestOffset || op.Kind == history.Poll && op.Offset >= 0
+	}
+	if o.StrictReads && !slices.ContainsFunc(h.Ops, testable) {
+		warnings = append(warnings, "--strict-reads has nothing to test: no poll says where it started, and nobody asked for the latest offset")
+	}
+	return warnings
+}
+
+func (f *checkFlags) save(result *checkResult, h *history.History, report *checker.Report, o checker.Options) error {
+	drawable := func(a checker.Anomaly) bool { return a.Kind == checker.NotLinearizable && a.Offset != history.NoOffset }
+	if i := slices.IndexFunc(report.Anomalies, drawable); i >= 0 {
+		draw := func(w io.Writer) error { return checker.Draw(w, h, o, report.Anomalies[i]) }
+		if err := atomicfile.Write(filepath.Join(f.out, checkDrawingFile), draw); err != nil {
+			return err
+		}
+		result.Drawing = checkDrawingFile
+	}
+	return atomicfile.Write(filepath.Join(f.out, checkResultFile), result.writeJSON)
+}

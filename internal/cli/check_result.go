@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/markup"
+)
+
+// How many anomalies of a kind are shown, however many there are.
+const (
+	checkExamplesInJSON = 10
+	checkExamplesInText = 3
+)
+
+// checkResult is what check prints. Its JSON form is a contract.
+type checkResult struct {
+	Version       int                  `json:"version"`
+	Verdict       checker.Verdict      `json:"verdict"`
+	Operations    int                  `json:"operations"`
+	Acknowledged  int                  `json:"acknowledged"`
+	Lost          int                  `json:"lost"`
+	LostCommitted int                  `json:"lost_committed"`
+	StaleReads    int                  `json:"stale_reads"`
+	Counts        map[checker.Kind]int `json:"counts"`
+	Tolerated     map[checker.Kind]int `json:"tolerated"`
+	Doubts        []string             `json:"doubts"`
+	Anomalies     []checkAnomaly       `json:"anomalies"`
+	Drawing       string               `json:"drawing,omitempty"`
+}
+
+func newCheckResult(h *history.History, r *checker.Report) *checkResult {
+	result := &checkResult{
+		Version: 1, Verdict: r.Verdict, Operations: len(h.Ops),
+		Acknowledged: r.Acknowledged, Lost: r.Lost, LostCommitted: r.LostCommitted, StaleReads: r.StaleReads,
+		// Scripts get empty collections, never null.
+		Counts: map[checker.Kind]int{}, Tolerated: map[checker.Kind]int{},
+		Doubts: append([]string{}, r.Doubts...), Anomalies: []checkAnomaly{},
+	}
+	maps.Copy(result.Counts, r.Counts)
+	maps.Copy(result.Tolerated, r.Tolerated)
+	explainer := newCheckExplainer(h)
+	for _, kind := range checker.Kinds() {
+		shown := 0
+		for _, committed := range []bool{true, false} {
+			for _, a := range r.Anomalies {
+				if a.Kind == kind && a.Committed == committed && shown < checkExamplesInJSON {
+					result.Anomalies = append(result.Anomalies, explainer.explain(a))
+					shown++
+				}
+			}
+		}
+	}
+	return result
+}
+
+func (r *checkResult) writeJSON(w io.Writer) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	return e.Encode(r)
+}
+
+func (r *checkResult) writeText(w io.Writer, name, out string) error {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s\n", name, r.Verdict)
+	fmt.Fprintf(&b, "%s, %s acknowledged, %d lost", checkCount(r.Operations, "operation"), checkCount(r.Acknowledged, "send"), r.Lost)
+	if r.Lost > 0 {
+		fmt.Fprintf(&b, " (%d committed)", r.LostCommitted)
+	}
+	if r.StaleReads > 0 {
+		fmt.Fprintf(&b, ", %s", checkCount(r.StaleReads, "stale read"))
+	}
+	b.WriteString("\n")
+	r.writeCounts(&b)
+	if len(r.Doubts) > 0 {
+		b.WriteString("\nThe history proves less than it should:\n")
+		for _, doubt := range r.Doubts {
+			fmt.Fprintf(&b, "  %s\n", markup.Terminal(doubt))
+		}
+	}
+	for _, kind := range checker.Kinds() {
+		r.writeExamples(&b, kind)
+	}
+	if r.Drawing != "" {
+		fmt.Fprintf(&b, "\nThe failing window is drawn in %s\n", markup.Terminal(filepath.Join(out, r.Drawing)))
+	} else if r.Counts[checker.NotLinearizable] > 0 && out == "" {
+		b.WriteString("\nAdd --out DIR to have the failing window drawn as HTML.\n")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func (r *checkResult) writeCounts(b *strings.Builder) {
+	if len(r.Counts)+len(r.Tolerated) > 0 {
+		b.WriteString("\n")
+	}
+	for _, kind := range checker.Kinds() {
+		if n := r.Counts[kind]; n > 0 {
+			fmt.Fprintf(b, "%9d  %s: %s\n", n, kind, checkMeanings[kind])
+		} else if n := r.Tolerated[kind]; n > 0 {
+			fmt.Fprintf(b, "%9d  %s (tolerated): %s\n", n, kind, checkMeanings[kind])
+		}
+	}
+}
+
+func (r *checkResult) writeExamples(b *strings.Builder, kind checker.Kind) {
+	examples := slices.DeleteFunc(slices.Clone(r.Anomalies), func(a checkAnomaly) bool { return a.Kind != kind })
+	examples = examples[:min(len(examples), checkExamplesInText)]
+	for _, a := range examples {
+		fmt.Fprintf(b, "\n%s: %s\n", kind, markup.Terminal(a.Summary))
+		line := func(op *checkOp) {
+			if op != nil {
+				fmt.Fprintf(b, "  line %-7d %s\n", op.Line, markup.Terminal(op.Text))
+			}
+		}
+		first, second := a.Op, a.Against
+		if a.reversed {
+			first, second = second, first
+		}
+		line(first)
+		for i := range a.Faults {
+			line(&a.Faults[i])
+		}
+		if more := a.FaultCount - len(a.Faults); more > 0 {
+			fmt.Fprintf(b, "  %12s and %s\n", "", checkCount(more, "more fault"))
+		}
+		line(second)
+	}
+	if more := r.Counts[kind] - len(examples); more > 0 {
+		fmt.Fprintf(b, "\n%s: %d more\n", kind, more)
+	}
+}
+
+func checkCount(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+var checkMeanings = map[checker.Kind]string{
+	checker.LostWrite:           "acknowledged, and missing where it had to be read",
+	checker.VanishedRead:        "read, and then missing from a final read",
+	checker.Unseen:              "acknowledged, and no poll got that far",
+	checker.InconsistentOffsets: "one offset held two values",
+	checker.Divergence:          "two final reads disagree",
+	checker.PhantomRead:         "read, and never sent",
+	checker.AbortedRead:         "read, though its send certainly failed",
+	checker.Duplicate:           "one value is at two offsets",
+	checker.NonmonotonicSend:    "a producer's later send is stored before an earlier one",
+	checker.IntNonmonotonicSend: "the sends of one call are stored out of order",
+	checker.IntSendSkip:         "other records lie between the sends of one call",
+	checker.PollSkip:            "a consumer passed over a record between two polls",
+	checker.IntPollSkip:         "one poll passed over a record",
+	checker.NonmonotonicPoll:    "a consumer went back between two polls",
+	checker.IntNonmonotonicPoll: "one read went back or repeated an offset",
+	checker.OffsetRegression:    "the latest offset fell",
+	checker.StaleRead:           "an answer left out a record that was known before the call",
+	checker.NotLinearizable:     "a partition fits no append-only log in real-time order",
+	checker.NoRecovery:          "a partition took no send after healing",
+}

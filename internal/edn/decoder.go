@@ -1,0 +1,116 @@
+// Package edn reads a stream of EDN values as Clojure prints them, which is
+// more than the EDN specification allows: records, ratios, hexadecimal numbers,
+// namespaced maps and Java objects. It finds the structure and leaves atoms as
+// text, so that what a caller does not look at cannot be a reason to fail.
+package edn
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Limits on one form, set far above an operation that holds a stack trace.
+const (
+	MaxDepth = 128
+	MaxBytes = 32 << 20
+)
+
+// ErrCutOff says that the input ended inside a form.
+var ErrCutOff = errors.New("the input ends inside a form")
+
+// Decoder reads forms one at a time. A vector or list at the top level stands
+// for its items, so that it needs no more memory than the largest of them.
+type Decoder struct {
+	r   io.Reader
+	buf []byte
+	eof bool
+	// text is the unread part of buf. It starts with the current form, which is size bytes long.
+	text  []byte
+	size  int
+	line  int
+	nodes []node
+	// closer ends the top-level vector or list, if one is open.
+	closer byte
+}
+
+// NewDecoder reads from r, whose first line has the given number.
+func NewDecoder(r io.Reader, line int) *Decoder {
+	return &Decoder{r: r, line: line, buf: make([]byte, 64<<10)}
+}
+
+// Line returns the line on which the last form began, or on which the last error lies.
+func (d *Decoder) Line() int { return d.line }
+
+// Rest returns the unfinished form, after ErrCutOff.
+func (d *Decoder) Rest() []byte { return d.text }
+
+// Next returns the next form, or io.EOF after the last one.
+func (d *Decoder) Next() (Form, error) {
+	for {
+		d.advance(d.size)
+		d.size, d.nodes = 0, d.nodes[:0]
+		size, err := d.scan()
+		switch {
+		case err == nil:
+			if d.size = size; len(d.nodes) > 0 {
+				return Form{d, 0, int32(len(d.nodes))}, nil
+			}
+		case !errors.Is(err, ErrCutOff):
+			d.advance(size)
+			return Form{}, err
+		case !d.eof:
+			if err := d.fill(); err != nil {
+				return Form{}, err
+			}
+		case len(d.text) == 0 && d.closer == 0:
+			return Form{}, io.EOF
+		default:
+			return Form{}, ErrCutOff
+		}
+	}
+}
+
+// scan measures what comes next at the top level, and leaves nodes only if that is a form.
+func (d *Decoder) scan() (size int, err error) {
+	if len(d.text) == 0 {
+		return 0, ErrCutOff
+	}
+	switch c := d.text[0]; {
+	case classes[c] == space:
+		for size < len(d.text) && classes[d.text[size]] == space {
+			size++
+		}
+		return size, nil
+	case d.closer == 0 && (c == '[' || c == '('):
+		d.closer = closerOf(c)
+		return 1, nil
+	case d.closer != 0 && c == d.closer:
+		d.closer = 0
+		return 1, nil
+	}
+	return d.item(0, 0)
+}
+
+func (d *Decoder) advance(n int) {
+	d.line += bytes.Count(d.text[:n], []byte{'\n'})
+	d.text = d.text[n:]
+}
+
+// fill reads more. The buffer doubles around a long form, so parsing it again after each fill stays linear.
+func (d *Decoder) fill() error {
+	if len(d.text) >= MaxBytes {
+		return fmt.Errorf("the form that starts here is longer than the limit of %d MiB, or is never closed", MaxBytes>>20)
+	}
+	if len(d.text) > len(d.buf)/2 && len(d.buf) < MaxBytes {
+		d.buf = make([]byte, 2*len(d.buf))
+	}
+	kept := copy(d.buf, d.text)
+	n, err := io.ReadFull(d.r, d.buf[kept:])
+	d.text = d.buf[:kept+n]
+	if d.eof = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); d.eof {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+package edn
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// Kind is the shape of a Form.
+type Kind uint8
+
+// The kinds of form.
+const (
+	Absent   Kind = iota // past the last item of a collection
+	Atom                 // nil, a boolean, number, character, keyword or symbol
+	String               // also a regular expression
+	Sequence             // a vector, list or set
+	Map
+	Tagged
+)
+
+// node is a form as offsets into the text of the outermost one. Its items follow it in Decoder.nodes.
+type node struct {
+	start, end int32
+	// after indexes the first node that is not inside this one.
+	after int32
+	kind  Kind
+}
+
+// Form is one EDN value. It is good until its Decoder's next call of Next. The zero Form is Absent.
+type Form struct {
+	d *Decoder
+	// at indexes the form's node, and limit the node after its parent.
+	at, limit int32
+}
+
+// Kind returns the form's shape.
+func (f Form) Kind() Kind {
+	if f.at >= f.limit {
+		return Absent
+	}
+	return f.d.nodes[f.at].kind
+}
+
+// Text returns the form as it was written.
+func (f Form) Text() []byte {
+	if f.at >= f.limit {
+		return nil
+	}
+	n := &f.d.nodes[f.at]
+	return f.d.text[n.start:n.end]
+}
+
+// First returns a collection's first item, or the form under a tag. A map's items are its keys and values in turn.
+func (f Form) First() Form {
+	if f.at >= f.limit {
+		return Form{}
+	}
+	return Form{f.d, f.at + 1, f.d.nodes[f.at].after}
+}
+
+// Next returns the following item of the same collection.
+func (f Form) Next() Form {
+	if f.at >= f.limit {
+		return Form{}
+	}
+	return Form{f.d, f.d.nodes[f.at].after, f.limit}
+}
+
+// Is reports whether the form is this keyword or symbol, in any case.
+func (f Form) Is(word string) bool {
+	text := f.Text()
+	return len(text) == len(word) && (string(text) == word || bytes.EqualFold(text, []byte(word)))
+}
+
+// Nil reports whether the form is nil or absent.
+func (f Form) Nil() bool { return f.at >= f.limit || f.Is("nil") }
+
+// Int returns the form's value if it is a decimal integer that fits 64 bits.
+func (f Form) Int() (n int64, ok bool) {
+	text := f.Text()
+	if len(text) == 0 || text[0] > '9' {
+		return 0, false
+	}
+	const safeDigits = 18
+	for i, c := range text {
+		if c < '0' || c > '9' || i == safeDigits {
+			n, err := strconv.ParseInt(string(bytes.TrimSuffix(text, []byte("N"))), 10, 64)
+			return n, err == nil
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, true
+}
