@@ -23,6 +23,9 @@ func (p *partition) resetCursors() {
 }
 
 func (p *partition) cursorOf(c history.ClientID) *cursor {
+	if i := p.clients.peek(int64(c)); i >= 0 {
+		return &p.cursors[i]
+	}
 	i, added := p.clients.add(int64(c))
 	if added {
 		p.cursors = append(p.cursors, cursor{unknown, unknown})
@@ -71,7 +74,7 @@ func (p *partition) checkPollOrder() {
 	p.resetCursors()
 	for _, id := range p.reads {
 		op := &p.ops[id]
-		if op.Link != history.Rebalanced {
+		if len(op.Records) > 1 && op.Link != history.Rebalanced {
 			p.checkWithinRead(id)
 		}
 		if op.Kind == history.Poll {
@@ -90,11 +93,12 @@ func (p *partition) located(r history.Record) history.Record {
 
 func (p *partition) checkWithinRead(id opID) {
 	op := &p.ops[id]
-	for i := 1; i < len(op.Records); i++ {
-		if from := op.Records[i-1].Offset; from >= 0 && op.Records[i].Offset == from+1 {
+	records := op.Records
+	for i := 1; i < len(records); i++ {
+		if from := records[i-1].Offset; from >= 0 && records[i].Offset == from+1 {
 			continue
 		}
-		switch from, r := p.located(op.Records[i-1]).Offset, p.located(op.Records[i]); {
+		switch from, r := p.located(records[i-1]).Offset, p.located(records[i]); {
 		case from < 0 || r.Offset < 0:
 		case r.Offset <= from:
 			p.found(IntNonmonotonicPoll, r, noOp, id)

@@ -41,14 +41,16 @@ func spreadBack(moments []moment) {
 type record struct {
 	// read is the first return of a read that held the value.
 	read moment
-	// send is the first send that did not fail, or else the first send.
-	send  opID
-	sends int32
+	// send is the first send that did not fail, or else the first send, and called is its call.
+	called time.Duration
+	send   opID
+	sends  int32
 	// first and last index the placements at the lowest and highest offset, if copies > 0.
 	first, last, copies int32
 	// kept counts the final reads that hold the value, from the last one back to the first that does not.
-	kept      int32
-	committed bool
+	kept int32
+	// failed says that every send of it failed.
+	committed, failed bool
 }
 
 // placement is evidence that an offset held a value below the high watermark.
@@ -123,7 +125,12 @@ func (p *partition) load(r *run, g group) {
 	}
 	for _, s := range p.sends {
 		if op := &p.ops[s.op]; waited(op) && op.Offset >= 0 {
-			p.place(history.Record{Offset: op.Offset, Value: op.Value}).shown.earliest(moment{op.Return, s.op})
+			r := history.Record{Offset: op.Offset, Value: op.Value}
+			at := p.guess(r)
+			if at == nil {
+				at = p.place(r)
+			}
+			at.shown.earliest(moment{op.Return, s.op})
 		} else if waited(op) {
 			p.unplaced = append(p.unplaced, s)
 		}
@@ -170,8 +177,8 @@ func (p *partition) loadSend(id opID) {
 	i := p.recordOf(op.Value)
 	p.sends = append(p.sends, mention{id, i})
 	rec := &p.records[i]
-	if rec.send == noOp || p.ops[rec.send].Outcome == history.Fail && op.Outcome != history.Fail {
-		rec.send = id
+	if failed := op.Outcome == history.Fail; rec.send == noOp || rec.failed && !failed {
+		rec.send, rec.called, rec.failed = id, op.Call, failed
 	}
 	if rec.sends++; rec.sends > 1 {
 		p.doubt(repeatedValue, p.id)
@@ -201,7 +208,10 @@ func (p *partition) loadRead(id opID, age int32) {
 			}
 			continue
 		}
-		at := p.place(r)
+		at := p.guess(r)
+		if at == nil {
+			at = p.place(r)
+		}
 		at.shown.earliest(returned)
 		if delivered {
 			at.read.earliest(returned)
@@ -223,6 +233,16 @@ func (p *partition) recordOf(v history.Value) int32 {
 	return i
 }
 
+// guess returns the placement of r if the log so far has no gaps and was met in order, and otherwise nil.
+func (p *partition) guess(r history.Record) *placement {
+	if all := p.placements; len(all) > 0 {
+		if i := uint64(r.Offset - all[0].Offset); i < uint64(len(all)) && all[i].Record == r {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
 // place finds or makes the placement of r. The pointer is good until the next call.
 func (p *partition) place(r history.Record) *placement {
 	next := int32(len(p.placements))
@@ -239,8 +259,14 @@ func (p *partition) place(r history.Record) *placement {
 		p.rivalIndex[r] = next
 		p.rivals = append(p.rivals, next)
 	}
-	p.placements = append(p.placements, placement{Record: r, shown: never, read: never, record: p.recordOf(r.Value), final: noOp})
-	return &p.placements[next]
+	record := p.values.peek(int64(r.Value))
+	if record < 0 {
+		record = p.recordOf(r.Value)
+	}
+	p.placements = append(p.placements, placement{})
+	at := &p.placements[next]
+	at.Record, at.shown, at.read, at.record, at.final = r, never, never, record, noOp
+	return at
 }
 
 func (p *partition) sortLog() {

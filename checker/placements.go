@@ -38,7 +38,7 @@ func (p *partition) checkPlacements() {
 // sent reports whether some send may have stored a record that was shown to exist.
 func (p *partition) sent(rec *record, shown moment) bool {
 	if rec.send != noOp {
-		return p.ops[rec.send].Outcome != history.Fail
+		return !rec.failed
 	}
 	// A read that outlasted the cut may hold a record that was sent beyond it.
 	return p.history.CutOff && shown.at >= p.lastCall

@@ -78,6 +78,9 @@ func (r *run) start(h *history.History, o Options) {
 }
 
 func (r *run) groupOf(p history.Partition) *group {
+	if id := r.partitions.peek(int64(p)); id >= 0 {
+		return &r.groups[id]
+	}
 	id, added := r.partitions.add(int64(p))
 	if added {
 		r.groups = append(r.groups, group{partition: p})

@@ -68,12 +68,12 @@ func (p *partition) sweep() (breach, bool) {
 	floor := dawn
 	for position := range p.log {
 		at := p.at(position)
-		send := p.records[at.record].send
-		if !p.sent(&p.records[at.record], at.shown) {
-			return breach{at.Record, at.shown.op, send}, true
+		rec := &p.records[at.record]
+		if !p.sent(rec, at.shown) {
+			return breach{at.Record, at.shown.op, rec.send}, true
 		}
-		if send != noOp {
-			floors[position].latest(moment{p.ops[send].Call, send})
+		if rec.send != noOp {
+			floor.latest(moment{rec.called, rec.send})
 		}
 		floor.latest(floors[position])
 		floors[position] = floor

@@ -25,6 +25,14 @@ func (t *table) reset(n int) {
 
 func (t *table) cell(key int64) *int32 { return &t.cells[key&int64(len(t.cells)-1)] }
 
+// peek returns the number of a key that is in its own cell, or -1. Unlike add, it is small enough to be inlined.
+func (t *table) peek(key int64) int32 {
+	if id := *t.cell(key) - 1; id >= 0 && t.keys[id] == key {
+		return id
+	}
+	return -1
+}
+
 // add returns the number of a key, and whether the key is new.
 func (t *table) add(key int64) (id int32, added bool) {
 	cell, next := t.cell(key), int32(len(t.keys))

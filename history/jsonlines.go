@@ -15,6 +15,8 @@ import (
 // maxLineBytes leaves room for a final read of five million records.
 const maxLineBytes = 128 << 20
 
+const maxJSONDepth = 3
+
 const headerExample = `{"format":"` + formatName + `","version":1}`
 
 func readJSONLines(in *bufio.Reader, line int) (*History, error) {
@@ -38,6 +40,9 @@ func readJSONLines(in *bufio.Reader, line int) (*History, error) {
 			continue
 		}
 		line := lines.line
+		if tooDeep(text) {
+			return nil, atLine(line, fmt.Errorf("brackets nest deeper than the limit of %d", maxJSONDepth))
+		}
 		if syntax := checkSyntax(text); errors.Is(syntax, io.ErrUnexpectedEOF) {
 			if _, next := lines.next(); errors.Is(next, io.EOF) {
 				p.history.CutOff = true
@@ -59,6 +64,25 @@ func checkSyntax(text []byte) error {
 	}
 	var raw json.RawMessage
 	return json.NewDecoder(bytes.NewReader(text)).Decode(&raw)
+}
+
+// tooDeep reports whether brackets nest further than the pairs in the records of an operation.
+func tooDeep(text []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= maxJSONDepth; i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxJSONDepth
 }
 
 // lineReader returns lines that are not blank, without the white space around them.

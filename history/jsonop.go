@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-faster/jx"
+
+	"github.com/ackcheck/ackcheck/internal/decimal"
 )
 
 // fields is a set of the fields of an operation's line.
@@ -217,9 +219,13 @@ func integer[T ~int32 | ~int64](d *jx.Decoder, least, most T) (T, error) {
 	return T(n), nil
 }
 
+// int64Of parses an integer from its text, because jx's own Int64 wraps around on some that have 20 digits.
 func int64Of(d *jx.Decoder) (int64, bool) {
-	n, err := d.Int64()
-	return n, err == nil
+	text, err := d.Raw()
+	if err != nil {
+		return 0, false
+	}
+	return decimal.Parse(bytes.TrimSpace(text))
 }
 
 var errNotAName = errors.New("must be a string or an integer of at most 64 bits")

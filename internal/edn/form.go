@@ -2,7 +2,8 @@ package edn
 
 import (
 	"bytes"
-	"strconv"
+
+	"github.com/ackcheck/ackcheck/internal/decimal"
 )
 
 // Kind is the shape of a Form.
@@ -81,13 +82,8 @@ func (f Form) Int() (n int64, ok bool) {
 	if len(text) == 0 || text[0] > '9' {
 		return 0, false
 	}
-	const safeDigits = 18
-	for i, c := range text {
-		if c < '0' || c > '9' || i == safeDigits {
-			n, err := strconv.ParseInt(string(bytes.TrimSuffix(text, []byte("N"))), 10, 64)
-			return n, err == nil
-		}
-		n = n*10 + int64(c-'0')
+	if text[len(text)-1] == 'N' {
+		text = text[:len(text)-1]
 	}
-	return n, true
+	return decimal.Parse(text)
 }
