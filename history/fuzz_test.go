@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -37,6 +38,26 @@ func FuzzJSONLines(f *testing.F) {
 	f.Add("\uFEFF$ cat h\r\n" + header + `{"kind":"poll","call":-1,"outcome":"info","client":"\u00e9","partition":"p","records":[[null,-1]]}`)
 	f.Add(gzipped(f, header))
 	f.Fuzz(readsSoundly)
+}
+
+// What is read as an operation must be JSON to encoding/json too, and have the same call.
+func FuzzJSONOperation(f *testing.F) {
+	for line := range strings.Lines(stored(f, "version1.jsonl")) {
+		f.Add(strings.TrimSpace(line))
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		h, err := history.Read(strings.NewReader(header + line))
+		if err != nil || len(h.Ops) != 1 || strings.Contains(line, "\n") {
+			return
+		}
+		var fields map[string]json.RawMessage
+		require.NoError(t, json.Unmarshal([]byte(strings.TrimSpace(line)), &fields))
+		if raw, ok := fields["call"]; ok {
+			var call time.Duration
+			require.NoError(t, json.Unmarshal(raw, &call))
+			require.Equal(t, call, h.Ops[0].Call)
+		}
+	})
 }
 
 func FuzzJepsen(f *testing.F) {

@@ -4,17 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-faster/jx"
-
-	"github.com/ackcheck/ackcheck/internal/decimal"
 )
 
 // fields is a set of the fields of an operation's line.
@@ -63,43 +58,22 @@ const alwaysOptional = kindField | returnField | outcomeField | clientField | br
 // opParser turns lines into operations.
 type opParser struct {
 	*builder
-	d       jx.Decoder
+	s       scanner
 	op      Op
 	records []Record
 	quoted  []byte
 	healed  bool
 }
 
+var errNotAnObject = errors.New("an operation must be a JSON object in UTF-8")
+
 func (p *opParser) parse(text []byte, line int) error {
-	p.op = Op{Return: Never, Offset: NoOffset}
-	p.d.ResetBytes(text)
-	var met, given fields
-	var cause error
-	err := p.d.ObjBytes(func(d *jx.Decoder, key []byte) error {
-		i := wordIndex(fieldWords, key)
-		field := fields(1) << max(i, 0)
-		switch {
-		case i < 0:
-			cause = fmt.Errorf("unknown field %s; an operation has %s", excerpt(key), strings.Join(fieldWords, ", "))
-		case met&field != 0:
-			cause = fmt.Errorf("%v is given twice", field)
-		case d.Next() == jx.Null:
-			met |= field
-			return d.Null()
-		default:
-			met, given = met|field, given|field
-			if err := p.field(field); err != nil {
-				cause = fmt.Errorf("%v %w", field, err)
-			}
-		}
-		return cause
-	})
-	switch {
-	case cause != nil:
-		return cause
-	case err != nil:
+	p.op, p.s = Op{Return: Never, Offset: NoOffset}, scanner{text: text}
+	given, err := p.object()
+	if err != nil {
 		return err
-	case !atEnd(&p.d):
+	}
+	if p.s.at < len(text) {
 		return errors.New("more follows the JSON object, and each must have a line to itself")
 	}
 	if err := p.complete(given); err != nil {
@@ -108,7 +82,38 @@ func (p *opParser) parse(text []byte, line int) error {
 	return p.add(p.op, line)
 }
 
-func atEnd(d *jx.Decoder) bool { return d.Next() == jx.Invalid && errors.Is(d.Skip(), io.EOF) }
+// object parses an operation's fields, and returns those that are not null.
+func (p *opParser) object() (given fields, err error) {
+	s := &p.s
+	if !s.take('{') {
+		return 0, errNotAnObject
+	}
+	for met := fields(0); !s.take('}'); {
+		if met != 0 && !s.take(',') {
+			return 0, errNotAnObject
+		}
+		key, ok := s.str()
+		if !ok || !s.take(':') {
+			return 0, errNotAnObject
+		}
+		i := wordIndex(fieldWords, key)
+		if i < 0 {
+			return 0, fmt.Errorf("unknown field %s; an operation has %s", excerpt(key), strings.Join(fieldWords, ", "))
+		}
+		field := fields(1) << i
+		if met&field != 0 {
+			return 0, fmt.Errorf("%v is given twice", field)
+		}
+		if met |= field; s.null() {
+			continue
+		}
+		if err := p.field(field); err != nil {
+			return 0, fmt.Errorf("%v %w", field, err)
+		}
+		given |= field
+	}
+	return given, nil
+}
 
 // complete checks that the fields make an operation, and fills in those that may be left out.
 func (p *opParser) complete(given fields) error {
@@ -150,21 +155,21 @@ func (p *opParser) field(field fields) (err error) {
 	op := &p.op
 	switch field {
 	case kindField:
-		op.Kind, err = word[Kind](&p.d, kindWords)
+		op.Kind, err = word[Kind](&p.s, kindWords)
 	case outcomeField:
-		op.Outcome, err = word[Outcome](&p.d, outcomeWords)
+		op.Outcome, err = word[Outcome](&p.s, outcomeWords)
 	case linkField:
-		op.Link, err = word[Link](&p.d, linkWords)
+		op.Link, err = word[Link](&p.s, linkWords)
 	case callField:
-		op.Call, err = integer[time.Duration](&p.d, -math.MaxInt64, math.MaxInt64)
+		op.Call, err = integer[time.Duration](&p.s, -math.MaxInt64, math.MaxInt64)
 	case returnField:
-		op.Return, err = integer[time.Duration](&p.d, -math.MaxInt64, math.MaxInt64)
+		op.Return, err = integer[time.Duration](&p.s, -math.MaxInt64, math.MaxInt64)
 	case offsetField:
-		op.Offset, err = integer(&p.d, NoOffset, maxOffset)
+		op.Offset, err = integer(&p.s, NoOffset, maxOffset)
 	case epochField:
-		op.Epoch, err = integer(&p.d, NoEpoch, math.MaxInt32)
+		op.Epoch, err = integer(&p.s, NoEpoch, math.MaxInt32)
 	case brokerField:
-		op.Broker, err = integer[BrokerID](&p.d, 0, math.MaxInt32)
+		op.Broker, err = integer[BrokerID](&p.s, 0, math.MaxInt32)
 	case clientField:
 		op.Client, err = name[ClientID](p, &p.clients)
 	case partitionField:
@@ -176,8 +181,9 @@ func (p *opParser) field(field fields) (err error) {
 	case recordsField:
 		op.Records, err = p.recordList()
 	case noteField:
-		if op.Note, err = p.d.Str(); err != nil {
-			err = errors.New("must be a string")
+		text, ok := p.s.str()
+		if op.Note = string(text); !ok {
+			err = errors.New("must be a string in UTF-8")
 		}
 	}
 	return err
@@ -188,7 +194,7 @@ const maxOffset Offset = math.MaxInt64 - 1
 
 func wordIndex(words []string, text []byte) int {
 	for i, w := range words {
-		if string(text) == w {
+		if len(text) == len(w) && text[0] == w[0] && string(text) == w {
 			return i
 		}
 	}
@@ -196,9 +202,9 @@ func wordIndex(words []string, text []byte) int {
 	return slices.Index(words, loose)
 }
 
-func word[T ~uint8](d *jx.Decoder, words []string) (T, error) {
-	text, err := d.StrBytes()
-	if err != nil {
+func word[T ~uint8](s *scanner, words []string) (T, error) {
+	text, ok := s.str()
+	if !ok {
 		return 0, fmt.Errorf("must be a string, one of %s", strings.Join(words, ", "))
 	}
 	i := wordIndex(words, text)
@@ -208,8 +214,8 @@ func word[T ~uint8](d *jx.Decoder, words []string) (T, error) {
 	return T(i), nil
 }
 
-func integer[T ~int32 | ~int64](d *jx.Decoder, least, most T) (T, error) {
-	n, ok := int64Of(d)
+func integer[T ~int32 | ~int64](s *scanner, least, most T) (T, error) {
+	n, ok := s.integer()
 	if !ok {
 		return 0, errors.New("must be an integer of at most 64 bits, without quotes, a fraction or an exponent")
 	}
@@ -219,27 +225,18 @@ func integer[T ~int32 | ~int64](d *jx.Decoder, least, most T) (T, error) {
 	return T(n), nil
 }
 
-// int64Of parses an integer from its text, because jx's own Int64 wraps around on some that have 20 digits.
-func int64Of(d *jx.Decoder) (int64, bool) {
-	text, err := d.Raw()
-	if err != nil {
-		return 0, false
-	}
-	return decimal.Parse(bytes.TrimSpace(text))
-}
-
-var errNotAName = errors.New("must be a string or an integer of at most 64 bits")
+var errNotAName = errors.New("must be a string in UTF-8 or an integer of at most 64 bits")
 
 func name[T ~int32 | ~int64](p *opParser, names *namer) (T, error) {
-	if p.d.Next() != jx.String {
-		n, ok := int64Of(&p.d)
+	if p.s.peek() != '"' {
+		n, ok := p.s.integer()
 		if !ok {
 			return 0, errNotAName
 		}
 		return T(names.number(n)), nil
 	}
-	text, err := p.d.StrBytes()
-	if err != nil {
+	text, ok := p.s.str()
+	if !ok {
 		return 0, errNotAName
 	}
 	if slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' }) {
@@ -251,14 +248,14 @@ func name[T ~int32 | ~int64](p *opParser, names *namer) (T, error) {
 }
 
 func (p *opParser) acks() (Acks, error) {
-	if kind := p.d.Next(); kind == jx.Number || kind == jx.String {
-		raw, err := p.d.Raw()
-		if string(raw) == `"all"` {
-			return AcksAll, nil
+	if p.s.peek() != '"' {
+		if n, ok := p.s.integer(); ok && n >= int64(AcksAll) && n <= int64(AcksLeader) {
+			return Acks(n), nil
 		}
-		if acks, notAcks := ParseAcks(strings.Trim(string(raw), `"`)); err == nil && notAcks == nil {
-			return acks, nil
-		}
+	} else if text, _ := p.s.str(); string(text) == "all" {
+		return AcksAll, nil
+	} else if acks, err := ParseAcks(string(text)); err == nil {
+		return acks, nil
 	}
 	return 0, errors.New(`must be 0, 1 or "all"`)
 }
@@ -266,44 +263,38 @@ func (p *opParser) acks() (Acks, error) {
 var errNotRecords = errors.New("must be a list of [offset, value] pairs")
 
 func (p *opParser) recordList() ([]Record, error) {
-	p.records = p.records[:0]
-	list, err := p.d.ArrIter()
-	if err != nil {
+	if !p.s.take('[') {
 		return nil, errNotRecords
 	}
-	for list.Next() {
+	for p.records = p.records[:0]; !p.s.take(']'); {
+		if len(p.records) > 0 && !p.s.take(',') {
+			return nil, errNotRecords
+		}
 		r, err := p.record()
 		if err != nil {
 			return nil, err
 		}
 		p.records = append(p.records, r)
 	}
-	if list.Err() != nil {
-		return nil, errNotRecords
-	}
 	return p.records, nil
 }
 
 func (p *opParser) record() (r Record, err error) {
-	pair, err := p.d.ArrIter()
-	if err != nil || !pair.Next() {
+	if !p.s.take('[') {
 		return r, errNotRecords
 	}
-	if p.d.Next() == jx.Null {
-		r.Offset, err = NoOffset, p.d.Null()
-	} else {
-		r.Offset, err = integer(&p.d, NoOffset, maxOffset)
-	}
-	if err != nil {
+	if p.s.null() {
+		r.Offset = NoOffset
+	} else if r.Offset, err = integer(&p.s, NoOffset, maxOffset); err != nil {
 		return r, fmt.Errorf("%w, and an offset %w", errNotRecords, err)
 	}
-	if !pair.Next() {
+	if !p.s.take(',') {
 		return r, errNotRecords
 	}
 	if r.Value, err = name[Value](p, &p.values); err != nil {
 		return r, fmt.Errorf("%w, and a value %w", errNotRecords, err)
 	}
-	if pair.Next() || pair.Err() != nil {
+	if !p.s.take(']') {
 		return r, errNotRecords
 	}
 	return r, nil

@@ -2,12 +2,11 @@ package history
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
 const (
@@ -57,30 +56,27 @@ func Write(w io.Writer, h *History) error {
 
 // lineWriter builds one JSON object at a time.
 type lineWriter struct {
-	jx.Encoder
+	buf   []byte
 	names *Names
 }
 
-func (l *lineWriter) flush(w *bufio.Writer) error {
-	if _, err := w.Write(l.Bytes()); err != nil {
-		return err
-	}
-	l.Reset()
-	return w.WriteByte('\n')
+// flush closes the object and writes its line.
+func (l *lineWriter) flush(w io.Writer) error {
+	l.raw("}\n")
+	_, err := w.Write(l.buf)
+	l.buf = l.buf[:0]
+	return err
 }
 
 func (l *lineWriter) header(h *History) {
-	l.ObjStart()
-	l.text("format", formatName)
-	l.number("version", formatVersion)
-	l.number("ops", int64(len(h.Ops)))
+	l.field("format").word(formatName)
+	l.field("version").number(formatVersion)
+	l.field("ops").number(int64(len(h.Ops)))
 	for _, f := range headerFlags(h) {
 		if *f.value {
-			l.FieldStart(f.name)
-			l.Bool(true)
+			l.field(f.name).raw("true")
 		}
 	}
-	l.ObjEnd()
 }
 
 type headerFlag struct {
@@ -99,47 +95,42 @@ func headerFlags(h *History) []headerFlag {
 }
 
 func (l *lineWriter) op(op *Op) {
-	l.ObjStart()
-	l.text("kind", op.Kind.String())
-	l.number("call", int64(op.Call))
+	l.field("kind").word(op.Kind.String())
+	l.field("call").number(int64(op.Call))
 	if !op.Kind.instant() {
 		if op.Return != Never {
-			l.number("return", int64(op.Return))
+			l.field("return").number(int64(op.Return))
 		}
-		l.text("outcome", op.Outcome.String())
-		l.FieldStart("client")
-		l.name(l.names.clients, int64(op.Client))
+		l.field("outcome").word(op.Outcome.String())
+		l.field("client").name(l.names.clients, int64(op.Client))
 	}
 	if op.Kind != Fault && op.Kind != Heal {
-		l.FieldStart("partition")
-		l.name(l.names.partitions, int64(op.Partition))
+		l.field("partition").name(l.names.partitions, int64(op.Partition))
 		l.details(op)
 	}
 	if op.Note != "" {
-		l.text("note", op.Note)
+		l.field("note").text(op.Note)
 	}
-	l.ObjEnd()
 }
 
 func (l *lineWriter) details(op *Op) {
 	if op.Kind == Send {
-		l.text("acks", op.Acks.String())
+		l.field("acks").word(op.Acks.String())
 	}
 	if op.Kind == Send || op.Kind == Commit {
-		l.FieldStart("value")
-		l.name(l.names.values, int64(op.Value))
+		l.field("value").name(l.names.values, int64(op.Value))
 	}
 	if op.Kind != FinalRead && op.Offset >= 0 {
-		l.number("offset", int64(op.Offset))
+		l.field("offset").number(int64(op.Offset))
 	}
 	if op.Kind == LatestOffset && op.Epoch >= 0 {
-		l.number("epoch", int64(op.Epoch))
+		l.field("epoch").number(int64(op.Epoch))
 	}
 	if op.Broker != 0 {
-		l.number("broker", int64(op.Broker))
+		l.field("broker").number(int64(op.Broker))
 	}
 	if op.Link != Follows {
-		l.text("link", linkWords[op.Link])
+		l.field("link").word(linkWords[op.Link])
 	}
 	if (op.Kind == Poll || op.Kind == FinalRead) && (op.Outcome == OK || len(op.Records) > 0) {
 		l.records(op.Records)
@@ -147,43 +138,58 @@ func (l *lineWriter) details(op *Op) {
 }
 
 func (l *lineWriter) records(records []Record) {
-	l.FieldStart("records")
-	l.ArrStart()
-	for _, r := range records {
-		l.ArrStart()
-		if r.Offset < 0 {
-			l.Null()
-		} else {
-			l.Int64(int64(r.Offset))
+	l.field("records").raw("[")
+	for i, r := range records {
+		if i > 0 {
+			l.raw(",")
 		}
+		if l.raw("["); r.Offset < 0 {
+			l.raw("null")
+		} else {
+			l.number(int64(r.Offset))
+		}
+		l.raw(",")
 		l.name(l.names.values, int64(r.Value))
-		l.ArrEnd()
+		l.raw("]")
 	}
-	l.ArrEnd()
+	l.raw("]")
 }
 
-func (l *lineWriter) number(field string, n int64) {
-	l.FieldStart(field)
-	l.Int64(n)
+func (l *lineWriter) field(name string) *lineWriter {
+	if len(l.buf) == 0 {
+		l.raw("{")
+	} else {
+		l.raw(",")
+	}
+	l.word(name)
+	l.raw(":")
+	return l
 }
 
-func (l *lineWriter) text(field, s string) {
-	l.FieldStart(field)
-	l.Str(strings.ToValidUTF8(s, "\uFFFD"))
+func (l *lineWriter) raw(text string) { l.buf = append(l.buf, text...) }
+
+func (l *lineWriter) number(n int64) { l.buf = strconv.AppendInt(l.buf, n, 10) }
+
+// word writes one of the format's own strings, which need no escapes.
+func (l *lineWriter) word(w string) { l.buf = append(append(append(l.buf, '"'), w...), '"') }
+
+func (l *lineWriter) text(s string) {
+	quoted, _ := json.Marshal(strings.ToValidUTF8(s, "\uFFFD")) // A string always marshals.
+	l.buf = append(l.buf, quoted...)
 }
 
 // name writes a client, partition or value as its own file had it. JSON has no keywords, so those become strings.
 func (l *lineWriter) name(names []string, id int64) {
 	if id >= 0 {
-		l.Int64(id)
+		l.number(id)
 		return
 	}
 	name := nameOf(names, id)
 	if n, err := strconv.ParseInt(name, 10, 64); err == nil {
-		l.Int64(n)
+		l.number(n)
 	} else if s, err := strconv.Unquote(name); err == nil {
-		l.Str(s)
+		l.text(s)
 	} else {
-		l.Str(name)
+		l.text(name)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -89,8 +89,6 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	// Nearly all of the heap is the history, which stays; by default the collector would let as much garbage gather.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	name := markup.Terminal(path)
 	if path == "-" {
 		name = "stdin"
@@ -134,6 +132,7 @@ func checkInput(ctx context.Context, stdin io.Reader, path string, o checker.Opt
 	go func() {
 		var err error
 		if h, err = checkRead(stdin, path); err == nil {
+			runtime.GC() // The checker then reuses what reading left behind, which saves a third of the memory.
 			report = checker.Check(h, o)
 		}
 		done <- err
