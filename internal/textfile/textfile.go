@@ -34,7 +34,8 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 
 // Decode returns the text with "\n" line ends and no byte-order mark. It reads
 // UTF-16, which PowerShell's ">" writes, and takes no-break spaces, which come
-// with text copied from a web page, for spaces. Line numbers do not change.
+// with text copied from a web page, for spaces. It drops a terminal's colour
+// codes. Line numbers do not change.
 func Decode(data []byte) string {
 	var text string
 	switch {
@@ -45,8 +46,13 @@ func Decode(data []byte) string {
 	default:
 		text = string(data)
 	}
+	if strings.Contains(text, "\x1b[") {
+		text = colour.ReplaceAllString(text, "")
+	}
 	return plain.Replace(text)
 }
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
 var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ")
 
@@ -67,14 +73,17 @@ var prompt = regexp.MustCompile(`^(\(\S+\) )?(` +
 	`|[~/][^\s=]* ?[$#%] ` + // ~/dir $ cat
 	`|(PS )?[A-Za-z]:\\[^>]*>|PS [~/][^>]*>)`) // C:\dir>type
 
-// IsPrompt reports whether the line is a shell's prompt and the command typed at it.
-func IsPrompt(line string) bool { return prompt.MatchString(strings.TrimLeft(line, " \t")) }
+var fenced = regexp.MustCompile("^(\\s*)```\\w*((?s).*\n)```\\s*$")
 
-// DropPrompt blanks the first line that has any text, if it is a prompt.
+// DropPrompt blanks the first line that has any text, if it is a prompt. It
+// first takes off a Markdown fence that stands round the whole text.
 func DropPrompt(text string) string {
+	if m := fenced.FindStringSubmatch(text); m != nil {
+		text = m[1] + m[2]
+	}
 	start := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	line, _, _ := strings.Cut(text[start:], "\n")
-	if !IsPrompt(line) {
+	if !prompt.MatchString(line) {
 		return text
 	}
 	return text[:start] + text[start+len(line):]

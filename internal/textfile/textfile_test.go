@@ -10,7 +10,7 @@ import (
 )
 
 func TestDecode(t *testing.T) {
-	for _, saved := range []string{"a é\n", "\ufeffa é\r\n", "a\u00a0é\r", "\xff\xfea\x00 \x00\xe9\x00\r\x00\n\x00", "\xfe\xff\x00a\x00 \x00\xe9\x00\n"} {
+	for _, saved := range []string{"a é\n", "\ufeffa é\r\n", "a\u00a0é\r", "\x1b[01;31m\x1b[Ka\x1b[m é\n", "\xff\xfea\x00 \x00\xe9\x00\r\x00\n\x00", "\xfe\xff\x00a\x00 \x00\xe9\x00\n"} {
 		assert.Equal(t, "a é\n", textfile.Decode([]byte(saved)), "%q", saved)
 	}
 }
@@ -20,6 +20,7 @@ func TestDropPrompt(t *testing.T) {
 		"(venv) bash-5.2$ cat x", "/opt/kafka $ cat x", `C:\Program Files>type x`, "PS /home/me> cat x"} {
 		assert.Equal(t, "\n\na: 1\n", textfile.DropPrompt("\n"+line+"\na: 1\n"), line)
 	}
+	assert.Equal(t, "\n\na: 1\n", textfile.DropPrompt("```yaml\n$ cat x\na: 1\n```\n"))
 	for _, text := range []string{"# a comment", "acks=1", "owner: me@host # $ x", "[2025-01-01 10:00] WARN", "a: 1\n$ cat x", "%YAML 1.2"} {
 		assert.Equal(t, text, textfile.DropPrompt(text))
 	}

@@ -66,6 +66,9 @@ func syntaxError(err error) *Error {
 	if strings.Contains(e.Cause, "anchor") {
 		e.Cause = quoted.ReplaceAllString(e.Cause, "")
 	}
+	if strings.Contains(e.Cause, "cannot start any token") {
+		e.Cause += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
+	}
 	e.Cause = "not valid YAML: " + e.Cause
 	return e
 }

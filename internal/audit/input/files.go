@@ -24,6 +24,8 @@ const (
 	maxTopics    = 200_000
 )
 
+const stdinName = "stdin"
+
 var (
 	skippedFolders = []string{"node_modules", "vendor"}
 	// Prose, data and programs quote settings that they do not apply.
@@ -45,7 +47,7 @@ func Read(paths []string, stdin io.Reader, exclude []string) (*Inventory, error)
 		if path != "-" {
 			err = w.visit(path, path, true)
 		} else if w.firstVisit(path) {
-			err = w.read("stdin", stdin, true)
+			err = w.read(stdinName, stdin, true)
 		}
 		if err != nil {
 			return nil, err
@@ -137,7 +139,12 @@ func (w *walker) read(name string, from io.Reader, named bool) error {
 	if len(w.topics) > maxTopics {
 		r.fail(0, fmt.Sprintf("there are more topics than the limit of %d", maxTopics))
 	}
-	if named && !r.found {
+	switch {
+	case r.found || !named:
+	case name == stdinName || len(bytes.TrimSpace(data)) == 0:
+		// The topics that a failed command would have listed must not go unjudged.
+		r.skip(0, "input with no Kafka settings", "check the command that wrote it")
+	default:
 		w.Notes = append(w.Notes, name+" holds no setting that decides durability")
 	}
 	return r.err

@@ -179,7 +179,8 @@ func TestPlatform(t *testing.T) {
 		{"4.4/topics.txt 4.4/features.txt", input.Options{}, "{4.4 true 4.4/features.txt:4 4.4/features.txt:1}"},
 	} {
 		topics, _ := join(t, c.options, c.paths)
-		assert.Equal(t, c.want, fmt.Sprint(topics[0].Platform), c.paths)
+		p := topics[0].Platform
+		assert.Equal(t, c.want, fmt.Sprintf("{%s %t %s %s}", p.Version, p.ELR, p.VersionFrom, p.ELRFrom), c.paths)
 	}
 }
 
@@ -243,6 +244,8 @@ func TestNothingWeakHidesBehindSomethingStrong(t *testing.T) {
 		{listed + "min.insync.replicas=2,unclean.leader.ele\nction.enable=true\n", "a 3/2/true/-/-"},
 		{listed + "min.insync.replicas=2,...", "a 3/2/?/?/-"},
 		{listed + "confluent.min.insync.replicas=2", "a 3/-/-/-/-"},
+		{"log.dirs=/k\nconfluent.metrics.producer.acks=0\nacks=1", "new -/-/-/-/1"},
+		{listed + "\x1b[31munclean\x1b[m.leader.election.enable=true", "a 3/-/true/-/-"},
 		{"log.dirs=/k\nMin.Insync.Replicas=2", "new -/?/-/-/-"},
 		{"log.dirs=/k\nmin.insync.replicas=2\n{{ extra_settings }}", "new ?/2/?/?/-"},
 		{"log.dirs=/k\n{% if x %}min.insync.replicas=2{% endif %}\nunclean.leader.election.enable=false", "new -/?/false/-/-"},
@@ -266,13 +269,16 @@ func TestNothingWeakHidesBehindSomethingStrong(t *testing.T) {
 
 func TestFormsThatAreNotReadAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"resource \"kafka_topic\" \"a\" {\n  replication_factor = 3\n}":                         "stdin:1 Terraform",
-		"kafka:\n  config:\n    min.insync.replicas: 2":                                         "stdin:3 Helm values",
-		"topics:\n  - name: a\n    replicationFactor: 1":                                        "stdin:3 Helm values",
-		"controller:\n  extraConfig: |\n    min.insync.replicas=2":                              "stdin:2 Helm values",
-		"{{- range .Values.topics }}\napiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic":        "stdin:1 a Helm or Jinja template",
-		"#!/bin/sh\nkafka-topics.sh --topic a \\\n  --create":                                   "stdin:2 a command that creates",
-		"KAFKA_MIN_INSYNC_REPLICAS=1":                                                           "stdin:1 topic or broker settings in a script",
+		"resource \"kafka_topic\" \"a\" {\n  replication_factor = 3\n}":                  "stdin:1 Terraform",
+		"kafka:\n  config:\n    min.insync.replicas: 2":                                  "stdin:3 Helm values",
+		"topics:\n  - name: a\n    replicationFactor: 1":                                 "stdin:3 Helm values",
+		"controller:\n  extraConfig: |\n    min.insync.replicas=2":                       "stdin:2 Helm values",
+		"{{- range .Values.topics }}\napiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic": "stdin:1 a Helm or Jinja template",
+		"#!/bin/sh\nkafka-topics.sh --topic a \\\n  --create":                            "stdin:2 a command that creates",
+		"Error: timed out":                                  "stdin input with no Kafka settings",
+		"Topic: a PartitionCount: 1\nacks=1":                "stdin:2 another file's settings",
+		"apiVersion: kafka.strimzi.io/v1\nkind: kafkatopic": "stdin:1 a Strimzi resource of an unknown kind",
+		"KAFKA_MIN_INSYNC_REPLICAS=1":                       "stdin:1 topic or broker settings in a script",
 		"apiVersion: apps/v1\nkind: Pod\nenv:\n- name: KAFKA_MIN_INSYNC_REPLICAS\n  value: '1'": "stdin:4 Kafka settings in a Kubernetes resource",
 		"apiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic\nmetadata:\n  name: {{ .Values.a }}": "stdin:1 a KafkaTopic whose name",
 		"apiVersion: kafka.banzaicloud.io/v1alpha1\nkind: KafkaTopic\nspec: {name: a}":          "stdin:1 a topic resource that is not Strimzi's",
@@ -290,7 +296,8 @@ func TestBadInputNamesItsLineAndQuotesNothing(t *testing.T) {
 		{"log.dirs=/k\nmin.insync.replicas=0", "stdin:2: min.insync.replicas must be a whole number of at least 1"},
 		{"acks=all\\\npassword=hunter2", "stdin:1: acks must be 0, 1, all or -1"},
 		{"unclean.leader.election.enable=no", "stdin:1: unclean.leader.election.enable must be true or false"},
-		{"apiVersion: kafka.strimzi.io/v1\nspec:\n\treplicas: 3", "stdin:3: not valid YAML: found character that cannot start any token"},
+		{"apiVersion: kafka.strimzi.io/v1\nspec:\n\treplicas: 3", "stdin:3: not valid YAML: found character that cannot start any token " +
+			"(indent with spaces, not tabs, and quote a value that starts with @, % or `)"},
 		{"kafka\x00", "stdin: this is not a text file"},
 		{"\nacks=" + strings.Repeat("1", 1<<20), "stdin:2: the line is longer than the limit of 1 MiB"},
 	} {

@@ -87,7 +87,9 @@ type evidence struct {
 	// elr is set where the input states it, and noELR where it only rules it out.
 	elr   *bool
 	noELR string
-	note  string
+	// ephemeral says that a broker's log does not outlive its pod.
+	ephemeral bool
+	note      string
 }
 
 func zooKeeper(cluster clusterID, at Place) evidence {

@@ -291,14 +291,14 @@ func remarks(entry topicEntry, t *Topic) []string {
 // distinct sorts the topics, and drops those that only repeat another, as the files of three like brokers do.
 func distinct(topics []Topic) []Topic {
 	type identity struct {
-		name, cluster string
-		values        [settingCount]int64
-		known         [settingCount]bool
-		elr           bool
+		name, cluster  string
+		values         [settingCount]int64
+		known          [settingCount]bool
+		elr, ephemeral bool
 	}
 	var kept []Topic
 	for _, same := range groupBy(topics, func(t Topic) identity {
-		id := identity{name: t.Name, cluster: t.Cluster, elr: t.Platform.ELR}
+		id := identity{name: t.Name, cluster: t.Cluster, elr: t.Platform.ELR, ephemeral: t.Platform.Ephemeral}
 		for s, v := range t.Values {
 			id.values[s], id.known[s] = v.N, v.Known()
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/ackcheck/ackcheck/internal/yamltree"
 )
 
+var otherStrimziKinds = strings.Fields("KafkaUser KafkaConnect KafkaConnectS2I KafkaConnector KafkaBridge KafkaRebalance KafkaMirrorMaker KafkaMirrorMaker2")
+
 // readResource reads one Kubernetes object.
 func (r *reader) readResource(root *yaml.Node) {
 	strimzi := strings.HasPrefix(scalar(root, "apiVersion"), "kafka.strimzi.io/")
@@ -31,6 +33,8 @@ func (r *reader) readResource(root *yaml.Node) {
 		r.readConfigMap(root)
 	case kind == "KafkaTopic" || kind == "Topic" && strings.Contains(scalar(root, "apiVersion"), "kafka"):
 		r.skip(root.Line, "a topic resource that is not Strimzi's", describeInstead)
+	case strimzi && !slices.Contains(otherStrimziKinds, kind):
+		r.skip(root.Line, "a Strimzi resource of an unknown kind", "check its spelling")
 	case kind != "Secret" && kind != "CustomResourceDefinition":
 		entries := flatten(nil, "", root)
 		r.skipIfDecisive(entries, "Kafka settings in a Kubernetes resource that is not Strimzi's", describeInstead)
@@ -70,7 +74,7 @@ func isOpaque(config *yaml.Node) bool {
 func (r *reader) readStorage(storage *yaml.Node, cluster clusterID) {
 	for _, volume := range append([]*yaml.Node{storage}, items(child(storage, "volumes"))...) {
 		if n := child(volume, "type"); n != nil && n.Value == "ephemeral" {
-			r.addEvidence(evidence{cluster: cluster, at: r.at(n.Line),
+			r.addEvidence(evidence{cluster: cluster, at: r.at(n.Line), ephemeral: true,
 				note: "storage is ephemeral: replacing a pod is a dead disk, and replacing them all at once loses every record"})
 			return
 		}

@@ -12,8 +12,9 @@ var (
 	blockOpens  = regexp.MustCompile(`(\{%|\{\{|<%|%\{)[-~]?\s*(if|unless|for|range|with)\b|<%.*\bdo\b`)
 	blockCloses = regexp.MustCompile(`(\{%|\{\{|<%|%\{)[-~]?\s*end`)
 	// A line that a template turns into settings of any name.
-	generates = regexp.MustCompile(`^(\{\{|<%=|\$\{|\{%-?\s*include)`)
-	inlineTag = regexp.MustCompile(`\{%.*?%\}|\{\{-?\s*(if|else|end|range|with)\b.*?\}\}|<%[^=].*?%>`)
+	generates  = regexp.MustCompile(`^(\{\{|<%=|\$\{|\{%-?\s*include)`)
+	clientAcks = regexp.MustCompile(`^(spring\.\S*|request\.required\.)?acks\s*[=:]`)
+	inlineTag  = regexp.MustCompile(`\{%.*?%\}|\{\{-?\s*(if|else|end|range|with)\b.*?\}\}|<%[^=].*?%>`)
 )
 
 // readProperties reads a Java or librdkafka properties file, of a broker or of a client.
@@ -26,6 +27,8 @@ func (r *reader) readProperties(text string) {
 			b.elsewhere = "the template adds settings of its own"
 		}
 		r.addBroker(b, all)
+		// Several files may have been piped in as one. Acks with another prefix are a plug-in's own.
+		r.addProducers(slices.DeleteFunc(all, func(e entry) bool { return !clientAcks.MatchString(e.key + "=") }))
 		return
 	}
 	for _, entries := range documents {

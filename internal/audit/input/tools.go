@@ -62,6 +62,9 @@ func (r *reader) readToolOutput(text string) {
 			t.feature(m[1], m[2], n)
 		} else {
 			t.config(line, n)
+			if clientAcks.MatchString(line) || strings.HasPrefix(line, "apiVersion:") || line == "services:" {
+				t.skip(n, "another file's settings amid the output of Kafka's tools", "give each as its own input")
+			}
 		}
 	}
 	t.closeSection()
@@ -70,7 +73,7 @@ func (r *reader) readToolOutput(text string) {
 var wrapped = regexp.MustCompile(`^\s*[\w.,=:*-]+\s*$`)
 
 // isWrapped reports whether the line is the rest of a list of settings that a terminal broke.
-func isWrapped(line string) bool { return wrapped.MatchString(line) }
+func isWrapped(line string) bool { return wrapped.MatchString(line) && !clientAcks.MatchString(line) }
 
 func (t *toolReader) closeSection() {
 	if t.topic != nil {

@@ -66,6 +66,8 @@ type Platform struct {
 	ELR     bool
 	// VersionFrom and ELRFrom are a place in the input, a flag, or "assumed".
 	VersionFrom, ELRFrom string
+	// Ephemeral says that a restart may empty a broker's disk.
+	Ephemeral bool
 }
 
 // platformOf weighs the evidence. Where it differs, the older and weaker Kafka wins.
@@ -80,6 +82,7 @@ func platformOf(all []evidence, options *Options) Platform {
 		if e.elr != nil && (stated == nil || !*e.elr) {
 			stated = e
 		}
+		p.Ephemeral = p.Ephemeral || e.ephemeral
 		if e.noELR != "" && ruledOut == nil {
 			ruledOut = e
 		}
