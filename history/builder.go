@@ -26,6 +26,10 @@ type builder struct {
 	history                     History
 	clients, partitions, values namer
 
+	// announced is how many operations the file says it has, or 0.
+	announced int
+	// The operations are in head, and then in blocks.
+	head      []Op
 	blocks    [][]Op
 	ops       int
 	records   int
@@ -49,14 +53,36 @@ func (b *builder) add(op Op, line int) error {
 	op.Line, op.Records = int32(line), b.keep(op.Records)
 	b.unordered = b.unordered || b.ops > 0 && op.Call < b.lastCall
 	b.lastCall = op.Call
-	if b.ops%opsPerBlock == 0 {
-		// The first block grows by itself, so that a short history stays small.
-		b.blocks = append(b.blocks, make([]Op, 0, min(b.ops, opsPerBlock)))
-	}
-	last := &b.blocks[len(b.blocks)-1]
-	*last = append(*last, op)
-	b.ops++
+	b.store(op)
 	return nil
+}
+
+func (b *builder) store(op Op) {
+	// A file is taken at its word, which saves copying it all, once it has shown a fair part of what it announced.
+	if b.announced > 0 && b.ops == b.announced/16 {
+		b.head = make([]Op, 0, b.announced)
+		b.gather()
+	}
+	if len(b.head) < cap(b.head) {
+		b.head = append(b.head, op)
+	} else {
+		if n := b.ops - len(b.head); n%opsPerBlock == 0 {
+			// The first block grows by itself, so that a short history stays small.
+			b.blocks = append(b.blocks, make([]Op, 0, min(n, opsPerBlock)))
+		}
+		last := &b.blocks[len(b.blocks)-1]
+		*last = append(*last, op)
+	}
+	b.ops++
+}
+
+// gather moves the blocks to the head.
+func (b *builder) gather() {
+	b.head = slices.Grow(b.head, b.ops-len(b.head))
+	for _, block := range b.blocks {
+		b.head = append(b.head, block...)
+	}
+	b.blocks = nil
 }
 
 func (b *builder) keep(records []Record) []Record {
@@ -75,14 +101,21 @@ func (b *builder) keep(records []Record) []Record {
 }
 
 // op returns the i-th operation that was added.
-func (b *builder) op(i int) *Op { return &b.blocks[i/opsPerBlock][i%opsPerBlock] }
+func (b *builder) op(i int) *Op {
+	if i < len(b.head) {
+		return &b.head[i]
+	}
+	i -= len(b.head)
+	return &b.blocks[i/opsPerBlock][i%opsPerBlock]
+}
 
 // finish returns the history, in the order of calls. Calls that tie keep the order in which they were added.
 func (b *builder) finish() *History {
 	h := b.history
 	h.Names = Names{b.clients.names, b.partitions.names, b.values.names}
 	if !b.unordered {
-		h.Ops = slices.Concat(b.blocks...)
+		b.gather()
+		h.Ops = b.head
 		return &h
 	}
 	type key struct {

@@ -22,17 +22,18 @@ const headerExample = `{"format":"` + formatName + `","version":1}`
 func readJSONLines(in *bufio.Reader, line int) (*History, error) {
 	lines := lineReader{in: in, line: line - 1}
 	p := opParser{builder: newBuilder()}
-	announced := -1
+	headed := false
 	for {
 		text, err := lines.next()
 		switch {
 		case errors.Is(err, io.EOF):
-			p.history.CutOff = p.history.CutOff || p.ops < announced
+			p.history.CutOff = p.history.CutOff || p.ops < p.announced
 			return p.finish(), nil
 		case err != nil:
 			return nil, atLine(lines.line, err)
-		case announced < 0:
-			announced, err = parseHeader(text, &p.history)
+		case !headed:
+			p.announced, err = parseHeader(text, &p.history)
+			headed = true
 		default:
 			err = p.parse(text, lines.line)
 		}

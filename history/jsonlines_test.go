@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -77,6 +78,16 @@ func TestLongHistorySurvivesAFile(t *testing.T) {
 		}
 	}
 	assert.Equal(t, h, read(t, written(t, h)))
+}
+
+func TestAnnouncedCountOnlyShowsACut(t *testing.T) {
+	_, body, _ := strings.Cut(stored(t, "version1.jsonl"), "\n")
+	want := read(t, header+body).Ops
+	for ops, cutOff := range map[int]bool{1: false, 5: false, 11: false, 12: true, 64: true, 50_000_000: true} {
+		h := read(t, fmt.Sprintf(`{"format":"ackcheck-history","version":1,"ops":%d}`+"\n%s", ops, body))
+		assert.Equal(t, want, h.Ops, ops)
+		assert.Equal(t, cutOff, h.CutOff, ops)
+	}
 }
 
 func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {

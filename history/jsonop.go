@@ -274,6 +274,9 @@ func (p *opParser) recordList() ([]Record, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(p.records) == cap(p.records) {
+			p.records = slices.Grow(p.records, len(p.records)) // Doubling leaves less garbage than append's smaller steps.
+		}
 		p.records = append(p.records, r)
 	}
 	return p.records, nil

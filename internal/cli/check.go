@@ -132,7 +132,7 @@ func checkInput(ctx context.Context, stdin io.Reader, path string, o checker.Opt
 	go func() {
 		var err error
 		if h, err = checkRead(stdin, path); err == nil {
-			runtime.GC() // The checker then reuses what reading left behind, which saves a third of the memory.
+			runtime.GC() // The checker then reuses what reading left behind.
 			report = checker.Check(h, o)
 		}
 		done <- err
@@ -187,6 +187,7 @@ func checkWarnings(h *history.History, o checker.Options) (warnings []string) {
 func (f *checkFlags) save(result *checkResult, h *history.History, report *checker.Report, o checker.Options) error {
 	drawable := func(a checker.Anomaly) bool { return a.Kind == checker.NotLinearizable && a.Offset != history.NoOffset }
 	if i := slices.IndexFunc(report.Anomalies, drawable); i >= 0 {
+		runtime.GC() // Drawing indexes the history again, in the memory that the check used.
 		draw := func(w io.Writer) error { return checker.Draw(w, h, o, report.Anomalies[i]) }
 		if err := atomicfile.Write(filepath.Join(f.out, checkDrawingFile), draw); err != nil {
 			return err
