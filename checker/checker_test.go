@@ -85,7 +85,7 @@ func TestFewExamplesAndFullCounts(t *testing.T) {
 
 func TestToleratedKindsAreCountedApart(t *testing.T) {
 	sameCall := send(3, 2).during(1, 25).link(history.SameCall)
-	h := jepsen(send(1, 0).during(1, 25), send(2, 1).by(1), sameCall, next(0, 1, 1, 2, 2, 3, 3, 3))
+	h := jepsen(send(1, 0).during(1, 25), send(2, 1).byAnother(), sameCall, next(0, 1, 1, 2, 2, 3, 3, 3))
 	r := checker.Check(h, checker.Options{Allow: []checker.Kind{checker.Duplicate}})
 	assert.Equal(t, checker.Report{
 		Verdict: checker.Valid, Acknowledged: 3,

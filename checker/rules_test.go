@@ -49,7 +49,7 @@ var (
 
 func (o op) acks(a history.Acks) op            { o.Acks = a; return o }
 func (o op) ends(outcome history.Outcome) op   { o.Outcome = outcome; return o }
-func (o op) by(c history.ClientID) op          { o.Client = c; return o }
+func (o op) byAnother() op                     { o.Client = 1; return o }
 func (o op) on(p history.Partition) op         { o.Partition = p; return o }
 func (o op) link(l history.Link) op            { o.Link = l; return o }
 func (o op) during(call, ret time.Duration) op { o.Call, o.Return = call, ret; return o }
@@ -128,7 +128,7 @@ func TestRules(t *testing.T) {
 			near:   run(send(1, 1).acks(1), heal, final(0, 1))},
 		{name: "sends in flight swap", want: []Kind{NonmonotonicSend},
 			broken: run(send(1, 1).during(1, 9), send(2, 0).during(1, 9), heal, final(0, 2, 1, 1)),
-			near:   run(send(1, 1).during(1, 9), send(2, 0).during(1, 9).by(1), heal, final(0, 2, 1, 1))},
+			near:   run(send(1, 1).during(1, 9), send(2, 0).during(1, 9).byAnother(), heal, final(0, 2, 1, 1))},
 		{name: "acks=0 sends swap", want: []Kind{NonmonotonicSend},
 			broken: run(send(1, none).acks(0), send(2, none).acks(0), heal, final(0, 2, 1, 1)),
 			near:   run(unsure(1).acks(0), send(2, none).acks(0), heal, final(0, 2, 1, 1))},
@@ -154,8 +154,8 @@ func TestRules(t *testing.T) {
 			broken: jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1), next(1, 2).ends(history.Fail), next(2, 3)),
 			near:   jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1), next(1, 2).ends(history.Fail), next(1, 2, 2, 3))},
 		{name: "one poll skips", want: []Kind{IntPollSkip},
-			broken: jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1, 2, 3), next(1, 2).by(1)),
-			near:   jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1, 2, 3).link(history.Rebalanced), next(1, 2).by(1))},
+			broken: jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1, 2, 3), next(1, 2).byAnother()),
+			near:   jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1, 2, 3).link(history.Rebalanced), next(1, 2).byAnother())},
 		{name: "one poll goes back", want: []Kind{IntNonmonotonicPoll},
 			broken: jepsen(send(1, 0), send(2, 1), next(1, 2, 0, 1)),
 			near:   jepsen(send(1, 0), send(2, 1), next(0, 1, 1, 2))},
@@ -164,7 +164,7 @@ func TestRules(t *testing.T) {
 			near:   jepsen(send(1, 0), send(2, 1), next(-1, 1, -1, 2))},
 		{name: "second poll of a call repeats the first", want: []Kind{IntNonmonotonicPoll},
 			broken: jepsen(send(1, 0), next(0, 1), next(0, 1).link(history.SameCall)),
-			near:   jepsen(send(1, 0), next(0, 1), next(0, 1).by(1))},
+			near:   jepsen(send(1, 0), next(0, 1), next(0, 1).byAnother())},
 		{name: "nobody sent it", want: []Kind{PhantomRead, NotLinearizable},
 			broken: run(send(1, 0), heal, final(0, 1, 1, 2)),
 			near:   run(send(1, 0), unsure(2), heal, final(0, 1, 1, 2))},
@@ -187,14 +187,14 @@ func TestRules(t *testing.T) {
 			broken: run(send(1, 0), latest(1, 1), latest(0, 1), heal, final(0, 1)),
 			near:   run(send(1, 0), latest(1, 1).during(20, 32), latest(0, 1), heal, final(0, 1))},
 		{name: "later send is stored first", want: []Kind{NotLinearizable},
-			broken: run(send(1, 1), send(2, 0).by(1), heal, final(0, 2, 1, 1)),
-			near:   run(send(1, 1).during(10, 20), send(2, 0).by(1), heal, final(0, 2, 1, 1))},
+			broken: run(send(1, 1), send(2, 0).byAnother(), heal, final(0, 2, 1, 1)),
+			near:   run(send(1, 1).during(10, 20), send(2, 0).byAnother(), heal, final(0, 2, 1, 1))},
 		{name: "send of unknown outcome is stored before its call", want: []Kind{NotLinearizable},
 			broken: run(send(1, 1), unsure(2), heal, final(0, 2, 1, 1)),
 			near:   run(unsure(2), send(1, 1), heal, final(0, 2, 1, 1))},
 		{name: "success without an offset is stored late", want: []Kind{NotLinearizable},
-			broken: run(send(1, none), send(2, 0).by(1), heal, final(0, 2, 1, 1)),
-			near:   run(send(1, none).acks(1), send(2, 0).by(1), heal, final(0, 2, 1, 1))},
+			broken: run(send(1, none), send(2, 0).byAnother(), heal, final(0, 2, 1, 1)),
+			near:   run(send(1, none).acks(1), send(2, 0).byAnother(), heal, final(0, 2, 1, 1))},
 		{name: "read precedes the send", want: []Kind{NotLinearizable},
 			broken: run(poll(0, 0, 1), send(1, 0), heal, final(0, 1)),
 			near:   run(poll(0, 0, 1).during(10, 20), send(1, 0), heal, final(0, 1))},
@@ -209,7 +209,7 @@ func TestRules(t *testing.T) {
 			near:   run(latest(0, 0), send(1, 0), heal, final(0, 1))},
 		{name: "polls pass a record by", want: []Kind{LostWrite},
 			broken: jepsen(send(1, 0), send(2, 1), next(1, 2)),
-			near:   jepsen(send(1, 0), send(2, 1), next(1, 2), next(0, 1).by(1))},
+			near:   jepsen(send(1, 0), send(2, 1), next(1, 2), next(0, 1).byAnother())},
 		{name: "polls stop short", want: []Kind{Unseen},
 			broken: jepsen(send(1, 0), send(2, 1), next(0, 1)),
 			near:   jepsen(send(1, 0), unsure(2), next(0, 1))},

@@ -77,11 +77,19 @@ func (f *checkFlags) options() (checker.Options, error) {
 		bare := strings.TrimPrefix(strings.TrimSpace(name), ":")
 		i := slices.IndexFunc(kinds, func(k checker.Kind) bool { return strings.EqualFold(string(k), bare) })
 		if i < 0 {
-			return o, fmt.Errorf("--allow %q is no kind of anomaly; the kinds are %s", name, kinds)
+			return o, fmt.Errorf("--allow %q is no kind of anomaly; the kinds are %s", name, checkKindList())
 		}
 		o.Allow = append(o.Allow, kinds[i])
 	}
 	return o, nil
+}
+
+func checkKindList() string {
+	var names []string
+	for _, kind := range checker.Kinds() {
+		names = append(names, string(kind))
+	}
+	return strings.Join(names, ", ")
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, path string) error {
