@@ -128,7 +128,7 @@ func (c *liveCluster) finalRead(r cluster.Request) cluster.Result {
 	case state.Leader == 0:
 		result.Error = kerr.LeaderNotAvailable.Message
 	case r.Broker != 0 && r.Broker != state.Leader:
-		result.Error = kerr.NotLeaderForPartition.Message
+		result.Error = client.NotLeader
 	default:
 		records, failure := c.reader.ReadAll(c.ctx, r.Partition, client.Leader{Broker: state.Leader, Epoch: state.Epoch})
 		if failure == "" && c.view.Partition(r.Partition).Epoch != state.Epoch {

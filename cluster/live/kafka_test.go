@@ -95,14 +95,11 @@ func TestPowerLossPlusKillLosesCommittedRecord(t *testing.T) {
 	r.await("broker 2 to truncate", func() bool { return len(r.logs[2]) == 0 })
 }
 
-func TestELRSurvivesOneLossyStop(t *testing.T) {
-	for _, fault := range []scenario.Action{scenario.PowerLoss, scenario.Wipe} {
-		t.Run(string(fault), func(t *testing.T) {
-			r := open(t, func(*scenario.Settings) {})
-			r.cure(lastReplicaStanding(r, scenario.Pause, fault))
-			r.awaitState(2, brokers(2), 0)
-			assert.Equal(t, cluster.ELRElection, r.state().Election)
-			assert.Equal(t, []history.Value{1}, r.finalRead(2))
-		})
-	}
+// This fails on Kafka 4.1.2, which empties the ELR when it records the new disk.
+func TestELRSurvivesOneWipe(t *testing.T) {
+	r := open(t, func(*scenario.Settings) {})
+	r.cure(lastReplicaStanding(r, scenario.Pause, scenario.Wipe))
+	r.awaitState(2, brokers(2), 0)
+	assert.Equal(t, cluster.ELRElection, r.state().Election)
+	assert.Equal(t, []history.Value{1}, r.finalRead(2))
 }

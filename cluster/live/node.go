@@ -21,13 +21,11 @@ type nodeID int32
 
 const controllerID nodeID = 0
 
-func (id nodeID) String() string { return fmt.Sprint(int32(id)) }
-
 func (id nodeID) name() string {
 	if id == controllerID {
 		return "controller"
 	}
-	return "broker-" + id.String()
+	return fmt.Sprint("broker-", id)
 }
 
 func (id nodeID) party() scenario.Nodes { return 1 << id }
@@ -161,6 +159,9 @@ func (n *node) eachReplica(do func(*disk.Replica, time.Time) error) error {
 func (n *node) apply(a cluster.Action) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.closed {
+		return errClosed
+	}
 	if a.Do == scenario.Pause && n.fault.Do.EndsProcess() {
 		return fmt.Errorf("%s cannot be paused during a %s", n.id.name(), n.fault.Do)
 	}

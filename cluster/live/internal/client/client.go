@@ -56,6 +56,9 @@ func baseOptions(id string, addresses []string) []kgo.Opt {
 	return []kgo.Opt{
 		kgo.ClientID(id), kgo.SeedBrokers(addresses...), kgo.MaxVersions(versions),
 		kgo.DisableClientMetrics(), kgo.ConnIdleTimeout(15 * time.Minute),
+		// A proxy accepts and then closes when its node is down, which franz-go
+		// would otherwise take for a missing TLS or SASL setting.
+		kgo.AlwaysRetryEOF(),
 	}
 }
 
@@ -110,10 +113,15 @@ func Ask[R kmsg.Response](ctx context.Context, d *Direct, node int, request kmsg
 	}
 }
 
+// NotLeader is the present name of an error that franz-go knows by its old one.
+const NotLeader = "NOT_LEADER_OR_FOLLOWER"
+
 // errorName gives Kafka's name for an error, or the Java client's where no broker gave one.
 func errorName(err error) string {
 	var known *kerr.Error
 	switch {
+	case errors.Is(err, kerr.NotLeaderForPartition):
+		return NotLeader
 	case errors.As(err, &known):
 		return known.Message
 	case errors.Is(err, context.DeadlineExceeded):

@@ -26,7 +26,8 @@ const (
 	maxBatchBytes = 1_000_000
 	// batchOverhead makes room for one record in a batch, as the Java producer
 	// does. It is also the least that franz-go accepts.
-	batchOverhead = 512
+	batchOverhead  = 512
+	lastAnswerTime = 300 * time.Millisecond
 )
 
 // Producer is one franz-go producer.
@@ -34,6 +35,7 @@ type Producer struct {
 	cluster     *Cluster
 	client      *kgo.Client
 	ledger      ledger
+	lanes       []lane // indexed by partition
 	recordBytes int
 }
 
@@ -42,6 +44,7 @@ func NewProducer(c *Cluster, acks history.Acks, recordBytes int) (*Producer, err
 	p := &Producer{
 		cluster: c, recordBytes: min(cmp.Or(recordBytes, defaultRecordBytes), maxRecordBytes),
 		ledger: ledger{acks: acks, sends: map[sendID]*attempts{}},
+		lanes:  make([]lane, c.Settings.PartitionCount()),
 	}
 	s := c.Settings
 	minAge := max(s.RetryBackoff, 10*time.Millisecond)
@@ -55,7 +58,8 @@ func NewProducer(c *Cluster, acks history.Acks, recordBytes int) (*Producer, err
 		kgo.ProducerBatchMaxBytes(int32(min(max(s.BatchBytes, p.recordBytes+batchOverhead), maxBatchBytes))),
 		kgo.ProducerLinger(min(s.Linger, time.Minute)),
 		kgo.MaxBufferedRecords(scenario.MaxRecords),
-		kgo.ProduceRequestTimeout(max(s.RequestTimeout, 100*time.Millisecond)),
+		// franz-go gives a request up after the sum of these two.
+		kgo.ProduceRequestTimeout(max(s.RequestTimeout-c.shortTimeout(), s.RequestTimeout/2, 100*time.Millisecond)),
 		kgo.RequestTimeoutOverhead(c.shortTimeout()),
 		kgo.RecordRetries(s.Retries), kgo.UnknownTopicRetries(-1), kgo.RetryBackoffFn(c.backoff),
 		kgo.MetadataMinAge(minAge), kgo.MetadataMaxAge(max(s.MetadataMaxAge, minAge)),
@@ -111,7 +115,10 @@ func (p *Producer) Warm(ctx context.Context) error {
 func (p *Producer) Send(ctx context.Context, r cluster.Request, done func(cluster.Result)) {
 	id := sendID{p.cluster.locate(r.Partition), r.Value}
 	p.ledger.open(id)
-	ctx, cancel := context.WithTimeout(ctx, p.cluster.Settings.DeliveryTimeout)
+	timeout := p.cluster.Settings.DeliveryTimeout
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	// Attempts end a little early, so that the last one's answer can settle the outcome.
+	attempting, stopAttempts := context.WithTimeout(ctx, timeout-min(timeout/10, lastAnswerTime))
 	var once sync.Once
 	finish := func(offset history.Offset, err error) {
 		once.Do(func() {
@@ -126,11 +133,17 @@ func (p *Producer) Send(ctx context.Context, r cluster.Request, done func(cluste
 	// franz-go looks at the deadline only between attempts.
 	stop := context.AfterFunc(ctx, func() { finish(history.NoOffset, ctx.Err()) })
 	record := &kgo.Record{Topic: id.topic, Partition: id.index, Value: segment.Payload(r.Value, p.recordBytes)}
-	p.client.TryProduce(ctx, record, func(record *kgo.Record, err error) {
-		finish(history.Offset(record.Offset), err)
-		stop()
-		cancel()
-	})
+	lane, send := &p.lanes[r.Partition], &parcel{ctx: attempting}
+	send.produce = func() {
+		p.client.TryProduce(attempting, record, func(record *kgo.Record, err error) {
+			lane.returned(send)
+			finish(history.Offset(record.Offset), err)
+			stop()
+			stopAttempts()
+			cancel()
+		})
+	}
+	lane.add(send)
 }
 
 // Close ends the producer's connections.

@@ -28,8 +28,7 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// ErrCorrupt is returned for a whole batch that fails its checksum.
-var ErrCorrupt = errors.New("a record batch is corrupt")
+var errCorrupt = errors.New("a record batch is corrupt")
 
 // Batch is one record batch. A control batch has no Values.
 type Batch struct {
@@ -64,7 +63,7 @@ func Parse(data []byte) ([]Batch, error) {
 func parseBatch(raw []byte) (Batch, error) {
 	var header kmsg.RecordBatch
 	if len(raw) < headerSize || header.ReadFrom(raw) != nil || uint32(header.CRC) != crc32.Checksum(raw[checksumEnd:], castagnoli) {
-		return Batch{}, ErrCorrupt
+		return Batch{}, errCorrupt
 	}
 	batch := Batch{Base: history.Offset(header.FirstOffset), Epoch: history.LeaderEpoch(header.PartitionLeaderEpoch), Raw: raw}
 	batch.Next = batch.Base + history.Offset(header.LastOffsetDelta) + 1
@@ -79,7 +78,7 @@ func parseBatch(raw []byte) (Batch, error) {
 		length, n := kbin.Varint(rest)
 		var record kmsg.Record
 		if n <= 0 || length < 0 || int(length) > len(rest)-n || record.ReadFrom(rest[:n+int(length)]) != nil {
-			return Batch{}, ErrCorrupt
+			return Batch{}, errCorrupt
 		}
 		batch.Values, rest = append(batch.Values, record.Value), rest[n+int(length):]
 	}

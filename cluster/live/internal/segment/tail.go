@@ -2,6 +2,7 @@ package segment
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ type Tail struct {
 	path string
 	seen []mark
 	stat fs.FileInfo
+	torn bool // the last poll met a corrupt batch
 }
 
 // mark recognises a batch by its offset, length, leader epoch and checksum.
@@ -58,11 +60,12 @@ func (t *Tail) Poll() (kept int, added []Batch, err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if added, err = Parse(data); errors.Is(err, ErrCorrupt) {
-		// The owner truncated and wrote again during the read. The next poll sees it whole.
+	added, err = Parse(data)
+	// A read can straddle a truncation and the next write, but not twice running.
+	if t.torn = errors.Is(err, errCorrupt) && !t.torn; t.torn {
 		t.stat = nil
 	} else if err != nil {
-		return 0, nil, err
+		return 0, nil, fmt.Errorf("%s: %w", t.path, err)
 	}
 	for _, batch := range added {
 		end := position + int64(len(batch.Raw))
