@@ -1,0 +1,207 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+func listing(name string, rf int, configs string) string {
+	return fmt.Sprintf("Topic: %s\tPartitionCount: 1\tReplicationFactor: %d\tConfigs: %s\n", name, rf, configs)
+}
+
+func inventoryOf(t testing.TB, text string) *input.Inventory {
+	inventory, err := input.Read([]string{"-"}, strings.NewReader(text), nil)
+	require.NoError(t, err)
+	return inventory
+}
+
+// scripted audits with made-up searches, to test the judging apart from the
+// simulator: each loses just where nothing is promised, unless bend changes it.
+func scripted(t *testing.T, text string, options Options, bend func(Config, *Cell)) *Report {
+	report, err := Run(inventoryOf(t, text), options, func(configs []Config) (trials []Trial, _ error) {
+		for _, c := range configs {
+			trial := Trial{Config: c}
+			for i, class := range scenario.FaultClasses() {
+				cell := Cell{Faults: class, Runs: 10}
+				if !c.promised(class) {
+					cell.RunsLosingAcked, cell.Loss = 1, &Loss{Faults: 4 - i, Story: []string{"the story of " + string(class)}}
+				}
+				if bend != nil {
+					bend(c, &cell)
+				}
+				trial.Cells = append(trial.Cells, cell)
+			}
+			trials = append(trials, trial)
+		}
+		return trials, nil
+	})
+	require.NoError(t, err)
+	return report
+}
+
+const (
+	minISR2 = "min.insync.replicas=2"
+	unclean = ",unclean.leader.election.enable=true"
+)
+
+func TestGateAndMend(t *testing.T) {
+	requiring := func(class scenario.FaultClass) Options { return Options{Require: []scenario.FaultClass{class}} }
+	acks1 := Options{Options: input.Options{Missing: map[input.Setting]int64{input.Acks: int64(history.AcksLeader)}}}
+	noELR := requiring(scenario.Disk)
+	noELR.ELR = new(false)
+	const strimzi = "apiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic\nmetadata: {name: a}\nspec: "
+	const decided = strimzi + "{replicas: 3, config: {min.insync.replicas: 2, unclean.leader.election.enable: false}}"
+	for _, c := range []struct {
+		text    string
+		options Options
+		verdict Verdict
+		mend    string
+	}{
+		{listing("a", 3, minISR2), Options{}, Pass, "flush.messages=1"},
+		{listing("a", 3, minISR2+",flush.messages=1"), requiring(scenario.Outage), Pass, ""},
+		{listing("a", 3, minISR2+",flush.messages=2"), requiring(scenario.Outage), Fail, "flush.messages=1"},
+		{listing("a", 3, ""), Options{}, Fail, minISR2},
+		{listing("a", 2, ""), Options{}, Fail, minISR2},
+		{listing("a", 1, ""), Options{}, Fail, minISR2 + " replication.factor=3"},
+		{listing("a", 1, minISR2), Options{}, Fail, "replication.factor=3"},
+		{listing("a", 3, minISR2+unclean), Options{}, Fail, "unclean.leader.election.enable=false"},
+		{listing("a", 2, minISR2+unclean), requiring(scenario.Power), Fail, "unclean.leader.election.enable=false"},
+		{listing("a", 3, minISR2), acks1, Fail, "acks=all"},
+		{listing("a", 3, minISR2), noELR, Fail, "eligible.leader.replicas.version=1"},
+		{listing("a", 8, minISR2), Options{}, Inconclusive, ""},
+
+		{strimzi + "{replicas: 3}", Options{}, Inconclusive, ""},
+		{strimzi + "{replicas: 1}", Options{}, Fail, "replication.factor=3"},
+		{strimzi + "{replicas: 3, config: {unclean.leader.election.enable: true}}", Options{}, Inconclusive, ""},
+		{decided, Options{}, Pass, "flush.messages=1"},
+		{decided, requiring(scenario.Outage), Inconclusive, ""},
+		{"acks=all", Options{}, Inconclusive, ""},
+		{"acks=0", Options{}, Fail, "acks=all"},
+		{"log.dirs=/k\ndefault.replication.factor=3\nmin.insync.replicas=2\nacks=${ACKS}", Options{}, Inconclusive, ""},
+		{"apiVersion: kafka.strimzi.io/v1\nkind: Kafka\nmetadata: {name: c}\nspec:\n  kafka:\n    storage: {type: ephemeral}\n" +
+			"    config: {default.replication.factor: 3, min.insync.replicas: 2}", Options{}, Inconclusive, ""},
+	} {
+		report := scripted(t, c.text, c.options, nil)
+		require.Len(t, report.Topics, 1, c.text)
+		var mend []string
+		if m := report.Topics[0].Mend; m != nil {
+			mend = m.Changes
+		}
+		assert.Equal(t, c.verdict, report.Verdict, c.text)
+		assert.Equal(t, c.mend, strings.Join(mend, " "), c.text)
+	}
+}
+
+func TestAPassNeedsBothThePromiseAndTheRuns(t *testing.T) {
+	for _, c := range []struct {
+		name, configs string
+		bend          func(Config, *Cell)
+		want          Verdict
+	}{
+		{"no loss found, none promised", minISR2 + unclean, func(_ Config, c *Cell) { c.RunsLosingAcked, c.Loss = 0, nil }, Fail},
+		{"promised, and lost", minISR2, func(_ Config, c *Cell) { c.RunsLosingAcked = 1 }, Fail},
+		{"promised, and violated", minISR2, func(_ Config, c *Cell) { c.Violations = 1 }, Fail},
+		{"no conclusive run", minISR2, func(_ Config, c *Cell) { c.RunsInconclusive = c.Runs }, Inconclusive},
+	} {
+		assert.Equal(t, c.want, scripted(t, listing("a", 3, c.configs), Options{}, c.bend).Verdict, c.name)
+	}
+}
+
+func TestAMendThatLosesIsNotOffered(t *testing.T) {
+	report := scripted(t, listing("a", 3, ""), Options{}, func(config Config, c *Cell) {
+		if config.MinISR == 2 {
+			c.RunsLosingAcked = 1
+		}
+	})
+	assert.Nil(t, report.Topics[0].Mend)
+}
+
+func TestTheStoryExplainsTheVerdict(t *testing.T) {
+	report := scripted(t, listing("a", 3, minISR2+unclean)+listing("b", 3, ""), Options{}, nil)
+	assert.Equal(t, scenario.Process, report.Topics[0].CheapestLoss, "a required class comes first")
+	assert.Equal(t, scenario.Outage, report.Topics[1].CheapestLoss, "then the fewest faults")
+}
+
+func TestEachConfigurationIsSimulatedOnce(t *testing.T) {
+	var text strings.Builder
+	for i := range 300 {
+		text.WriteString(listing(fmt.Sprint("t", i), 2, fmt.Sprintf("min.insync.replicas=%d,retention.ms=%d", 1+i%3, i)))
+	}
+	report := scripted(t, text.String(), Options{}, nil)
+	assert.Len(t, report.Topics, 300)
+	assert.Len(t, report.Trials, 3, "min ISR 1, min ISR 2, and the latter with fsync")
+	var out bytes.Buffer
+	require.NoError(t, report.WriteMarkdown(&out))
+	assert.Equal(t, markdownDetails, strings.Count(out.String(), "\n### FAIL"))
+	assert.Equal(t, 1, strings.Count(out.String(), "the story of"))
+}
+
+func TestWaivers(t *testing.T) {
+	text := listing("a", 1, "") + listing("b", 3, minISR2)
+	report := scripted(t, text, Options{Waivers: []Waiver{{Topic: "a", Reason: "scratch"}, {Topic: "b", Reason: "old"}}}, nil)
+	assert.Equal(t, []Verdict{Pass, Waived, Pass}, []Verdict{report.Verdict, report.Topics[0].Verdict, report.Topics[1].Verdict})
+	assert.Equal(t, []string{"the waiver for b is not needed: no topic of that name falls short"}, report.Notes)
+	assert.Equal(t, Fail, scripted(t, text, Options{Waivers: []Waiver{{"a", "other", "scratch"}}}, nil).Verdict)
+}
+
+func TestWaiverFiles(t *testing.T) {
+	waivers, fault := parseWaivers("version: 1\nwaivers:\n- {topic: a, cluster: c, reason: \"two\\n lines\"}")
+	require.Nil(t, fault)
+	assert.Equal(t, []Waiver{{"a", "c", "two lines"}}, waivers)
+	for text, want := range map[string]string{
+		"":                                   "line 1: a waiver file is one document",
+		"waivers: []":                        "line 1: a waiver file is one document",
+		"new: x\nversion: 2":                 "line 2: this ackcheck reads only version 1",
+		"version: 1\nwaivers:\n- topic: a":   "line 3: a waiver needs one topic and a reason",
+		"version: 1\nwaivers:\n- because: a": `line 3: the key "because" is unknown`,
+	} {
+		_, fault := parseWaivers(text)
+		require.NotNil(t, fault, text)
+		assert.ErrorContains(t, fault, want)
+	}
+}
+
+func TestNamesStayTextInEveryFormat(t *testing.T) {
+	names := []string{"<script>alert(1)</script>", "=cmd()", "a|b", "bell\a"}
+	var text string
+	for _, name := range names {
+		text += listing(name, 1, "")
+	}
+	report := scripted(t, text, Options{}, nil)
+	written := func(write func(io.Writer) error) string {
+		var out strings.Builder
+		require.NoError(t, write(&out))
+		assert.NotContains(t, out.String(), "\a")
+		return out.String()
+	}
+	assert.Contains(t, written(report.WriteText), `FAIL  bell\a`)
+
+	markdown := written(report.WriteMarkdown)
+	assert.NotContains(t, markdown, "<script>")
+	assert.Contains(t, markdown, `| a\|b | fail |`)
+
+	var junit struct {
+		Cases []struct {
+			Name string `xml:"name,attr"`
+		} `xml:"testsuite>testcase"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(written(report.WriteJUnit)), &junit))
+	var again Report
+	require.NoError(t, json.Unmarshal([]byte(written(report.WriteJSON)), &again))
+	assert.Equal(t, report, &again)
+	for i, name := range names[:3] {
+		assert.Equal(t, name, junit.Cases[i].Name)
+	}
+}

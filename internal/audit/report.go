@@ -1,0 +1,143 @@
+// Package audit judges the topics in a team's own configuration files, by
+// simulating each distinct configuration once.
+package audit
+
+import (
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+const formatVersion = 1
+
+// Verdict is how a topic, or a whole audit, came out.
+type Verdict string
+
+// The verdicts. Only a topic can be Waived.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	Waived       Verdict = "waived"
+)
+
+// Report is the outcome of an audit, as plain data. Its JSON is a contract.
+type Report struct {
+	Version int     `json:"version"`
+	Verdict Verdict `json:"verdict"`
+	// Require lists the fault classes that a topic must survive.
+	Require []scenario.FaultClass `json:"require"`
+	Seed    uint64                `json:"seed"`
+	Topics  []Topic               `json:"topics"`
+	// Trials holds each configuration that was simulated. Topics and mends refer to it by index.
+	Trials []Trial  `json:"trials"`
+	Unread []Unread `json:"unread"`
+	Notes  []string `json:"notes"`
+}
+
+// Unread is an input that decides durability in a form that is not read.
+type Unread struct {
+	At     string `json:"at"`
+	Form   string `json:"form"`
+	Advice string `json:"advice"`
+}
+
+// Topic is one topic's settings and verdict.
+type Topic struct {
+	Name    string `json:"name"`
+	Cluster string `json:"cluster,omitempty"`
+	At      string `json:"at"`
+	// These are nil when neither an input nor a flag decides them. MinISR is as
+	// configured, and may be above RF.
+	RF      *int          `json:"rf"`
+	MinISR  *int          `json:"min_isr"`
+	Unclean *bool         `json:"unclean"`
+	Fsync   *bool         `json:"fsync"`
+	Acks    *history.Acks `json:"acks"`
+	Sources []Source      `json:"sources"`
+
+	Kafka     string `json:"kafka"`
+	KafkaFrom string `json:"kafka_from"`
+	ELR       bool   `json:"elr"`
+	ELRFrom   string `json:"elr_from"`
+
+	Verdict Verdict `json:"verdict"`
+	// Reasons says why the topic did not pass, and Waiver why that is accepted.
+	Reasons []string `json:"reasons,omitempty"`
+	Waiver  string   `json:"waiver,omitempty"`
+	// Trial is nil if the topic could not be simulated. Supposing lists the values
+	// that stood in for unknown ones, for a topic that fails whatever they are.
+	Trial     *int     `json:"trial"`
+	Supposing []string `json:"supposing,omitempty"`
+	// CheapestLoss is the class whose story to tell: of the required classes if one loses.
+	CheapestLoss scenario.FaultClass `json:"cheapest_loss,omitempty"`
+	Mend         *Mend               `json:"mend,omitempty"`
+	Notes        []string            `json:"notes,omitempty"`
+}
+
+// Source is one setting's value, and what decided it.
+type Source struct {
+	Setting string `json:"setting"`
+	// Value is empty when unknown.
+	Value  string `json:"value,omitempty"`
+	Origin string `json:"origin"`
+	At     string `json:"at,omitempty"`
+	Why    string `json:"why,omitempty"`
+}
+
+// Mend is the smallest change that takes a failing topic through the gate, or
+// that has a passing one survive its cheapest loss. Trial is the run that confirmed it.
+type Mend struct {
+	Changes []string `json:"changes"`
+	Trial   int      `json:"trial"`
+}
+
+// Config is all that the simulation takes from a topic.
+type Config struct {
+	RF      int          `json:"rf"`
+	MinISR  int          `json:"min_isr"`
+	Unclean bool         `json:"unclean"`
+	Fsync   bool         `json:"fsync"`
+	Acks    history.Acks `json:"acks"`
+	ELR     bool         `json:"elr"`
+}
+
+// Trial is what the simulation showed of one Config, whose MinISR is the effective one.
+type Trial struct {
+	Config
+	Cells []Cell `json:"cells"`
+	// RestartBlocksWrites says that writes were refused while one broker was down.
+	RestartBlocksWrites bool `json:"restart_blocks_writes"`
+}
+
+// Cell is the search of one fault class.
+type Cell struct {
+	Faults scenario.FaultClass `json:"faults"`
+	// Promised says that Kafka promises to keep every acknowledged record.
+	Promised bool `json:"promised"`
+	// Survives needs the promise, a conclusive run, and no loss or violation in any run.
+	Survives         bool  `json:"survives"`
+	Runs             int   `json:"runs"`
+	RunsInconclusive int   `json:"runs_inconclusive"`
+	RunsLosingAcked  int   `json:"runs_losing_acked"`
+	Violations       int   `json:"violations"`
+	Loss             *Loss `json:"loss,omitempty"`
+}
+
+// Loss is the shortest losing run that was found.
+type Loss struct {
+	Faults int      `json:"faults"`
+	Story  []string `json:"story"`
+	// Scenario is the text of a scenario file that replays it, and File is its name under --out.
+	Scenario string `json:"scenario"`
+	File     string `json:"file"`
+}
+
+// Cell returns the search of the class, or nil.
+func (t *Trial) Cell(class scenario.FaultClass) *Cell {
+	for i := range t.Cells {
+		if t.Cells[i].Faults == class {
+			return &t.Cells[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// The sentences that every format shares. They are plain text, for each format to escape.
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (r *Report) gateLine() string {
+	classes := make([]string, len(r.Require))
+	for i, class := range r.Require {
+		classes[i] = string(class)
+	}
+	return fmt.Sprintf("Gate: survives %s faults, RF at least 2, effective min ISR at least 2. Simulated on a model of Kafka %s.",
+		strings.Join(classes, " and "), input.Modelled)
+}
+
+func (r *Report) verdictLine() string {
+	var parts []string
+	for _, tally := range []struct {
+		verdict Verdict
+		word    string
+	}{{Fail, "failed"}, {Inconclusive, "inconclusive"}, {Waived, "waived"}, {Pass, "passed"}} {
+		if n := r.count(tally.verdict); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, tally.word))
+		}
+	}
+	line := fmt.Sprintf("%s: %s", counted(len(r.Topics), "topic"), strings.Join(parts, ", "))
+	if len(r.Topics) == 0 {
+		line = noTopic
+	}
+	if len(r.Unread) > 0 {
+		line += "; " + counted(len(r.Unread), "input") + " not read"
+	}
+	return fmt.Sprintf("%s. %s.", strings.ToUpper(string(r.Verdict)), line)
+}
+
+const noTopic = "No topic was found, and no broker's or producer's settings"
+
+func (u Unread) line() string { return fmt.Sprintf("%s: not read: %s; %s", u.At, u.Form, u.Advice) }
+
+// titles names each topic, adding its cluster and, where two would look alike, its place.
+func (r *Report) titles() map[*Topic]string {
+	titles, uses := map[*Topic]string{}, map[string]int{}
+	for i := range r.Topics {
+		t := &r.Topics[i]
+		if titles[t] = t.Name; t.Cluster != "" {
+			titles[t] += " on " + t.Cluster
+		}
+		uses[titles[t]]++
+	}
+	for i := range r.Topics {
+		if t := &r.Topics[i]; uses[titles[t]] > 1 {
+			titles[t] += " at " + t.At
+		}
+	}
+	return titles
+}
+
+func (s Source) value() string {
+	if s.Value == "" {
+		return "unknown"
+	}
+	return s.Value
+}
+
+func (s Source) from() string {
+	from := s.At
+	if from == "" && s.Origin != string(input.Unknown) {
+		from = s.Origin
+	}
+	if from != "" && s.Why != "" {
+		from += ": "
+	}
+	return from + s.Why
+}
+
+// row is a label and what is said under it.
+type row struct{ label, text string }
+
+// settingRows lists the topic's values with their sources.
+func (t *Topic) settingRows() [][3]string {
+	var rows [][3]string
+	for _, s := range t.Sources {
+		rows = append(rows, [3]string{s.Setting, s.value(), s.from()})
+	}
+	elr := "off"
+	if t.ELR {
+		elr = "on"
+	}
+	elrFrom := t.ELRFrom
+	if elrFrom == "assumed" {
+		elrFrom += " (created before 4.1: --elr=false)"
+	}
+	return append(rows, [3]string{"Kafka", t.Kafka, t.KafkaFrom}, [3]string{"ELR", elr, elrFrom})
+}
+
+// findings lists what the simulation showed of a topic, apart from its story.
+func (r *Report) findings(t *Topic) []row {
+	var rows []row
+	for _, reason := range t.Reasons {
+		rows = append(rows, row{"because", reason})
+	}
+	if t.Waiver != "" {
+		rows = append(rows, row{"waived", t.Waiver})
+	}
+	if len(t.Supposing) > 0 {
+		rows = append(rows, row{"supposing", strings.Join(t.Supposing, ", ") + "; no other values would pass either"})
+	}
+	if t.Trial != nil {
+		trial := &r.Trials[*t.Trial]
+		rows = append(rows, trial.classRows()...)
+		rows = append(rows, row{"restart", "one broker's restart " + trial.restartEffect()})
+	}
+	if t.Mend != nil {
+		rows = append(rows, r.mendRow(t))
+	}
+	for _, note := range t.Notes {
+		rows = append(rows, row{"note", note})
+	}
+	return rows
+}
+
+func (t *Trial) classRows() []row {
+	var survives, loses, unsure []string
+	for _, c := range t.Cells {
+		runs := counted(c.Runs-c.RunsInconclusive, "run")
+		switch {
+		case c.Survives:
+			survives = append(survives, fmt.Sprintf("%s (%s)", c.Faults, runs))
+		case c.Loss != nil:
+			loses = append(loses, fmt.Sprintf("%s (%s)", c.Faults, counted(c.Loss.Faults, "fault")))
+		case c.RunsLosingAcked > 0:
+			loses = append(loses, string(c.Faults))
+		case c.Violations > 0:
+			unsure = append(unsure, fmt.Sprintf("%s (a promise was broken)", c.Faults))
+		case !c.Promised:
+			unsure = append(unsure, fmt.Sprintf("%s (not found in %s, not promised)", c.Faults, runs))
+		default:
+			unsure = append(unsure, fmt.Sprintf("%s (no conclusive run)", c.Faults))
+		}
+	}
+	if len(survives) == 0 {
+		survives = []string{"no class of faults"}
+	}
+	rows := []row{{"survives", strings.Join(survives, ", ")}}
+	if len(loses) > 0 {
+		rows = append(rows, row{"loses to", strings.Join(loses, ", ")})
+	}
+	if len(unsure) > 0 {
+		rows = append(rows, row{"at risk", strings.Join(unsure, ", ")})
+	}
+	return rows
+}
+
+func (t *Trial) restartEffect() string {
+	if t.RestartBlocksWrites {
+		return "blocks writes"
+	}
+	return "does not block writes"
+}
+
+func (t *Trial) survived() string {
+	var classes []string
+	for _, c := range t.Cells {
+		if c.Survives {
+			classes = append(classes, string(c.Faults))
+		}
+	}
+	if len(classes) == 0 {
+		return "nothing"
+	}
+	return strings.Join(classes, ", ")
+}
+
+func (r *Report) mendRow(t *Topic) row {
+	mended, label := &r.Trials[t.Mend.Trial], "mend"
+	if t.Verdict == Pass {
+		label = "go further"
+	}
+	return row{label, fmt.Sprintf("set %s; it then survives %s, and a restart %s",
+		strings.Join(t.Mend.Changes, " and "), mended.survived(), mended.restartEffect())}
+}
+
+// loss returns the topic's cheapest loss, or nil. Topics of one configuration share it.
+func (r *Report) loss(t *Topic) *Loss {
+	if t.CheapestLoss == "" {
+		return nil
+	}
+	return r.Trials[*t.Trial].Cell(t.CheapestLoss).Loss
+}
+
+func lossTitle(class scenario.FaultClass, loss *Loss) string {
+	return fmt.Sprintf("Cheapest loss, under %s faults (%s)", class, counted(loss.Faults, "fault"))
+}
