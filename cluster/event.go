@@ -61,3 +61,17 @@ type PartitionState struct {
 	// HighWatermark is the latest that a leader reported, or history.NoOffset.
 	HighWatermark history.Offset
 }
+
+// MarkExposed is the mark that a simulator gives when an ISR member lacks the
+// newest committed record: electing that broker now would lose it.
+const MarkExposed = "isr-member-lacks-commit"
+
+// Crash is the error of a run whose system under test panicked or never came
+// to rest. It is a finding about that system, and not a failure of ackcheck.
+type Crash struct {
+	Reason string
+	// Stack is set for a panic.
+	Stack string
+}
+
+func (c *Crash) Error() string { return c.Reason }

@@ -1,0 +1,187 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ackcheck/ackcheck/internal/rng"
+)
+
+// host is the part of a node that its disk works with.
+type host struct {
+	// clock is the node's own time. It runs ahead of the world's while the node
+	// waits for its disk, and what the node does meanwhile happens that much later.
+	clock    time.Duration
+	now      *time.Duration // the world's
+	syncTime time.Duration
+	slowBy   time.Duration
+	rand     rng.Rand
+	dirty    bool // a file changed since the logs were last reported
+}
+
+// Disk is a node's storage. A write goes to the page cache, which survives a
+// kill but not a power loss, and is written back within 30 seconds or by Sync.
+type Disk struct {
+	host   *host
+	files  []file
+	byName map[string]file
+}
+
+type file interface {
+	flush()
+	losePower(keepPercent int)
+}
+
+func (d *Disk) flush() {
+	for _, f := range d.files {
+		f.flush()
+	}
+}
+
+func (d *Disk) losePower(keepPercent int) {
+	for _, f := range d.files {
+		f.losePower(keepPercent)
+	}
+}
+
+func (d *Disk) wipe() {
+	d.files = d.files[:0]
+	clear(d.byName)
+}
+
+// Log is a file of entries. An entry must not change once it is appended.
+type Log[E any] struct {
+	host    *host
+	entries []E
+	durable snapshot[E]
+	// syncing holds the syncs that have not finished, oldest first.
+	syncing     []snapshot[E]
+	writebackAt time.Duration // 0 while nothing is dirty
+}
+
+// snapshot is what a Log held once. It shares the Log's memory, which is safe
+// because a truncated Log is copied before it grows again.
+type snapshot[E any] struct {
+	entries []E
+	shared  int // how many of them the Log still begins with
+	doneAt  time.Duration
+}
+
+// OpenLog returns the log with the given name, which is empty if it is new.
+func OpenLog[E any](d *Disk, name string) *Log[E] {
+	if f, ok := d.byName[name]; ok {
+		l, ok := f.(*Log[E])
+		if !ok {
+			panic(fmt.Sprintf("sim: the file %q was first opened with another type", name))
+		}
+		return l
+	}
+	if d.byName == nil {
+		d.byName = map[string]file{}
+	}
+	l := &Log[E]{host: d.host}
+	d.files, d.byName[name] = append(d.files, l), l
+	return l
+}
+
+// Len returns the number of entries.
+func (l *Log[E]) Len() int { return len(l.entries) }
+
+// Entries returns all entries. The slice keeps its contents whatever happens to
+// the log later, so it can be put in a message. The caller must not change it.
+func (l *Log[E]) Entries() []E { return l.entries[:len(l.entries):len(l.entries)] }
+
+// Append adds entries at the end.
+func (l *Log[E]) Append(entries ...E) {
+	if len(entries) > 0 {
+		l.write()
+		l.entries = append(l.entries, entries...)
+	}
+}
+
+// Truncate keeps at most the first n entries. Like an append, a power loss can
+// undo it until it is synced.
+func (l *Log[E]) Truncate(n int) {
+	if n >= len(l.entries) {
+		return
+	}
+	l.write()
+	l.entries = l.entries[:n:n]
+	l.durable.shared = min(l.durable.shared, n)
+	for i := range l.syncing {
+		l.syncing[i].shared = min(l.syncing[i].shared, n)
+	}
+}
+
+// Sync is fsync. It takes simulated time, and the node waits for it: messages
+// sent before the call leave at once, and those sent after it leave only when
+// the log is durable, or never if the node crashes first.
+func (l *Log[E]) Sync() {
+	if l.writebackAt == 0 {
+		return
+	}
+	h := l.host
+	h.clock = ceil(h.clock + h.slowBy + h.rand.Between(h.syncTime, 2*h.syncTime))
+	l.syncing = append(l.syncing, snapshot[E]{l.entries, len(l.entries), h.clock})
+	l.writebackAt = 0
+}
+
+func (l *Log[E]) write() {
+	h := l.host
+	l.settle()
+	if l.writebackAt == 0 {
+		l.writebackAt = h.clock + h.rand.Between(25*time.Second, 30*time.Second)
+	}
+	h.clock += h.slowBy
+	h.dirty = true
+}
+
+// settle accounts for the syncs and the writeback that have finished by now.
+// Doing so only when it matters costs no events.
+func (l *Log[E]) settle() {
+	now := *l.host.now
+	if l.writebackAt != 0 && l.writebackAt <= now {
+		l.flush()
+	}
+	for len(l.syncing) > 0 && l.syncing[0].doneAt <= now {
+		l.durable = l.syncing[0]
+		l.syncing = l.syncing[:copy(l.syncing, l.syncing[1:])]
+	}
+}
+
+func (l *Log[E]) flush() {
+	l.durable = snapshot[E]{entries: l.entries, shared: len(l.entries)}
+	l.syncing, l.writebackAt = l.syncing[:0], 0
+}
+
+func (l *Log[E]) losePower(keepPercent int) {
+	l.settle()
+	safe := l.durable.shared
+	if safe < len(l.durable.entries) && l.host.rand.OneIn(2) {
+		l.entries, safe = l.durable.entries, len(l.durable.entries) // The truncation never reached the disk.
+	}
+	keep := safe + (len(l.entries)-safe)*keepPercent/100
+	l.entries = l.entries[:keep:keep]
+	l.flush()
+}
+
+// Cell is a small file that is replaced atomically: after a power loss it holds
+// the last value that was synced, or one that was set later.
+type Cell[T any] struct{ versions *Log[T] }
+
+// OpenCell returns the cell with the given name, which holds the zero value if it is new.
+func OpenCell[T any](d *Disk, name string) Cell[T] { return Cell[T]{OpenLog[T](d, name)} }
+
+// Get returns the value.
+func (c Cell[T]) Get() (value T) {
+	if n := c.versions.Len(); n > 0 {
+		value = c.versions.entries[n-1]
+	}
+	return value
+}
+
+// Set replaces the value, which must not change afterwards.
+func (c Cell[T]) Set(value T) { c.versions.Append(value) }
+
+// Sync makes the value durable, as Log.Sync does.
+func (c Cell[T]) Sync() { c.versions.Sync() }

@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Env is all that a node can see and do. Nothing in it waits in real time.
+type Env[M any] struct {
+	world *world[M]
+	id    NodeID
+	// node is nil while the process is not running.
+	node Node[M]
+	rand rng.Rand
+	host
+	disk Disk
+
+	timers []timer
+	// backlog holds what came while the process was paused or blocked on its disk.
+	backlog []key
+	wakeAt  time.Duration
+	bootAt  time.Duration
+	// timersFired counts since timersSince, to catch an endless timer loop.
+	timersFired int
+	timersSince time.Duration
+
+	paused     bool
+	heldDown   bool // a fault keeps the process from restarting
+	poweredOff bool
+	ready      bool
+}
+
+// ID returns the node's own address.
+func (e *Env[M]) ID() NodeID { return e.id }
+
+// Servers returns the number of servers, whose addresses are 1 to that number.
+func (e *Env[M]) Servers() int { return e.world.servers }
+
+// Scenario returns what is being run. The node must not change it.
+func (e *Env[M]) Scenario() *scenario.Scenario { return e.world.setup.Scenario }
+
+// Now returns the time since the world began.
+func (e *Env[M]) Now() time.Duration { return e.clock }
+
+// Rand returns a number from 0 to n-1, from the node's own stream.
+func (e *Env[M]) Rand(n int) int { return e.rand.N(n) }
+
+// Disk returns the node's disk.
+func (e *Env[M]) Disk() *Disk { return &e.disk }
+
+// Send sends a message on the Data channel.
+func (e *Env[M]) Send(to NodeID, m M) { e.SendOn(Data, to, m) }
+
+// SendOn sends a message. Messages on one connection arrive in order and
+// without gaps, until the connection breaks and both ends are told.
+func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) {
+	e.world.post(e, to, channel, Received).Message = m
+}
+
+// Disconnect resets a connection.
+func (e *Env[M]) Disconnect(channel Channel, peer NodeID) {
+	e.world.resetConnection(e.id, peer, channel, false)
+}
+
+// Exit ends the process when the current event has been handled. Unless a
+// fault holds it down, it is started again, as a supervisor would.
+func (e *Env[M]) Exit() {
+	e.world.later(e, func() { e.world.exit(e) })
+}
+
+// Complete gives the outcome of a Submitted request.
+func (e *Env[M]) Complete(r cluster.Result) {
+	e.world.emit(cluster.Completed).Result = r
+}
+
+// blocked reports whether the node's own clock is ahead, because it waits for its disk.
+func (e *Env[M]) blocked() bool { return e.clock > e.world.now }
+
+// free reports whether the node can take an event now, without overtaking any.
+func (e *Env[M]) free() bool { return !e.paused && !e.blocked() && len(e.backlog) == 0 }

@@ -1,0 +1,137 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+func (w *world[M]) Apply(a cluster.Action) error {
+	n := &w.nodes[a.Target.First()] // the controller, when no broker is named
+	switch {
+	case a.Do.OnNetwork():
+		w.impair(&a, +1)
+	case a.Do == scenario.Pause:
+		n.paused = true
+	case a.Do == scenario.SlowDisk:
+		n.slowBy += a.Delay
+	case a.Do.EndsProcess():
+		w.takeDown(n, &a)
+	case w.system.Controller != nil:
+		w.command(&w.nodes[ControllerID], Command, a)
+	case a.Do == scenario.MoveLeader && w.system.MovesLeaders:
+		w.command(n, Command, a)
+	default:
+		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
+	}
+	return nil
+}
+
+func (w *world[M]) Cure(a cluster.Action) error {
+	n := &w.nodes[a.Target.First()]
+	switch {
+	case a.Do.OnNetwork():
+		w.impair(&a, -1)
+	case a.Do == scenario.SlowDisk:
+		n.slowBy -= a.Delay
+	default:
+		n.paused, n.heldDown = false, false
+		w.scheduleWake(n)
+		w.scheduleBoot(n)
+	}
+	return nil
+}
+
+// command hands a node an event from outside the network.
+func (w *world[M]) command(n *Env[M], kind EventKind, a cluster.Action) {
+	if n.node != nil {
+		index, p := w.newParcel(n.id, n.id, kind)
+		p.Action = &a
+		w.postpone(n, parcelKey(0, index))
+	}
+}
+
+func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
+	n.paused, n.heldDown, n.bootAt = false, true, 0
+	if a.Do == scenario.Stop && w.system.GracefulStop && n.id != ControllerID {
+		w.command(n, Shutdown, *a)
+		return
+	}
+	n.poweredOff = n.poweredOff || a.Do == scenario.PowerLoss
+	w.exit(n)
+	switch a.Do {
+	case scenario.Stop:
+		n.disk.flush()
+	case scenario.PowerLoss:
+		n.disk.losePower(a.KeepPercent)
+	case scenario.Wipe:
+		n.disk.wipe()
+	}
+	if w.setup.WatchLogs {
+		w.reportLogs(n)
+	}
+}
+
+// exit ends a process, leaving its page cache as it is.
+func (w *world[M]) exit(n *Env[M]) {
+	n.clock = w.now
+	if n.node == nil {
+		return
+	}
+	for i := range w.parcels {
+		if p := &w.parcels[i]; p.From == n.id && (p.departs > w.now || p.action != nil) {
+			p.cancelled = true
+		}
+	}
+	for _, k := range n.backlog {
+		if !k.isTimer() {
+			w.release(k.parcel())
+		}
+	}
+	n.node, n.ready, n.timers, n.backlog = nil, false, n.timers[:0], n.backlog[:0]
+	for peer := range NodeID(len(w.nodes)) {
+		for channel := range channels {
+			w.resetConnection(n.id, peer, channel, !n.poweredOff && n.host.rand.OneIn(2))
+		}
+	}
+	w.forgetLeader(n)
+	w.scheduleBoot(n)
+}
+
+// scheduleBoot draws a start-up time from well under to about one broker
+// session, so that no schedule can lean on how fast a broker starts.
+func (w *world[M]) scheduleBoot(n *Env[M]) {
+	if n.node == nil && !n.heldDown {
+		n.bootAt = ceil(w.now + n.host.rand.LogBetween(200*time.Millisecond, 12800*time.Millisecond))
+		w.queue.push(timerKey(n.bootAt, n.id, bootTimer))
+	}
+}
+
+func (w *world[M]) boot(n *Env[M]) {
+	wasOff := n.poweredOff
+	w.current, n.clock, n.bootAt, n.poweredOff = n.id, w.now, 0, false
+	if w.now > 0 && int(n.id) <= w.servers {
+		for peer := range NodeID(len(w.nodes)) {
+			for channel := range channels {
+				if wasOff { // Only now do its peers learn that their connections are dead.
+					w.resetConnection(n.id, peer, channel, false)
+				}
+				out := w.link(n.id, peer, channel)
+				out.sending = max(out.floor, w.link(peer, n.id, channel).floor)
+			}
+		}
+	}
+	if w.setup.Trace != nil {
+		w.setup.Trace(w.now, w.name(n.id)+" starts")
+	}
+	switch {
+	case int(n.id) > w.servers:
+		n.node = w.system.Client(n, w.setup.Clients[int(n.id)-w.servers-1])
+	case n.id != ControllerID:
+		n.node = w.system.Server(n)
+	case w.system.Controller != nil:
+		n.node = w.system.Controller(n)
+	}
+}

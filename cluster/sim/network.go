@@ -1,0 +1,252 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// parcel is an event on its way to a node.
+type parcel[M any] struct {
+	Event[M]
+	to NodeID
+	// generation is that of the connection it was sent on. A Disconnected
+	// notice carries the generation that follows.
+	generation uint32
+	// departs is later than the time of sending if the sender first waited for
+	// its disk. A crash before then takes the parcel back.
+	departs   time.Duration
+	cancelled bool
+	// action, when set, is run in place of a delivery.
+	action func()
+}
+
+// link is one direction of a connection. A reset starts a new generation, which
+// each end moves to when it is told, so nothing is delivered after a gap.
+type link struct {
+	rand        rng.Rand
+	lastArrival time.Duration
+	slowBy      time.Duration
+	held        []int32
+	sending     uint32 // the generation that the sender believes in
+	floor       uint32 // older generations are dropped
+	cuts        int16
+	stalls      int16
+	used        bool
+	broken      bool // something was dropped, and neither end knows yet
+}
+
+func (w *world[M]) link(from, to NodeID, channel Channel) *link {
+	return &w.links[(int(from)*len(w.nodes)+int(to))*int(channels)+int(channel)]
+}
+
+func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
+	var index int32
+	if n := len(w.free); n > 0 {
+		index, w.free = w.free[n-1], w.free[:n-1]
+	} else {
+		if index = int32(len(w.parcels)); index == maxParcels {
+			w.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
+		}
+		w.parcels = append(w.parcels, parcel[M]{})
+	}
+	p := &w.parcels[index]
+	p.Kind, p.From, p.to, p.departs, p.cancelled = kind, from, to, 0, false
+	return index, p
+}
+
+func (w *world[M]) release(index int32) {
+	w.parcels[index].departs = 0
+	w.free = append(w.free, index)
+}
+
+// post puts a parcel on a link, for the caller to fill in.
+func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind) *parcel[M] {
+	if uint(to) >= uint(len(w.nodes)) || channel >= channels {
+		panic("sim: send to a node or on a channel that does not exist")
+	}
+	l := w.link(from.id, to, channel)
+	if !l.used {
+		l.used = true
+		l.rand = rng.New(w.setup.Scenario.Seed, streamLink, uint64(from.id)<<16|uint64(to)<<8|uint64(channel))
+	}
+	index, p := w.newParcel(from.id, to, kind)
+	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, w.now)
+	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+w.delay(l)))
+	w.queue.push(parcelKey(l.lastArrival, index))
+	return p
+}
+
+// delay is mostly near the world's latency, with a tail of up to a second.
+// Longer ones are the nemesis's business.
+func (w *world[M]) delay(l *link) time.Duration {
+	bits := l.rand.Uint64()
+	d := w.latency + w.latency*time.Duration(bits&0xff)>>8
+	switch {
+	case bits>>8&0x3f != 0:
+		return d
+	case bits>>14&0xf != 0:
+		return d + l.rand.LogBetween(time.Millisecond, 64*time.Millisecond)
+	default:
+		return d + l.rand.LogBetween(64*time.Millisecond, time.Second)
+	}
+}
+
+// later runs f when the node's clock is reached, unless the node crashes first.
+func (w *world[M]) later(n *Env[M], f func()) {
+	index, p := w.newParcel(n.id, n.id, Command)
+	p.action, p.departs = f, ceil(max(n.clock, w.now+tick))
+	w.queue.push(parcelKey(p.departs, index))
+}
+
+// arrive decides the fate of a parcel at the far end of its link.
+func (w *world[M]) arrive(index int32) {
+	p := &w.parcels[index]
+	if f := p.action; f != nil || p.cancelled {
+		p.action = nil
+		w.release(index)
+		if !p.cancelled {
+			f()
+		}
+		return
+	}
+	l, n := w.link(p.From, p.to, p.Channel), &w.nodes[p.to]
+	switch {
+	case p.generation < l.floor:
+	case l.cuts > 0:
+		l.broken = true
+	case l.stalls > 0:
+		l.held = append(l.held, index)
+		return
+	case n.poweredOff:
+		l.broken = true
+	case n.node == nil:
+		if p.Kind != Disconnected {
+			w.resetConnection(p.to, p.From, p.Channel, false)
+		}
+	case n.free():
+		w.deliver(n, index)
+		return
+	default:
+		w.postpone(n, parcelKey(0, index))
+		return
+	}
+	if w.setup.Trace != nil && w.parcels[index].Kind != Disconnected {
+		w.traceDrop(&w.parcels[index])
+	}
+	w.release(index)
+}
+
+func (w *world[M]) deliver(n *Env[M], index int32) {
+	p := &w.parcels[index]
+	switch p.Kind {
+	case Disconnected:
+		if back := w.link(n.id, p.From, p.Channel); back.sending < p.generation {
+			back.sending = p.generation
+			w.run(n, &p.Event)
+		}
+	case Append, Read:
+		w.serve(n, &p.Event)
+	default:
+		w.run(n, &p.Event)
+	}
+	w.release(index)
+}
+
+// resetConnection breaks a connection and tells both ends. With linger, what a
+// has already sent still arrives, as when a kernel outlives its process.
+func (w *world[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
+	out, in := w.link(a, b, channel), w.link(b, a, channel)
+	if !out.used && !in.used {
+		return
+	}
+	generation := max(out.floor, in.floor) + 1
+	in.floor, in.broken = generation, false
+	if !linger || out.broken {
+		out.floor, out.broken = generation, false
+	}
+	w.notify(a, b, channel, generation)
+	w.notify(b, a, channel, generation)
+}
+
+func (w *world[M]) notify(from, to NodeID, channel Channel, generation uint32) {
+	if sender := &w.nodes[from]; sender.poweredOff {
+		w.link(from, to, channel).broken = true
+	} else {
+		p := w.post(sender, to, channel, Disconnected)
+		p.generation, p.departs = generation, 0
+	}
+}
+
+// eachLink calls f for every link that a network fault covers.
+func (w *world[M]) eachLink(a *cluster.Action, f func(from, to NodeID, channel Channel)) {
+	for near := range NodeID(len(w.nodes)) {
+		if w.member(near)&a.Target == 0 {
+			continue
+		}
+		for far := range NodeID(len(w.nodes)) {
+			if w.member(far)&a.Peer == 0 {
+				continue
+			}
+			for channel, traffic := range [channels]scenario.Traffic{scenario.Data, scenario.Heartbeats, scenario.Metadata, scenario.Proposals} {
+				if a.Traffic != scenario.AllTraffic && a.Traffic != traffic {
+					continue
+				}
+				if a.Direction != scenario.Inbound {
+					f(near, far, Channel(channel))
+				}
+				if a.Direction != scenario.Outbound {
+					f(far, near, Channel(channel))
+				}
+			}
+		}
+	}
+}
+
+func (w *world[M]) member(id NodeID) scenario.Nodes {
+	if int(id) > w.servers {
+		return scenario.Clients
+	}
+	return 1 << id
+}
+
+// impair starts (+1) or ends (-1) a network fault.
+func (w *world[M]) impair(a *cluster.Action, sign int16) {
+	w.eachLink(a, func(from, to NodeID, channel Channel) {
+		switch l := w.link(from, to, channel); a.Do {
+		case scenario.Cut:
+			l.cuts += sign
+		case scenario.Stall:
+			l.stalls += sign
+		case scenario.Slow:
+			l.slowBy += time.Duration(sign) * a.Delay
+		default:
+			w.resetConnection(from, to, channel, false)
+		}
+	})
+	if sign < 0 {
+		w.eachLink(a, w.reopen)
+	}
+}
+
+// reopen lets a link that is no longer blocked catch up.
+func (w *world[M]) reopen(from, to NodeID, channel Channel) {
+	l := w.link(from, to, channel)
+	if l.cuts == 0 && l.broken {
+		w.resetConnection(from, to, channel, false)
+	}
+	if l.stalls > 0 || len(l.held) == 0 {
+		return
+	}
+	// Held parcels go through the backlog, so that no node runs inside a cure.
+	n, held := &w.nodes[to], l.held
+	paused := n.paused
+	n.paused, l.held = true, nil
+	for _, index := range held {
+		w.arrive(index)
+	}
+	n.paused = paused
+	w.scheduleWake(n)
+}

@@ -1,0 +1,160 @@
+// Package sim is a deterministic world of clock, network and disks in which
+// nodes run. It knows nothing of Kafka: describe any replicated log as a
+// [System], and [New] makes it a back end for ackcheck's driver.
+//
+// A [Node] is a state machine. It is given one [Event] at a time and acts only
+// through its [Env]. It must not use goroutines, the wall clock, map order or
+// global randomness, and after a restart it has only its [Disk].
+package sim
+
+import (
+	"context"
+	"sync"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// System describes what runs in the world. M is the type of the messages that
+// its nodes send each other; a message must not change once it is sent.
+// Only Server is required.
+type System[M any] struct {
+	Name string
+	// Server starts a broker, at the beginning and after every restart.
+	Server func(env *Env[M]) Node[M]
+	// Controller starts the node that elects leaders, if there is one. It gets
+	// every Command, and must call Env.ReportPartition.
+	Controller func(env *Env[M]) Node[M]
+	// Client starts a producer or a consumer, which gets Submitted events. When
+	// nil, stock clients give the servers Append and Read events.
+	Client func(env *Env[M], client cluster.Client) Node[M]
+
+	// GracefulStop says that servers handle Shutdown and then call Env.Exit.
+	// Otherwise a clean stop flushes the disk and ends the process at once.
+	GracefulStop bool
+	// MovesLeaders says that a scenario.MoveLeader Command is obeyed. Without a
+	// controller, it goes to the server that should take over.
+	MovesLeaders bool
+	// Marks lists the names given to Env.Mark that faults should be aimed at.
+	Marks []string
+	// Records returns what a server's disk holds of a partition, from an offset
+	// on, appended to buf. With it, stories say who holds a record.
+	Records func(buf []history.Record, disk *Disk, p history.Partition, from history.Offset) []history.Record
+	// Describe words a message for traces.
+	Describe func(m M) string
+	// Validate refuses a scenario that the system cannot run.
+	Validate func(s *scenario.Scenario) error
+}
+
+// Node is one process.
+type Node[M any] interface {
+	// Step handles one event, which is valid only until Step returns.
+	Step(ev *Event[M])
+}
+
+// NodeID is a node's address. Servers count from 1, like their BrokerID, and
+// the clients follow them.
+type NodeID int32
+
+// ControllerID is the controller's address.
+const ControllerID NodeID = 0
+
+// TimerID names one of a node's timers. Keep the numbers small.
+type TimerID uint16
+
+// Channel is one of the connections between two nodes. Each keeps its own
+// order, and a fault can hit one and spare the others.
+type Channel uint8
+
+// The channels, which match the kinds of scenario.Traffic.
+const (
+	Data Channel = iota
+	Heartbeats
+	Metadata
+	Proposals
+	channels
+)
+
+// EventKind says what an Event is.
+type EventKind uint8
+
+// The kinds of event, and the fields of Event that each one uses. A node may
+// ignore any kind that it has no use for.
+const (
+	// Received gives a Message that From sent on Channel.
+	Received EventKind = iota
+	// Fired says that the time set for Timer has come.
+	Fired
+	// Disconnected says that the connection to From on Channel broke, so that
+	// recent messages either way may be lost. The next Send opens a new one.
+	Disconnected
+	// Append asks a server to store Call.Value.
+	Append
+	// Read asks a server for committed records, from the offset Call.From on.
+	Read
+	// Shutdown asks a server to stop cleanly.
+	Shutdown
+	// Command gives an operator's Action.
+	Command
+	// Submitted gives a client a Request, to end with Env.Complete.
+	Submitted
+
+	answered // the reply to a stock client's Call
+)
+
+// Event is something that happens to a node.
+type Event[M any] struct {
+	Kind    EventKind
+	Channel Channel
+	Timer   TimerID
+	From    NodeID
+	Message M
+	Call    *Call
+	Action  *cluster.Action
+	Request *cluster.Request
+}
+
+// New returns a back end that runs the system in simulated worlds.
+func New[M any](system System[M]) cluster.Backend {
+	if system.Client == nil {
+		system.Client = newStockClient[M]
+	}
+	if system.Name == "" {
+		system.Name = "simulated system"
+	}
+	return &backend[M]{system: system}
+}
+
+type backend[M any] struct {
+	system System[M]
+	// Worlds are reused for their memory. Nothing of one run survives reset.
+	worlds sync.Pool
+}
+
+func (b *backend[M]) Traits() cluster.Traits {
+	return cluster.Traits{
+		Name:         b.system.Name,
+		Simulated:    true,
+		Controller:   b.system.Controller != nil,
+		MovesLeaders: b.system.MovesLeaders,
+		Marks:        b.system.Marks,
+	}
+}
+
+func (b *backend[M]) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
+	if b.system.Validate != nil {
+		if err := b.system.Validate(setup.Scenario); err != nil {
+			return nil, err
+		}
+	}
+	w, ok := b.worlds.Get().(*world[M])
+	if !ok {
+		w = &world[M]{backend: b, system: &b.system}
+	}
+	w.reset(ctx, setup)
+	if err := w.start(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}

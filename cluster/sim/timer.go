@@ -1,0 +1,116 @@
+package sim
+
+import "time"
+
+// timer is set far more often than it fires. Moving it later touches no queue:
+// its one entry comes due, finds the new time, and is queued again.
+type timer struct {
+	due    time.Duration // 0 when not set
+	queued time.Duration // the time of its live queue entry, or 0
+}
+
+// The world's own timers for a node.
+const (
+	bootTimer TimerID = 1<<16 - 1 - iota
+	wakeTimer
+)
+
+// SetTimer makes a timer fire after d, in place of any time that it had.
+func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
+	if int(id) >= len(e.timers) {
+		if id >= wakeTimer {
+			panic("sim: a TimerID must be below 65534")
+		}
+		e.timers = append(e.timers, make([]timer, int(id)+1-len(e.timers))...)
+	}
+	t := &e.timers[id]
+	t.due = ceil(e.clock + min(max(d, tick), longestWait))
+	if t.queued == 0 || t.due < t.queued {
+		t.queued = t.due
+		e.world.queue.push(timerKey(t.due, e.id, id))
+	}
+}
+
+// longestWait is past the end of any run, and fits a key.
+const longestWait = 100 * time.Hour
+
+// StopTimer keeps a timer from firing.
+func (e *Env[M]) StopTimer(id TimerID) {
+	if int(id) < len(e.timers) {
+		e.timers[id].due = 0
+	}
+}
+
+// expire handles a timer's queue entry.
+func (w *world[M]) expire(n *Env[M], k key) {
+	switch id := k.timer(); {
+	case int(id) < len(n.timers):
+		t := &n.timers[id]
+		if t.queued != w.now {
+			return
+		}
+		t.queued = 0
+		switch {
+		case t.due > w.now:
+			t.queued = t.due
+			w.queue.push(timerKey(t.due, n.id, id))
+		case n.free():
+			w.fire(n, id)
+		case t.due != 0:
+			w.postpone(n, k)
+		}
+	case id == wakeTimer && n.wakeAt == w.now:
+		w.wake(n)
+	case id == bootTimer && n.bootAt == w.now && !n.paused:
+		w.boot(n)
+	}
+}
+
+func (w *world[M]) fire(n *Env[M], id TimerID) {
+	t := &n.timers[id]
+	if t.due == 0 || t.due > w.now {
+		return
+	}
+	t.due = 0
+	if n.timersFired++; n.timersFired == maxTimersPerSecond {
+		if w.now-n.timersSince < time.Second {
+			w.runaway("%s is in an endless timer loop: 50,000 timers fired within one simulated second", n.id)
+		}
+		n.timersFired, n.timersSince = 0, w.now
+	}
+	ev := w.localEvent(Fired)
+	ev.Timer = id
+	w.run(n, ev)
+}
+
+// postpone keeps an event for a node that cannot take it now.
+func (w *world[M]) postpone(n *Env[M], k key) {
+	n.backlog = append(n.backlog, k)
+	w.scheduleWake(n)
+}
+
+func (w *world[M]) scheduleWake(n *Env[M]) {
+	if n.wakeAt == 0 && !n.paused && len(n.backlog) > 0 {
+		n.wakeAt = ceil(max(n.clock, w.now+tick))
+		w.queue.push(timerKey(n.wakeAt, n.id, wakeTimer))
+	}
+}
+
+// wake hands over one postponed event, so that a fault can land between any two.
+func (w *world[M]) wake(n *Env[M]) {
+	n.wakeAt = 0
+	if !n.paused && !n.blocked() && len(n.backlog) > 0 {
+		k := n.backlog[0]
+		if len(n.backlog) == 1 {
+			n.backlog = n.backlog[:0]
+		} else {
+			n.backlog = n.backlog[1:]
+		}
+		if k.isTimer() {
+			w.fire(n, k.timer())
+		} else {
+			w.deliver(n, k.parcel())
+		}
+	}
+	w.scheduleWake(n)
+}

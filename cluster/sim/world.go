@@ -1,0 +1,213 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Limits that tell a runaway system from a busy one.
+const (
+	maxEvents          = 200_000_000
+	maxParcels         = 1 << 18
+	maxTimersPerSecond = 50_000
+)
+
+// Labels of the random streams.
+const (
+	streamWorld uint64 = iota
+	streamLink
+	streamNode
+	streamHost
+)
+
+// world is one simulated cluster.
+type world[M any] struct {
+	backend *backend[M]
+	system  *System[M]
+	ctx     context.Context
+	setup   cluster.Setup
+	servers int
+
+	now     time.Duration
+	queue   queue
+	parcels []parcel[M]
+	free    []int32
+	nodes   []Env[M]
+	links   []link
+	// latency is this world's usual network delay, and syncTime its usual fsync.
+	latency, syncTime time.Duration
+
+	views   []view
+	scratch []history.Record
+	outbox  []cluster.Event
+	read    int // how much of outbox Next has returned
+	local   Event[M]
+	request cluster.Request
+	current NodeID // whose code is running, to blame a panic on
+	events  int64
+	err     error
+}
+
+func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
+	s := setup.Scenario
+	servers := s.Settings.BrokerCount()
+	count := 1 + servers + len(setup.Clients)
+	draw := rng.New(s.Seed, streamWorld)
+	*w = world[M]{
+		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
+		queue: w.queue[:0], parcels: w.parcels[:0], free: w.free[:0], outbox: w.outbox[:0], scratch: w.scratch,
+		nodes:    slices.Grow(w.nodes[:0], count)[:count],
+		links:    slices.Grow(w.links[:0], count*count*int(channels))[:count*count*int(channels)],
+		views:    w.views[:0],
+		latency:  draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond),
+		syncTime: draw.LogBetween(250*time.Microsecond, 16*time.Millisecond),
+	}
+	clear(w.links)
+	for i := range w.nodes {
+		n := &w.nodes[i]
+		*n = Env[M]{
+			world: w, id: NodeID(i), timers: n.timers[:0], backlog: n.backlog[:0],
+			rand: rng.New(s.Seed, streamNode, uint64(i)),
+			host: host{now: &w.now, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			disk: Disk{files: n.disk.files, byName: n.disk.byName},
+		}
+		n.disk.host = &n.host
+		n.disk.wipe()
+	}
+	for p := range history.Partition(s.Settings.PartitionCount()) {
+		w.views = append(w.views, newView(s.Settings.Replicas(p)))
+	}
+}
+
+// start boots the servers, waits for the controller to create the topics, and
+// gives the clients time to connect.
+func (w *world[M]) start() (err error) {
+	defer w.recoverCrash(&err)
+	for i := range w.servers + 1 {
+		w.boot(&w.nodes[i])
+	}
+	for w.system.Controller != nil && w.views[len(w.views)-1].Leader == 0 && w.err == nil {
+		if len(w.queue) == 0 || w.now > time.Hour {
+			return &cluster.Crash{Reason: "the controller never reported a leader"}
+		}
+		w.step()
+	}
+	w.runFor(20 * w.latency)
+	for i := w.servers + 1; i < len(w.nodes); i++ {
+		w.boot(&w.nodes[i])
+	}
+	w.runFor(20 * w.latency)
+	w.outbox = w.outbox[:0]
+	return w.err
+}
+
+func (w *world[M]) runFor(d time.Duration) {
+	end := ceil(w.now + d)
+	for len(w.queue) > 0 && w.queue[0].time() <= end && w.err == nil {
+		w.step()
+	}
+	w.now = end
+}
+
+func (w *world[M]) recoverCrash(err *error) {
+	if cause := recover(); cause != nil {
+		w.err = &cluster.Crash{Reason: fmt.Sprintf("%s panicked: %v", w.name(w.current), cause), Stack: string(debug.Stack())}
+		*err = w.err
+	}
+}
+
+func (w *world[M]) runaway(format string, n NodeID) {
+	w.err = &cluster.Crash{Reason: fmt.Sprintf(format, w.name(n))}
+}
+
+func (w *world[M]) Now() time.Duration { return w.now }
+
+// Events counts the events that nodes have handled.
+func (w *world[M]) Events() int64 { return w.events }
+
+func (w *world[M]) Submit(r cluster.Request) {
+	defer w.recoverCrash(&w.err)
+	w.request = r
+	ev := w.localEvent(Submitted)
+	ev.Request = &w.request
+	w.run(&w.nodes[w.servers+1+int(r.Client)], ev)
+	ev.Request = nil
+}
+
+func (w *world[M]) localEvent(kind EventKind) *Event[M] {
+	w.local.Kind = kind
+	return &w.local
+}
+
+func (w *world[M]) Next(by time.Duration) (ev *cluster.Event, err error) {
+	defer w.recoverCrash(&err)
+	if w.read == len(w.outbox) {
+		w.outbox, w.read = w.outbox[:0], 0
+		by = ceil(min(by, 2*scenario.MaxSpan))
+		end := parcelKey(by+tick, 0)
+		for len(w.outbox) == 0 && w.err == nil {
+			if len(w.queue) == 0 || w.queue[0] >= end {
+				w.now = max(w.now, by)
+				return nil, nil
+			}
+			w.step()
+		}
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	w.read++
+	return &w.outbox[w.read-1], nil
+}
+
+// step takes the earliest entry off the queue.
+func (w *world[M]) step() {
+	k := w.queue.pop()
+	w.now = k.time()
+	if k.isTimer() {
+		w.expire(&w.nodes[k.node()], k)
+	} else {
+		w.arrive(k.parcel())
+	}
+}
+
+// run gives one event to a node that is free to take it.
+func (w *world[M]) run(n *Env[M], ev *Event[M]) {
+	w.current, n.clock = n.id, w.now
+	if w.setup.Trace != nil {
+		w.traceEvent(n, ev)
+	}
+	n.node.Step(ev)
+	if n.dirty && w.setup.WatchLogs {
+		w.reportLogs(n)
+	}
+	if w.events++; w.events&0xffff == 0 && w.err == nil {
+		if w.err = w.ctx.Err(); w.events > maxEvents {
+			w.runaway("the run passed its limit of 200,000,000 events, the last on %s", n.id)
+		}
+	}
+}
+
+func (w *world[M]) Partition(p history.Partition) *cluster.PartitionState {
+	return &w.views[p].PartitionState
+}
+
+func (w *world[M]) Ready(b history.BrokerID) bool {
+	n := &w.nodes[b]
+	return n.node != nil && (n.ready || w.system.Controller == nil)
+}
+
+func (w *world[M]) Close() error {
+	if w.err == nil {
+		w.backend.worlds.Put(w)
+	}
+	return nil
+}
