@@ -122,6 +122,21 @@ func TestReusedCheckerGivesTheSameReports(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
+func TestSavedHistoryGetsTheSameReport(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for i := range 300 {
+		shape := simulated
+		shape.Ops, shape.Partitions, shape.Weak, shape.Duplicated = 60, 2, 30, 5
+		h := histgen.Generate(r, shape)
+		histgen.Lose(h, history.Value(2+r.IntN(60)))
+		var file bytes.Buffer
+		require.NoError(t, history.Write(&file, h))
+		saved, err := history.Read(&file)
+		require.NoError(t, err)
+		require.Equal(t, checker.Check(h, checker.Options{}), checker.Check(saved, checker.Options{}), "case %d", i)
+	}
+}
+
 func TestValidRunAllocatesNothing(t *testing.T) {
 	h := histgen.Generate(rand.New(rand.NewPCG(1, 1)), simulated)
 	var c checker.Checker
