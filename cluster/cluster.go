@@ -115,6 +115,9 @@ type Result struct {
 	Offset  history.Offset
 	Records []history.Record
 	Error   string
+	// Renumbered says that the producer resent the record under a new producer
+	// epoch, across which Kafka does not deduplicate.
+	Renumbered bool
 }
 
 // Action is a step's fault or command, with its roles and spans resolved.

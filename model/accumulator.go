@@ -1,0 +1,218 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// accumulator holds a producer's batches for one partition, and decides their
+// order, their sequence numbers, their retries and their outcomes.
+type accumulator struct {
+	producer  *producer
+	partition history.Partition
+	active    bool
+
+	route
+	learntAt, askAt time.Duration
+	asked           int
+
+	// batches are those without an outcome, oldest first. queue is those of them
+	// that are not in flight, in the order in which they will go.
+	batches, queue []*batch
+	inFlight       int
+
+	producerEpoch           int32
+	nextSequence, lastAcked int32
+	// gap says that a batch with a sequence was given up, and may or may not be stored.
+	gap bool
+	// bump says that the sequences must start again under a new producer epoch.
+	bump bool
+}
+
+type batch struct {
+	accumulator *accumulator
+	sends       []pendingSend
+	createdAt   time.Duration
+	readyAt     time.Duration
+	sentAt      time.Duration
+	id          correlationID
+	sequence    int32
+	attempts    int
+	lastError   errorCode
+	// maybeStored says that some attempt ended without a definite answer. A
+	// later refusal does not undo that.
+	maybeStored bool
+	renumbered  bool
+	inFlight    bool
+	done        bool
+}
+
+type pendingSend struct {
+	request int
+	value   history.Value
+}
+
+func (a *accumulator) idempotent() bool { return a.producer.id != noProducer }
+
+func (a *accumulator) add(r *cluster.Request) {
+	p, now := a.producer, a.producer.env.Now()
+	if !a.active {
+		a.active, p.active = true, append(p.active, a)
+	}
+	var b *batch
+	if n := len(a.queue); n > 0 && a.queue[n-1].attempts == 0 && len(a.queue[n-1].sends) < p.batchRecords {
+		b = a.queue[n-1]
+	} else {
+		if n := len(p.spare); n > 0 {
+			b, p.spare = p.spare[n-1], p.spare[:n-1]
+		} else {
+			b = new(batch)
+		}
+		*b = batch{accumulator: a, sends: b.sends[:0], createdAt: now, readyAt: now + p.config.Linger}
+		a.batches, a.queue = append(a.batches, b), append(a.queue, b)
+	}
+	if b.sends = append(b.sends, pendingSend{r.ID, r.Value}); len(b.sends) == p.batchRecords {
+		b.readyAt = now
+	}
+}
+
+// learnLeader takes in metadata. News of a leader ends any backoff.
+func (a *accumulator) learnLeader(m *message) {
+	a.learntAt = a.producer.env.Now()
+	if a.learn(m) && a.leader != 0 {
+		a.asked = 0
+		for _, b := range a.queue {
+			b.readyAt = min(b.readyAt, a.learntAt)
+		}
+	}
+}
+
+// next takes the batch that may go now off the queue, if there is one.
+func (a *accumulator) next() *batch {
+	if len(a.queue) == 0 || a.inFlight > 0 && a.producer.config.MaxInFlight == 1 {
+		return nil
+	}
+	b := a.queue[0]
+	if a.idempotent() && !a.inSequence(b) || !a.producer.due(b.readyAt) {
+		return nil
+	}
+	if b.attempts == 0 {
+		b.sequence = a.nextSequence
+		a.nextSequence += int32(len(b.sends))
+	}
+	a.queue = slices.Delete(a.queue, 0, 1)
+	b.attempts++
+	b.inFlight = true
+	a.inFlight++
+	return b
+}
+
+// inSequence reports whether an idempotent producer may send the batch now.
+func (a *accumulator) inSequence(b *batch) bool {
+	if a.gap && a.batches[0].attempts == 0 {
+		a.gap, a.bump = false, a.bump || a.lastAcked+1 != a.nextSequence
+	}
+	if a.bump && a.inFlight == 0 {
+		a.renumber()
+	}
+	if b.attempts > 0 {
+		return !a.bump && b == a.batches[0] // A retry waits for all before it.
+	}
+	return !a.bump && !a.gap
+}
+
+// renumber starts a new producer epoch. Deduplication does not span that.
+func (a *accumulator) renumber() {
+	a.producer.env.Mark(markEpochBump, a.partition, a.leader)
+	a.producerEpoch++
+	a.nextSequence, a.lastAcked, a.gap, a.bump = 0, -1, false, false
+	for _, b := range a.batches {
+		if b.attempts > 0 {
+			b.sequence, b.renumbered = a.nextSequence, true
+			a.nextSequence += int32(len(b.sends))
+		}
+	}
+}
+
+// answered handles the end of one attempt.
+func (a *accumulator) answered(b *batch, err errorCode, base history.Offset) {
+	p := a.producer
+	b.inFlight = false
+	a.inFlight--
+	if err == noError {
+		a.lastAcked = max(a.lastAcked, b.sequence+int32(len(b.sends))-1)
+	}
+	switch err {
+	case errTimedOut, errNetwork, errNotEnoughReplicasAfterAppend:
+		b.maybeStored = true
+	case errNotLeader:
+		// A parked acks=all write gets this answer too.
+		b.maybeStored, a.stale = b.maybeStored || p.acks == history.AcksAll, true
+	case errUnknownPartition:
+		a.stale = true
+	case errOutOfOrderSequence:
+		// For the batch that is next in line, this means that the broker has lost what came before.
+		oldest := !b.done && b == a.batches[0]
+		a.bump = a.bump || b.sequence == a.lastAcked+1 || oldest && (a.gap || !p.rules.has(renumberOnlyAfterGap))
+	}
+	if b.lastError == noError || err != errTimedOut && err != errNetwork {
+		b.lastError = err
+	}
+	switch {
+	case b.done:
+	case err == noError || err == errInvalidProducerEpoch || b.attempts > p.config.Retries:
+		a.finish(b, err == noError, base)
+	default:
+		b.readyAt = p.env.Now() + p.backoff(b.attempts)
+		a.requeue(b)
+	}
+}
+
+// requeue puts a batch back at the head of the queue. Without sequences, batches
+// that fail together are therefore resent in reverse.
+func (a *accumulator) requeue(b *batch) {
+	i := 0
+	for a.idempotent() && i < len(a.queue) && a.queue[i].attempts > 0 && a.queue[i].sequence < b.sequence {
+		i++
+	}
+	a.queue = slices.Insert(a.queue, i, b)
+}
+
+// expire gives up on batches that have passed delivery.timeout.ms, queued or in flight.
+func (a *accumulator) expire() {
+	for p := a.producer; len(a.batches) > 0 && p.due(a.batches[0].createdAt+p.config.DeliveryTimeout); {
+		b := a.batches[0]
+		a.queue = slices.DeleteFunc(a.queue, func(other *batch) bool { return other == b })
+		if b.lastError == noError {
+			b.lastError = errTimedOut
+		}
+		a.finish(b, false, history.NoOffset)
+	}
+}
+
+func (a *accumulator) finish(b *batch, stored bool, base history.Offset) {
+	result := cluster.Result{Outcome: history.OK, Offset: base, Epoch: history.NoEpoch}
+	if !stored {
+		result.Outcome, result.Offset, result.Error = history.Fail, history.NoOffset, b.lastError.String()
+		if b.maybeStored || b.inFlight {
+			result.Outcome = history.Info
+		}
+		a.gap = a.gap || b.attempts > 0
+	}
+	result.Renumbered = b.renumbered
+	for _, s := range b.sends {
+		result.ID = s.request
+		a.producer.env.Complete(result)
+		if result.Offset != history.NoOffset {
+			result.Offset++
+		}
+	}
+	i := slices.Index(a.batches, b)
+	a.batches = slices.Delete(a.batches, i, i+1)
+	if b.done = true; !b.inFlight {
+		a.producer.spare = append(a.producer.spare, b)
+	}
+}

@@ -1,0 +1,205 @@
+package model
+
+import (
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// A broker's own timers. Those of its replicas follow.
+const (
+	heartbeatTimer sim.TimerID = iota
+	deadlineTimer              // for registration, and later for controlled shutdown
+	metadataRetryTimer
+	proposalRetryTimer
+	shrinkTimer
+	checkpointTimer
+	brokerTimers
+)
+
+// broker routes requests, timers and metadata to its replicas.
+type broker struct {
+	env    *env
+	id     history.BrokerID
+	config *scenario.Config
+	rules  rules
+	// fetchRecords is how many records fit a follower's fetch.
+	fetchRecords int
+
+	lifecycle
+	// image is the metadata that has reached this broker, which may be very old.
+	image image
+	// replicas is indexed by partition, and nil for those that live elsewhere.
+	replicas      []*replica
+	checkpointDue bool
+
+	// connections is indexed by client address.
+	connections []*connection
+	unblocked   []*connection
+	stamped     []entry
+}
+
+func newBroker(e *env) node {
+	s := e.Scenario()
+	b := &broker{
+		env: e, id: history.BrokerID(e.ID()), config: &s.Settings.Config, rules: rulesFor(&s.Settings),
+		fetchRecords: recordsIn(s.Settings.ReplicaFetchBytes, s), image: newImage(e),
+	}
+	b.replicas = make([]*replica, len(b.image.partitions))
+	b.start()
+	return b
+}
+
+func (b *broker) Step(ev *event) {
+	if b.phase == stopped {
+		return
+	}
+	switch ev.Kind {
+	case sim.Received:
+		if ev.Message.is(isResponse) {
+			b.receiveResponse(&ev.Message)
+		} else {
+			b.receiveRequest(ev.From, &ev.Message)
+		}
+	case sim.Fired:
+		b.fire(ev.Timer)
+	case sim.Disconnected:
+		b.disconnected(ev.From, ev.Channel)
+	case sim.Shutdown:
+		b.beginShutdown()
+	}
+	if len(b.unblocked) > 0 {
+		b.resumeConnections()
+	}
+}
+
+func (b *broker) receiveResponse(m *message) {
+	switch m.api {
+	case apiFetch:
+		b.replicas[m.partition].receiveFetchResponse(m)
+	case apiHeartbeat:
+		b.receiveHeartbeatResponse(m)
+	case apiMetadataFetch:
+		b.receiveMetadata(m)
+	case apiRegistration:
+		b.receiveRegistration(m)
+	case apiAlterPartition:
+		b.replicas[m.partition].receiveProposalResponse(m)
+	}
+}
+
+func (b *broker) receiveRequest(from sim.NodeID, m *message) {
+	r := b.replicas[m.partition]
+	switch {
+	case b.phase < serving:
+		b.env.Disconnect(sim.Data, from)
+	case m.api == apiProduce:
+		b.receiveProduce(from, m)
+	case m.api == apiVersions:
+		b.env.Send(from, m.response(noError))
+	case m.api == apiMetadata:
+		b.env.Send(from, b.withLeader(m.response(noError)))
+	case r == nil:
+		b.env.Send(from, m.response(errUnknownPartition))
+	case int(from) <= b.env.Servers():
+		r.serveFollower(history.BrokerID(from), m)
+	default:
+		r.serveConsumer(from, m)
+	}
+}
+
+// withLeader adds this broker's idea of the partition's leader to a response.
+func (b *broker) withLeader(m message) message {
+	m.leaderEpoch = history.NoEpoch
+	if s := &b.image.partitions[m.partition]; s.replicas != nil {
+		m.leader, m.leaderEpoch = s.leader, s.leaderEpoch
+	}
+	return m
+}
+
+func (b *broker) fire(timer sim.TimerID) {
+	switch timer {
+	case heartbeatTimer:
+		b.contactController()
+	case deadlineTimer:
+		b.stop()
+	case metadataRetryTimer:
+		b.fetchMetadata()
+	case proposalRetryTimer:
+		b.eachReplica((*replica).resendToController)
+	case shrinkTimer:
+		b.eachReplica((*replica).shrinkISR)
+		b.env.SetTimer(shrinkTimer, b.config.ReplicaLagTimeMax/2)
+	case checkpointTimer:
+		b.checkpointDue = false
+		b.eachReplica(func(r *replica) { r.log.saveHighWatermark() })
+	default:
+		timer -= brokerTimers
+		b.replicas[timer/replicaTimers].fire(timer % replicaTimers)
+	}
+}
+
+func (b *broker) eachReplica(f func(*replica)) {
+	for _, r := range b.replicas {
+		if r != nil {
+			f(r)
+		}
+	}
+}
+
+// checkpointSoon arms the periodic checkpoint, which an idle broker can do without.
+func (b *broker) checkpointSoon() {
+	if !b.checkpointDue {
+		b.checkpointDue = true
+		b.env.SetTimer(checkpointTimer, b.config.CheckpointInterval-b.env.Now()%b.config.CheckpointInterval)
+	}
+}
+
+func (b *broker) disconnected(peer sim.NodeID, channel sim.Channel) {
+	switch {
+	case channel == sim.Metadata:
+		b.env.SetTimer(metadataRetryTimer, reconnectBackoff)
+	case channel == sim.Proposals:
+		b.env.SetTimer(proposalRetryTimer, reconnectBackoff)
+	case int(peer) > b.env.Servers():
+		b.closeConnection(peer)
+	case channel == sim.Data:
+		b.eachReplica(func(r *replica) { r.disconnected(history.BrokerID(peer)) })
+	}
+}
+
+func (b *broker) fetchMetadata() {
+	b.env.SendOn(sim.Metadata, sim.ControllerID, message{api: apiMetadataFetch, offset: b.image.end})
+}
+
+// receiveMetadata brings the image up to date first, so that the replicas see
+// only the newest state in the response and skip those before it.
+func (b *broker) receiveMetadata(m *message) {
+	if m.offset != b.image.end {
+		return
+	}
+	for i := range m.records {
+		b.image.apply(&m.records[i])
+	}
+	b.fetchMetadata()
+	if b.phase < recovered {
+		b.recoverIfCaughtUp()
+		return
+	}
+	for i := range m.records {
+		if r := &m.records[i]; r.broker == 0 {
+			b.applyPartition(r.partition)
+		}
+	}
+}
+
+func (b *broker) applyPartition(p history.Partition) {
+	state := &b.image.partitions[p]
+	if !scenario.Brokers(state.replicas...).Has(b.id) {
+		return
+	}
+	if b.replicas[p] == nil {
+		b.replicas[p] = newReplica(b, p)
+	}
+	b.replicas[p].apply(state)
+}

@@ -1,0 +1,195 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+const (
+	fencingTimer sim.TimerID = iota
+	rebalanceTimer
+	uncleanSweepTimer
+)
+
+// controller is the active KRaft controller. Its quorum is taken as one durable
+// state machine, which can be unreachable or fail over but loses nothing.
+type controller struct {
+	env      *env
+	settings *scenario.Settings
+	rules    rules
+	log      *sim.Log[metadataRecord]
+	image
+	// batch holds the records of the decision being made. The image has them already.
+	batch    []metadataRecord
+	sessions []session
+}
+
+// session is what the controller keeps of a broker in memory only.
+type session struct {
+	lastContact time.Duration
+	// seen is how far the broker has read the metadata log, by its last heartbeat.
+	seen history.Offset
+	// shutdownAt is the end of the records that handed over its partitions.
+	shutdownAt history.Offset
+	// waitingAt is the offset of its parked metadata fetch, or NoOffset.
+	waitingAt history.Offset
+}
+
+func newController(e *env) node {
+	s := &e.Scenario().Settings
+	c := &controller{
+		env: e, settings: s, rules: rulesFor(s), image: newImage(e),
+		log:      sim.OpenLog[metadataRecord](e.Disk(), "metadata"),
+		sessions: make([]session, e.Servers()+1),
+	}
+	for i := range c.log.Entries() {
+		c.apply(&c.log.Entries()[i])
+	}
+	for b := range c.sessions {
+		c.sessions[b] = session{lastContact: e.Now(), waitingAt: history.NoOffset} // A failover restarts every session.
+	}
+	e.SetTimer(fencingTimer, s.SessionTimeout)
+	e.SetTimer(uncleanSweepTimer, s.UncleanElectionInterval)
+	if s.AutoLeaderRebalance {
+		e.SetTimer(rebalanceTimer, s.LeaderImbalanceInterval)
+	}
+	return c
+}
+
+func (c *controller) Step(ev *event) {
+	switch ev.Kind {
+	case sim.Received:
+		c.receive(history.BrokerID(ev.From), ev.Channel, &ev.Message)
+	case sim.Fired:
+		c.fire(ev.Timer)
+	case sim.Command:
+		c.command(ev.Action)
+	case sim.Disconnected:
+		if ev.Channel == sim.Metadata {
+			c.sessions[ev.From].waitingAt = history.NoOffset
+		}
+	}
+	c.commit()
+}
+
+func (c *controller) receive(from history.BrokerID, channel sim.Channel, m *message) {
+	var response message
+	switch m.api {
+	case apiMetadataFetch:
+		c.sessions[from].waitingAt = m.offset
+		c.feed(from)
+		return
+	case apiHeartbeat:
+		response = c.heartbeat(from, m)
+	case apiRegistration:
+		response = c.register(from, m)
+	case apiAlterPartition:
+		response = c.alterPartition(from, m)
+	default:
+		response = c.assignDirectory(from, m)
+	}
+	c.commit()
+	c.env.SendOn(channel, address(from), response)
+}
+
+func (c *controller) fire(timer sim.TimerID) {
+	switch timer {
+	case fencingTimer:
+		c.fenceSilentBrokers()
+	case rebalanceTimer:
+		for p := range history.Partition(len(c.partitions)) {
+			c.elect(p, c.partitions[p], preferredMode)
+		}
+		c.env.SetTimer(rebalanceTimer, c.settings.LeaderImbalanceInterval)
+	case uncleanSweepTimer:
+		c.electForLeaderless()
+		c.env.SetTimer(uncleanSweepTimer, c.settings.UncleanElectionInterval)
+	}
+}
+
+func (c *controller) command(a *cluster.Action) {
+	next := c.partitions[a.Partition]
+	switch a.Do {
+	case scenario.MoveLeader:
+		if i := slices.Index(next.replicas, a.Target.First()); i >= 0 {
+			next.replicas = slices.Concat(next.replicas[i:i+1], next.replicas[:i], next.replicas[i+1:])
+			c.elect(a.Partition, next, preferredMode)
+		}
+	case scenario.Elect:
+		c.elect(a.Partition, next, uncleanMode)
+	case scenario.Set:
+		c.alterTopic(a.Partition, a.Setting)
+	}
+}
+
+func (c *controller) alterTopic(member history.Partition, setting scenario.Setting) {
+	topic, index := c.settings.Locate(member)
+	for i := range topic.Partitions {
+		p := member + history.Partition(i-index)
+		next := c.partitions[p]
+		_ = next.config.Set(setting.Name, setting.Value) // The scenario was validated.
+		next.config.MinISR = min(next.config.MinISR, topic.RF)
+		if next.config.MinISR != c.partitions[p].config.MinISR && next.elr != 0 {
+			next.elr = 0 // The ELR vouches for what was committed under the old minimum only.
+			next.partitionEpoch++
+		}
+		c.write(metadataRecord{partition: p, state: next})
+	}
+}
+
+// createTopics runs once, when every broker has first come up.
+func (c *controller) createTopics() {
+	if c.partitions[0].replicas != nil || slices.ContainsFunc(c.brokers[1:], func(r registration) bool { return !r.active() }) {
+		return
+	}
+	for p := range history.Partition(len(c.partitions)) {
+		replicas := c.settings.Replicas(p)
+		c.write(metadataRecord{partition: p, state: partitionState{
+			replicas: replicas, leader: replicas[0], isr: scenario.Brokers(replicas...), config: c.settings.Effective(p),
+		}})
+	}
+}
+
+func (c *controller) write(r metadataRecord) {
+	c.batch = append(c.batch, r)
+	c.apply(&r)
+	if s := &r.state; r.broker == 0 {
+		c.env.ReportPartition(r.partition, cluster.PartitionState{
+			Replicas: s.replicas, Leader: s.leader, Epoch: s.leaderEpoch, ISR: s.isr, ELR: s.elr, Election: s.election,
+		})
+	}
+}
+
+// commit makes the current decision durable and lets the brokers fetch it.
+func (c *controller) commit() {
+	if len(c.batch) == 0 {
+		return
+	}
+	c.batch[len(c.batch)-1].endsBatch = true
+	c.log.Append(c.batch...)
+	c.log.Sync()
+	c.batch = c.batch[:0]
+	for b := range history.BrokerID(len(c.sessions)) {
+		c.feed(b)
+	}
+}
+
+// feed answers a parked metadata fetch. A broker that is behind may get all
+// that it missed, and so skip epochs, or stop for a moment at an old one.
+func (c *controller) feed(b history.BrokerID) {
+	from := c.sessions[b].waitingAt
+	if from == history.NoOffset || int(from) == c.log.Len() {
+		return
+	}
+	records := c.log.Entries()[from:]
+	if n := 1 + slices.IndexFunc(records, func(r metadataRecord) bool { return r.endsBatch }); n < len(records) && c.env.Rand(4) == 0 {
+		records = records[:n]
+	}
+	c.sessions[b].waitingAt = history.NoOffset
+	c.env.SendOn(sim.Metadata, address(b), message{api: apiMetadataFetch, flags: isResponse, offset: from, records: records})
+}

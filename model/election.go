@@ -1,0 +1,138 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// electionMode says how far the controller may go to find a leader.
+type electionMode uint8
+
+const (
+	onlineMode    electionMode = iota // keep the leader, or find a safe one
+	preferredMode                     // try the first replica before that
+	uncleanMode                       // take any replica after that
+)
+
+func defaultMode(s *partitionState) electionMode {
+	if s.config.Unclean {
+		return uncleanMode
+	}
+	return onlineMode
+}
+
+func (c *controller) electForLeaderless() {
+	for p := range c.partitions {
+		if s := &c.partitions[p]; s.leader == 0 {
+			c.elect(history.Partition(p), *s, defaultMode(s))
+		}
+	}
+}
+
+func (c *controller) elect(p history.Partition, next partitionState, mode electionMode) {
+	if next.replicas != nil {
+		c.change(p, next, 0, mode)
+	}
+}
+
+// change is the one procedure behind every partition change, Kafka's
+// PartitionChangeBuilder. The ISR in next is the one aimed at, and suspect holds
+// a broker that is registering after an unclean stop.
+func (c *controller) change(p history.Partition, next partitionState, suspect scenario.Nodes, mode electionMode) {
+	old := &c.partitions[p]
+	next.elr = 0
+	if c.settings.ELR && next.isr.Len() < next.config.MinISR {
+		// The high watermark is frozen from here on, so whoever leaves still has all of it.
+		next.elr = (old.elr | old.isr) &^ next.isr &^ suspect
+	}
+
+	leader, how := c.chooseLeader(&next, mode)
+	switch {
+	case leader == 0 && !c.settings.ELR && next.isr == 0:
+		next.isr = old.isr // The last member stays, whatever becomes of its log.
+	case leader == 0:
+		if c.settings.ELR && old.leader != 0 {
+			next.lastKnownLeader = old.leader
+		}
+	case how == cluster.ELRElection:
+		next.isr, next.elr = scenario.Brokers(leader), next.elr&^scenario.Brokers(leader)
+	case !next.isr.Has(leader):
+		next.isr, next.elr = scenario.Brokers(leader), 0
+	}
+	if leader != old.leader {
+		next.leader, next.election = leader, how
+		next.leaderEpoch++
+	}
+	if leader != 0 {
+		next.lastKnownLeader = 0
+	}
+
+	if leader != old.leader || next.isr != old.isr || next.elr != old.elr || !slices.Equal(next.replicas, old.replicas) {
+		next.partitionEpoch++
+		c.write(metadataRecord{partition: p, state: next})
+	}
+}
+
+// chooseLeader goes by replica order alone. No log's length is ever consulted.
+func (c *controller) chooseLeader(s *partitionState, mode electionMode) (history.BrokerID, cluster.Election) {
+	first := func(among scenario.Nodes) history.BrokerID {
+		for _, b := range s.replicas {
+			if among.Has(b) && c.brokers[b].active() && !s.newDisks.Has(b) {
+				return b
+			}
+		}
+		return 0
+	}
+	if b := first(s.isr & scenario.Brokers(s.replicas[0])); b != 0 && mode == preferredMode {
+		return b, cluster.PreferredElection
+	}
+	if b := first(s.isr & scenario.Brokers(s.leader)); b != 0 {
+		return b, s.election
+	}
+	if b := first(s.isr); b != 0 {
+		return b, cluster.CleanElection
+	}
+	if b := first(s.elr); b != 0 && s.isr == 0 {
+		return b, cluster.ELRElection
+	}
+	// With nobody left to vouch for, Kafka takes this one even when unclean election is off.
+	if b := first(scenario.Brokers(s.lastKnownLeader)); b != 0 && s.isr == 0 && s.elr == 0 {
+		return b, cluster.LastKnownElection
+	}
+	if b := first(scenario.Brokers(s.replicas...)); b != 0 && mode == uncleanMode {
+		return b, cluster.UncleanElection
+	}
+	return 0, ""
+}
+
+// alterPartition handles a leader's proposal of a new ISR.
+func (c *controller) alterPartition(from history.BrokerID, m *message) message {
+	next, proposal := c.partitions[m.partition], m.control
+	if m.brokerEpoch != c.brokers[from].epoch {
+		return m.response(errStaleBrokerEpoch)
+	}
+	if c.rules.has(compareAndSetISR) && (m.leaderEpoch != next.leaderEpoch || proposal.partitionEpoch != next.partitionEpoch) { // KAFKA-428
+		c.env.Mark(markProposalStale, m.partition, from)
+		if m.leaderEpoch != next.leaderEpoch {
+			return m.response(errFencedLeaderEpoch)
+		}
+		return m.response(errInvalidUpdateVersion)
+	}
+	for b := range proposal.isr.IDs() {
+		r, epoch := &c.brokers[b], proposal.memberEpochs[b]
+		if c.rules.has(refuseFencedMember) && !r.active() || // KIP-841
+			c.rules.has(refuseStaleBrokerEpoch) && epoch != noBrokerEpoch && epoch != r.epoch { // KIP-903
+			c.env.Mark(markProposalIneligible, m.partition, b)
+			return m.response(errIneligibleReplica)
+		}
+	}
+	next.isr = proposal.isr
+	c.change(m.partition, next, 0, defaultMode(&next))
+
+	response := m.response(noError)
+	response.control = &control{isr: c.partitions[m.partition].isr, partitionEpoch: c.partitions[m.partition].partitionEpoch}
+	return response
+}

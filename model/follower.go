@@ -1,0 +1,128 @@
+package model
+
+import "github.com/ackcheck/ackcheck/history"
+
+type fetcherState uint8
+
+const (
+	notFetching fetcherState = iota
+	awaitingResponse
+	backingOff
+)
+
+// fetcher is what a replica keeps while it follows. It has one fetch outstanding.
+type fetcher struct {
+	state   fetcherState
+	fetchID correlationID
+	// reconciled says that the leader has accepted this log in the current epoch.
+	reconciled bool
+}
+
+// follow starts over under a new leader epoch, from this replica's own log end.
+func (r *replica) follow(sameLeader bool) {
+	if len(r.parkedProduces) > 0 {
+		r.mark(markParkedAndDeposed, r.broker.id)
+	}
+	r.proposal, r.state = nil, notFetching
+	if !sameLeader || r.rules.has(reconcileEveryEpoch) { // KAFKA-7164
+		r.reconciled = false
+	}
+	if r.leader == 0 {
+		return
+	}
+	if !r.rules.has(truncateByEpoch) || r.log.lastEpoch() == history.NoEpoch { // KIP-101
+		r.truncate(r.log.highWatermark)
+	}
+	r.state = backingOff
+	r.fetch()
+}
+
+// fetch sends the next fetch, or gives up on one that has timed out.
+func (r *replica) fetch() {
+	switch r.state {
+	case awaitingResponse:
+		r.backOff()
+	case backingOff:
+		r.state = awaitingResponse
+		r.fetchID++
+		m := message{
+			api: apiFetch, id: r.fetchID, partition: r.partition, brokerEpoch: r.broker.epoch,
+			leaderEpoch: r.leaderEpoch, offset: r.log.end(), epoch: history.NoEpoch,
+		}
+		if r.rules.has(truncateByEpoch) && (!r.reconciled || r.rules.has(checkEveryFetch)) { // KAFKA-10487
+			m.epoch = r.log.lastEpoch()
+		}
+		r.env.Send(address(r.leader), m)
+		r.setTimer(fetcherTimer, r.broker.config.ReplicaSocketTimeout)
+	}
+}
+
+func (r *replica) backOff() {
+	r.state = backingOff
+	r.setTimer(fetcherTimer, r.broker.config.ReplicaFetchBackoff)
+}
+
+func (r *replica) disconnected(peer history.BrokerID) {
+	if r.state == awaitingResponse && peer == r.leader {
+		r.backOff()
+	}
+}
+
+func (r *replica) receiveFetchResponse(m *message) {
+	if r.state != awaitingResponse || m.id != r.fetchID {
+		return
+	}
+	switch {
+	case m.err == errFencedLeaderEpoch:
+		r.state = notFetching // until metadata brings the newer epoch
+		return
+	case m.err == errOffsetOutOfRange && !r.reconciled && !r.rules.has(neverFallBackToHW):
+		r.truncate(r.log.highWatermark)
+	case m.err == errOffsetOutOfRange:
+		r.truncate(m.offset)
+	case m.err != noError:
+	case m.is(diverging):
+		r.truncate(r.divergencePoint(m.epoch, m.offset))
+	default:
+		r.reconciled = true
+		if len(m.entries) > 0 {
+			r.log.append(m.entries, r.config.FlushMessages)
+		}
+		if hw := min(m.highWatermark, r.log.end()); hw != r.log.highWatermark {
+			r.log.highWatermark = hw
+			r.broker.checkpointSoon()
+		}
+	}
+	if m.err != noError {
+		r.backOff()
+		return
+	}
+	r.state = backingOff
+	r.fetch()
+}
+
+// divergencePoint returns where to cut, given where an epoch ends on the leader.
+// If this log lacks that epoch, the next fetch finds the rest.
+func (r *replica) divergencePoint(epoch history.LeaderEpoch, leaderEnd history.Offset) history.Offset {
+	ownEpoch, ownEnd := r.log.endOf(epoch)
+	switch {
+	case ownEnd == history.NoOffset || !r.rules.has(divergenceNamesEpoch): // KIP-279
+		return leaderEnd
+	case ownEpoch != epoch:
+		r.mark(markEpochUnknown, r.broker.id)
+		return ownEnd
+	default:
+		return min(leaderEnd, ownEnd)
+	}
+}
+
+func (r *replica) truncate(to history.Offset) {
+	end, watermark := r.log.end(), r.log.highWatermark
+	r.log.truncate(to)
+	if to < end {
+		r.mark(markTruncated, r.broker.id)
+	}
+	if to < watermark {
+		r.mark(markTruncatedBelowHW, r.broker.id)
+	}
+}

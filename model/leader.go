@@ -1,0 +1,223 @@
+package model
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// leadership is what a replica keeps while it leads: the ISR and the high watermark's inputs.
+type leadership struct {
+	epochStart history.Offset
+	// isr is the one that the controller has committed.
+	isr       scenario.Nodes
+	followers []follower
+	// proposal is the one ISR change that may be pending, or nil.
+	proposal   *control
+	proposalID correlationID
+	// unanswered says that the proposal should be resent after a disconnect.
+	unanswered bool
+
+	parkedFetches  []parkedFetch
+	parkedProduces []parkedProduce
+}
+
+// follower is the leader's record of another replica.
+type follower struct {
+	id          history.BrokerID
+	brokerEpoch brokerEpoch
+	// end is the offset that it last asked for, or NoOffset.
+	end                history.Offset
+	leaderEndAtFetch   history.Offset
+	fetchedAt          time.Duration
+	caughtUpAt         time.Duration
+	heldAtEpochStart   bool
+	holdsWatermarkBack bool
+}
+
+// lead applies a partition record that names this broker. A new leader truncates
+// nothing, and keeps the high watermark that it had as a follower.
+func (r *replica) lead(s *partitionState, wasLeader, newEpoch bool) {
+	if r.proposal != nil && r.proposal.isr != s.isr {
+		r.mark(markProposalSuperseded, r.broker.id)
+	}
+	r.fetcher.state, r.isr, r.proposal = notFetching, s.isr, nil
+	if !wasLeader {
+		r.followers = r.followers[:0]
+		for _, id := range s.replicas {
+			if id != r.broker.id {
+				r.followers = append(r.followers, follower{id: id, brokerEpoch: noBrokerEpoch, end: history.NoOffset})
+			}
+		}
+	}
+	if newEpoch {
+		r.epochStart = r.log.end()
+		if r.rules.has(recordEpochStart) { // KAFKA-7415
+			r.log.startEpoch(r.leaderEpoch, r.epochStart)
+		}
+		for i := range r.followers {
+			f := &r.followers[i]
+			f.caughtUpAt, f.fetchedAt, f.leaderEndAtFetch = never, never, history.NoOffset
+			if r.isr.Has(f.id) {
+				f.caughtUpAt = r.env.Now()
+			}
+			if wasLeader {
+				f.fetchedAt, f.leaderEndAtFetch = f.caughtUpAt, r.log.end()
+			}
+		}
+		r.mark(markBecameLeader, r.broker.id)
+	}
+	r.advanceHighWatermark()
+}
+
+func (r *replica) follower(id history.BrokerID) *follower {
+	for i := range r.followers {
+		if r.followers[i].id == id {
+			return &r.followers[i]
+		}
+	}
+	panic("model: a fetch came from a broker that holds no replica")
+}
+
+// maximalISR includes a follower that the controller may already have added.
+func (r *replica) maximalISR() scenario.Nodes {
+	if r.proposal != nil && r.rules.has(waitForMaximalISR) { // KIP-497
+		return r.isr | r.proposal.isr
+	}
+	return r.isr
+}
+
+// caughtUp holds for a silent follower too, as long as the partition is idle.
+func (r *replica) caughtUp(f *follower) bool {
+	return f.end == r.log.end() || r.env.Now()-f.caughtUpAt <= r.broker.config.ReplicaLagTimeMax
+}
+
+func (r *replica) eligible(f *follower) bool {
+	known := &r.broker.image.brokers[f.id]
+	return known.active() && known.epoch == f.brokerEpoch
+}
+
+// noteFetch records a follower's position. A follower holds what it no longer
+// asks for, so committing a record takes one fetch to carry it and one to say so.
+func (r *replica) noteFetch(f *follower, m *message) {
+	now, end, moved := r.env.Now(), r.log.end(), f.end != m.offset
+	switch {
+	case m.offset >= end:
+		f.caughtUpAt = now
+	case m.offset >= f.leaderEndAtFetch:
+		f.caughtUpAt = max(f.caughtUpAt, f.fetchedAt)
+	}
+	f.end, f.leaderEndAtFetch, f.fetchedAt, f.brokerEpoch = m.offset, max(f.leaderEndAtFetch, end), now, m.brokerEpoch
+	if !r.isr.Has(f.id) {
+		r.expandISR(f)
+	}
+	if moved {
+		r.advanceHighWatermark()
+	}
+}
+
+func (r *replica) advanceHighWatermark() {
+	old, candidate := r.log.highWatermark, r.log.end()
+	if r.isr.Len() < r.config.MinISR && r.rules.has(freezeUnderMinISR) { // KAFKA-15583
+		if candidate == old+1 {
+			r.mark(markWatermarkFrozen, r.broker.id)
+		}
+		return
+	}
+	members := r.maximalISR()
+	for i := range r.followers {
+		switch f := &r.followers[i]; {
+		case f.end >= candidate:
+		case members.Has(f.id):
+			candidate, f.holdsWatermarkBack = f.end, false
+		case r.caughtUp(f) && r.eligible(f): // It is about to join, if the watermark does not run away.
+			if candidate = f.end; !f.holdsWatermarkBack {
+				f.holdsWatermarkBack = true
+				r.mark(markWatermarkWaits, f.id)
+			}
+		}
+	}
+	if candidate <= old {
+		return
+	}
+	r.log.highWatermark = candidate
+	for i, e := range r.log.file.Entries()[old:candidate] {
+		r.env.ReportCommit(r.partition, history.Record{Offset: old + history.Offset(i), Value: e.value})
+	}
+	r.broker.checkpointSoon()
+	r.completeProduces()
+	r.completeFetches()
+}
+
+// expandISR asks for neither the log end nor being caught up, so a slow follower
+// can flap in and out.
+func (r *replica) expandISR(f *follower) {
+	if r.proposal != nil || f.end < r.log.highWatermark || !r.eligible(f) {
+		return
+	}
+	// A new leader's watermark may be stale, but all that is committed lies below its epoch's start.
+	if f.end < r.epochStart && r.rules.has(joinAtEpochStart) { // KAFKA-7128
+		if !f.heldAtEpochStart {
+			f.heldAtEpochStart = true
+			r.mark(markJoinBelowEpochStart, f.id)
+		}
+		return
+	}
+	r.propose(r.isr | scenario.Brokers(f.id))
+	r.mark(markExpansionProposed, f.id)
+}
+
+// shrinkISR is not limited by min ISR: the leader can be left alone.
+func (r *replica) shrinkISR() {
+	if !r.isLeader() || r.proposal != nil {
+		return
+	}
+	var late scenario.Nodes
+	for i := range r.followers {
+		if f := &r.followers[i]; r.isr.Has(f.id) && !r.caughtUp(f) {
+			late |= scenario.Brokers(f.id)
+		}
+	}
+	if late != 0 {
+		r.propose(r.isr &^ late)
+		r.mark(markShrinkProposed, late.First())
+	}
+}
+
+func (r *replica) propose(isr scenario.Nodes) {
+	r.proposal = &control{isr: isr, partitionEpoch: r.partitionEpoch}
+	r.proposal.memberEpochs[r.broker.id] = r.broker.epoch
+	for _, f := range r.followers {
+		r.proposal.memberEpochs[f.id] = f.brokerEpoch
+	}
+	r.proposalID++
+	r.unanswered = true
+	r.sendProposal()
+}
+
+func (r *replica) sendProposal() {
+	if r.proposal != nil && r.unanswered {
+		r.env.SendOn(sim.Proposals, sim.ControllerID, message{
+			api: apiAlterPartition, id: r.proposalID, partition: r.partition,
+			brokerEpoch: r.broker.epoch, leaderEpoch: r.leaderEpoch, control: r.proposal,
+		})
+	}
+}
+
+func (r *replica) receiveProposalResponse(m *message) {
+	if r.proposal == nil || m.id != r.proposalID {
+		return
+	}
+	switch r.unanswered = false; m.err {
+	case noError:
+		r.isr, r.partitionEpoch, r.proposal = m.control.isr, m.control.partitionEpoch, nil
+		r.advanceHighWatermark()
+	case errIneligibleReplica:
+		r.proposal = nil
+	default:
+		// An earlier attempt may have succeeded, so reverting would be unsafe. The
+		// change stays pending until a partition record says what happened.
+	}
+}

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"math"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+const (
+	reconnectBackoff          = 500 * time.Millisecond
+	controlledShutdownTimeout = 5 * time.Minute
+)
+
+// phase is how far a broker process has come.
+type phase uint8
+
+const (
+	registering phase = iota
+	catchingUp        // registered, and reading the metadata log
+	recovered         // logs loaded, and waiting to be unfenced
+	serving           // being fenced again does not end this: there is no leader lease
+	draining          // in controlled shutdown
+	stopped
+)
+
+// lifecycle is a broker's standing with the controller.
+type lifecycle struct {
+	phase    phase
+	epoch    brokerEpoch
+	identity *control
+	// cleanStop is the clean-shutdown file.
+	cleanStop sim.Cell[cleanStop]
+}
+
+type cleanStop struct {
+	written bool
+	epoch   brokerEpoch
+}
+
+func (b *broker) start() {
+	directory := sim.OpenCell[int32](b.env.Disk(), "directory")
+	if directory.Get() == 0 {
+		directory.Set(b.uuid())
+		directory.Sync()
+	}
+	b.lifecycle = lifecycle{
+		epoch:     noBrokerEpoch,
+		identity:  &control{incarnation: b.uuid(), directory: directory.Get()},
+		cleanStop: sim.OpenCell[cleanStop](b.env.Disk(), "clean-shutdown"),
+	}
+	b.env.SetTimer(deadlineTimer, b.config.RegistrationTimeout)
+	b.contactController()
+	b.fetchMetadata()
+}
+
+func (b *broker) uuid() int32 { return int32(1 + b.env.Rand(math.MaxInt32-1)) }
+
+// contactController sends a registration or a heartbeat, and plans the next.
+func (b *broker) contactController() {
+	m := message{api: apiHeartbeat, brokerEpoch: b.epoch, offset: b.image.end}
+	switch b.phase {
+	case registering:
+		m = message{api: apiRegistration, brokerEpoch: noBrokerEpoch, control: b.identity}
+		if last := b.cleanStop.Get(); last.written {
+			m.brokerEpoch = last.epoch
+		}
+	case catchingUp:
+		m.flags = fenced
+	case draining:
+		m.flags = shuttingDown
+	}
+	b.env.SendOn(sim.Heartbeats, sim.ControllerID, m)
+	// Real brokers start at unrelated moments. A little drift keeps these from beating in step.
+	interval := b.config.HeartbeatInterval
+	b.env.SetTimer(heartbeatTimer, interval+interval/1024*time.Duration(b.env.Rand(16)))
+}
+
+func (b *broker) receiveRegistration(m *message) {
+	if b.phase == registering && m.err == noError {
+		b.phase, b.epoch = catchingUp, m.brokerEpoch
+		b.env.StopTimer(deadlineTimer)
+		b.env.ReportReady()
+		b.recoverIfCaughtUp()
+	}
+}
+
+// recoverIfCaughtUp loads the logs once the broker has read its own registration,
+// so that it never acts on metadata older than its last life did.
+func (b *broker) recoverIfCaughtUp() {
+	if b.phase != catchingUp || b.image.end <= history.Offset(b.epoch) {
+		return
+	}
+	b.phase = recovered
+	if b.cleanStop.Get().written {
+		b.cleanStop.Set(cleanStop{})
+		b.cleanStop.Sync()
+	}
+	for p := range history.Partition(len(b.replicas)) {
+		b.applyPartition(p)
+	}
+	b.env.SetTimer(shrinkTimer, b.config.ReplicaLagTimeMax/2)
+	b.contactController()
+}
+
+func (b *broker) receiveHeartbeatResponse(m *message) {
+	switch {
+	case m.err != noError:
+	case b.phase == recovered && !m.is(fenced):
+		b.phase = serving
+	case b.phase == draining && m.is(shuttingDown):
+		b.stop()
+	}
+}
+
+func (b *broker) beginShutdown() {
+	switch {
+	case b.phase == draining:
+	case b.phase == serving && b.config.ControlledShutdown:
+		b.phase = draining
+		b.env.SetTimer(deadlineTimer, controlledShutdownTimeout)
+		b.contactController()
+	default:
+		b.stop()
+	}
+}
+
+// stop flushes and exits. A broker that has not learnt its epoch writes none, and
+// so comes back unclean.
+func (b *broker) stop() {
+	for p := range history.Partition(len(b.replicas)) {
+		if r := b.replicas[p]; r != nil {
+			r.log.saveHighWatermark()
+		}
+		sim.OpenLog[entry](b.env.Disk(), logName(p)).Sync()
+	}
+	b.cleanStop.Set(cleanStop{written: true, epoch: b.epoch})
+	b.cleanStop.Sync()
+	b.phase = stopped
+	b.env.Exit()
+}

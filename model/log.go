@@ -1,0 +1,156 @@
+package model
+
+import (
+	"strconv"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// entry is one record, with the header of its batch. Its index is its offset.
+type entry struct {
+	value         history.Value
+	epoch         history.LeaderEpoch
+	sequence      int32
+	producerEpoch int32
+	producer      producerID
+	endsBatch     bool
+}
+
+// epochStart is an entry of the leader epoch cache.
+type epochStart struct {
+	epoch  history.LeaderEpoch
+	offset history.Offset
+}
+
+// replicaLog is one replica's log, and what Kafka derives from it.
+type replicaLog struct {
+	file *sim.Log[entry]
+	// highWatermark is never above the log end.
+	highWatermark history.Offset
+	checkpoint    sim.Cell[history.Offset]
+	// epochs rises strictly in both epoch and offset.
+	epochs    []epochStart
+	producers producerTable
+	unflushed int
+}
+
+func logName(p history.Partition) string { return "log-" + strconv.Itoa(int(p)) }
+
+// recoverLog opens a log after a restart. It reports whether it had to drop half a batch.
+func recoverLog(disk *sim.Disk, p history.Partition) (l replicaLog, torn bool) {
+	l.file = sim.OpenLog[entry](disk, logName(p))
+	l.checkpoint = sim.OpenCell[history.Offset](disk, "hw-"+strconv.Itoa(int(p)))
+	entries := l.file.Entries()
+	for len(entries) > 0 && !entries[len(entries)-1].endsBatch {
+		entries, torn = entries[:len(entries)-1], true
+	}
+	l.file.Truncate(len(entries))
+	l.epochs = make([]epochStart, 0, 8)
+	l.noteEpochs(0, entries)
+	l.highWatermark = min(l.checkpoint.Get(), l.end())
+	return l, torn
+}
+
+func storedRecords(buf []history.Record, disk *sim.Disk, p history.Partition, from history.Offset) []history.Record {
+	entries := sim.OpenLog[entry](disk, logName(p)).Entries()
+	return appendRecords(buf, from, entries[min(int(from), len(entries)):])
+}
+
+func appendRecords(records []history.Record, base history.Offset, entries []entry) []history.Record {
+	for i := range entries {
+		records = append(records, history.Record{Offset: base + history.Offset(i), Value: entries[i].value})
+	}
+	return records
+}
+
+// end is the log end offset (LEO): the offset that the next record will get.
+func (l *replicaLog) end() history.Offset { return history.Offset(l.file.Len()) }
+
+func (l *replicaLog) append(entries []entry, flushMessages int) {
+	l.noteEpochs(l.end(), entries)
+	l.file.Append(entries...)
+	if l.unflushed += len(entries); l.unflushed >= flushMessages {
+		l.flush()
+	}
+}
+
+func (l *replicaLog) flush() {
+	l.file.Sync()
+	l.unflushed = 0
+}
+
+func (l *replicaLog) saveHighWatermark() {
+	if l.checkpoint.Get() != l.highWatermark {
+		l.checkpoint.Set(l.highWatermark)
+		l.checkpoint.Sync()
+	}
+}
+
+// read returns whole batches from an offset, stopping at limit or after about most records.
+func (l *replicaLog) read(from, limit history.Offset, most int) []entry {
+	if from >= limit {
+		return nil
+	}
+	entries := l.file.Entries()[from:limit]
+	n := min(most, len(entries))
+	for n < len(entries) && !entries[n-1].endsBatch {
+		n++
+	}
+	return entries[:n]
+}
+
+// truncate cuts the log. Nothing stops it going below the high watermark.
+func (l *replicaLog) truncate(to history.Offset) {
+	to = min(to, l.end())
+	for to > 0 && !l.file.Entries()[to-1].endsBatch {
+		to--
+	}
+	l.file.Truncate(int(to))
+	l.highWatermark = min(l.highWatermark, to)
+	l.producers.forgetFrom(to)
+	for n := len(l.epochs); n > 0 && l.epochs[n-1].offset >= to; n-- {
+		l.epochs = l.epochs[:n-1]
+	}
+}
+
+func (l *replicaLog) noteEpochs(base history.Offset, entries []entry) {
+	for i := range entries {
+		if epoch := entries[i].epoch; epoch != l.lastEpoch() {
+			l.startEpoch(epoch, base+history.Offset(i))
+		}
+	}
+}
+
+func (l *replicaLog) startEpoch(epoch history.LeaderEpoch, offset history.Offset) {
+	for n := len(l.epochs); n > 0 && (l.epochs[n-1].epoch >= epoch || l.epochs[n-1].offset >= offset); n-- {
+		l.epochs = l.epochs[:n-1]
+	}
+	l.epochs = append(l.epochs, epochStart{epoch, offset})
+}
+
+func (l *replicaLog) lastEpoch() history.LeaderEpoch {
+	if len(l.epochs) == 0 {
+		return history.NoEpoch
+	}
+	return l.epochs[len(l.epochs)-1].epoch
+}
+
+// endOf returns the newest epoch in this log that is not above the one asked
+// about, and where it ends. The end is NoOffset if the log cannot place the epoch.
+func (l *replicaLog) endOf(asked history.LeaderEpoch) (history.LeaderEpoch, history.Offset) {
+	switch last := l.lastEpoch(); {
+	case asked == history.NoEpoch || asked > last:
+		return history.NoEpoch, history.NoOffset
+	case asked == last:
+		return asked, l.end()
+	}
+	above := len(l.epochs) - 1
+	for above > 0 && l.epochs[above-1].epoch > asked {
+		above--
+	}
+	if above == 0 {
+		return asked, l.epochs[0].offset
+	}
+	return l.epochs[above-1].epoch, l.epochs[above].offset
+}

@@ -1,0 +1,41 @@
+package model
+
+// The protocol's rare branches. A search counts them, and a test fails when a
+// fixed batch of seeds stops reaching one, which would mean a nemesis gone soft.
+const (
+	markBecameLeader        = "became-leader"
+	markExpansionProposed   = "isr-expansion-proposed"
+	markShrinkProposed      = "isr-shrink-proposed"
+	markProposalStale       = "isr-change-refused-as-stale"
+	markProposalIneligible  = "isr-change-refused-as-ineligible"
+	markProposalSuperseded  = "isr-change-superseded"
+	markJoinBelowEpochStart = "isr-join-held-for-epoch-start"
+	markWatermarkFrozen     = "watermark-frozen-under-min-isr"
+	markWatermarkWaits      = "watermark-waits-outside-isr"
+	markOffsetNotAvailable  = "latest-offset-withheld"
+	markFetchFenced         = "fetch-from-older-epoch"
+	markFetchAhead          = "fetch-from-newer-epoch"
+	markTruncated           = "log-truncated"
+	markTruncatedBelowHW    = "log-truncated-below-watermark"
+	markEpochUnknown        = "truncation-to-an-epoch-not-held"
+	markTornBatch           = "torn-batch-dropped"
+	markParkedAndDeposed    = "leader-deposed-with-writes-parked"
+	markDuplicateBatch      = "duplicate-batch-recognised"
+	markOutOfOrder          = "sequence-out-of-order"
+	markEpochBump           = "producer-epoch-bumped"
+	markConsumerRewound     = "consumer-moved-back"
+	markDuplicateBroker     = "registration-refused-as-duplicate"
+	markLeftELR             = "unclean-broker-left-elr"
+	markDirectoryAssigned   = "new-disk-assigned"
+)
+
+// Marks lists the marks that a search of Kafka's model can reach.
+func Marks() []string {
+	return []string{
+		markBecameLeader, markExpansionProposed, markShrinkProposed, markProposalStale, markProposalIneligible,
+		markProposalSuperseded, markJoinBelowEpochStart, markWatermarkFrozen, markWatermarkWaits,
+		markOffsetNotAvailable, markFetchFenced, markFetchAhead, markTruncated, markTruncatedBelowHW,
+		markEpochUnknown, markTornBatch, markParkedAndDeposed, markDuplicateBatch, markOutOfOrder, markEpochBump,
+		markConsumerRewound, markDuplicateBroker, markLeftELR, markDirectoryAssigned,
+	}
+}

@@ -1,0 +1,163 @@
+package model
+
+import (
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// This file is the controller's side of a broker's life: registration,
+// heartbeats, fencing and controlled shutdown.
+
+func (c *controller) register(b history.BrokerID, m *message) message {
+	old := c.brokers[b]
+	if !old.registered || old.incarnation != m.control.incarnation {
+		if old.registered && !old.fenced && c.env.Now() < c.sessions[b].lastContact+c.settings.SessionTimeout {
+			c.env.Mark(markDuplicateBroker, 0, b)
+			return m.response(errDuplicateRegistration)
+		}
+		// A kill, a power loss and a new disk all look the same from here.
+		unclean := old.registered && m.brokerEpoch != old.epoch
+		if unclean {
+			c.env.ReportUnclean(b)
+		}
+		c.write(metadataRecord{broker: b, registration: registration{
+			registered: true, fenced: true, epoch: brokerEpoch(c.end),
+			incarnation: m.control.incarnation, directory: m.control.directory,
+		}})
+		c.withdraw(b, unclean)
+		if old.registered && old.directory != m.control.directory {
+			c.noteNewDisk(b)
+		}
+	}
+	response := m.response(noError)
+	response.brokerEpoch = c.brokers[b].epoch
+	return response
+}
+
+func (c *controller) noteNewDisk(b history.BrokerID) {
+	for p, next := range c.partitions {
+		if scenario.Brokers(next.replicas...).Has(b) {
+			next.newDisks |= scenario.Brokers(b)
+			c.write(metadataRecord{partition: history.Partition(p), state: next})
+		}
+	}
+}
+
+// assignDirectory records that a replica lives on its broker's new disk. From
+// then on nothing marks the replica as empty.
+func (c *controller) assignDirectory(b history.BrokerID, m *message) message {
+	if m.brokerEpoch != c.brokers[b].epoch {
+		return m.response(errStaleBrokerEpoch)
+	}
+	if next := c.partitions[m.partition]; next.newDisks.Has(b) {
+		c.env.Mark(markDirectoryAssigned, m.partition, b)
+		next.newDisks &^= scenario.Brokers(b)
+		next.partitionEpoch++
+		c.write(metadataRecord{partition: m.partition, state: next})
+	}
+	return m.response(noError)
+}
+
+func (c *controller) heartbeat(b history.BrokerID, m *message) message {
+	r, s := c.brokers[b], &c.sessions[b]
+	if m.brokerEpoch != r.epoch {
+		return m.response(errStaleBrokerEpoch)
+	}
+	s.lastContact, s.seen = c.env.Now(), m.offset
+	response := m.response(noError)
+	switch {
+	case m.is(shuttingDown):
+		if c.letShutDown(b) {
+			response.flags |= shuttingDown
+		}
+	case r.fenced && !m.is(fenced) && m.offset > history.Offset(r.epoch):
+		r.fenced = false
+		c.write(metadataRecord{broker: b, registration: r})
+		c.createTopics()
+		c.electForLeaderless()
+	}
+	if c.brokers[b].fenced {
+		response.flags |= fenced
+	}
+	return response
+}
+
+// letShutDown moves a controlled shutdown on, and reports whether the broker may go.
+// Leaving a partition under min ISR, or without a leader, is no reason to refuse.
+func (c *controller) letShutDown(b history.BrokerID) bool {
+	r := c.brokers[b]
+	switch {
+	case r.fenced:
+		return true
+	case !r.shuttingDown && c.leadsAny(b):
+		r.shuttingDown = true
+		c.write(metadataRecord{broker: b, registration: r})
+		c.withdraw(b, false)
+		c.sessions[b].shutdownAt = c.end
+		return false
+	case r.shuttingDown:
+		for other := range c.brokers {
+			if c.brokers[other].active() && c.sessions[other].seen < c.sessions[b].shutdownAt {
+				return false
+			}
+		}
+	}
+	c.fence(b)
+	return true
+}
+
+func (c *controller) leadsAny(b history.BrokerID) bool {
+	for p := range c.partitions {
+		if c.partitions[p].leader == b {
+			return true
+		}
+	}
+	return false
+}
+
+// fenceSilentBrokers fences one broker at a time, longest silent first, so
+// leadership can pass to one that is already dead.
+func (c *controller) fenceSilentBrokers() {
+	timeout := c.settings.SessionTimeout
+	for {
+		oldest, since := history.BrokerID(0), c.env.Now()
+		for b, r := range c.brokers {
+			if r.registered && !r.fenced && c.sessions[b].lastContact < since {
+				oldest, since = history.BrokerID(b), c.sessions[b].lastContact
+			}
+		}
+		if wait := since + timeout - c.env.Now(); wait > 0 {
+			poll := timeout / 8 // Kafka looks only this often.
+			c.env.SetTimer(fencingTimer, wait+poll-(since+timeout)%poll)
+			return
+		}
+		c.fence(oldest)
+		c.commit()
+	}
+}
+
+func (c *controller) fence(b history.BrokerID) {
+	r := c.brokers[b]
+	r.fenced = true
+	c.write(metadataRecord{broker: b, registration: r})
+	c.withdraw(b, false)
+}
+
+// withdraw takes a broker out of every ISR, with no regard for lag or min ISR.
+// After an unclean stop it may have lost records, so it leaves the ELRs too (KIP-966).
+func (c *controller) withdraw(b history.BrokerID, unclean bool) {
+	var suspect scenario.Nodes
+	if unclean {
+		suspect = scenario.Brokers(b)
+	}
+	for p := range history.Partition(len(c.partitions)) {
+		next := c.partitions[p]
+		if next.elr&suspect != 0 {
+			c.env.Mark(markLeftELR, p, b)
+		} else if !next.isr.Has(b) {
+			continue
+		}
+		next.isr &^= scenario.Brokers(b)
+		c.change(p, next, suspect, defaultMode(&next))
+	}
+}

@@ -1,0 +1,75 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// registration is a broker as the controller knows it.
+type registration struct {
+	registered, fenced, shuttingDown bool
+	epoch                            brokerEpoch
+	incarnation, directory           int32
+}
+
+func (r *registration) active() bool { return r.registered && !r.fenced && !r.shuttingDown }
+
+// partitionState is a partition as the controller knows it.
+type partitionState struct {
+	replicas        []history.BrokerID // nil until the topic exists
+	leader          history.BrokerID
+	leaderEpoch     history.LeaderEpoch
+	partitionEpoch  int32
+	lastKnownLeader history.BrokerID
+	isr, elr        scenario.Nodes
+	// newDisks are the replicas that no longer have the directory on record for them.
+	newDisks scenario.Nodes
+	// config has the effective min ISR, which is capped at the replica count.
+	config   scenario.TopicConfig
+	election cluster.Election
+}
+
+// metadataRecord replaces the state of one broker or, if broker is 0, of one partition.
+type metadataRecord struct {
+	broker       history.BrokerID
+	registration registration
+	partition    history.Partition
+	state        partitionState
+	// endsBatch marks the last record of one decision. Nobody sees half of one.
+	endsBatch bool
+}
+
+func (r metadataRecord) String() string {
+	if r.broker != 0 {
+		return fmt.Sprintf("{broker %d epoch=%d fenced=%t}", r.broker, r.registration.epoch, r.registration.fenced)
+	}
+	s := &r.state
+	return fmt.Sprintf("{p%d leader=%d leaderEpoch=%d isr=%s elr=%s}", r.partition, s.leader, s.leaderEpoch, s.isr, s.elr)
+}
+
+// image is the cluster after some prefix of the metadata log.
+type image struct {
+	brokers    []registration
+	partitions []partitionState
+	// end is the offset of the next record.
+	end history.Offset
+}
+
+func newImage(e *env) image {
+	return image{
+		brokers:    make([]registration, e.Servers()+1),
+		partitions: make([]partitionState, e.Scenario().Settings.PartitionCount()),
+	}
+}
+
+func (i *image) apply(r *metadataRecord) {
+	if r.broker != 0 {
+		i.brokers[r.broker] = r.registration
+	} else {
+		i.partitions[r.partition] = r.state
+	}
+	i.end++
+}

@@ -1,0 +1,61 @@
+// Package model is Kafka 4.4's replication protocol as simulated nodes: a
+// controller, brokers, producers and consumers that know only what reached them.
+package model
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+type (
+	env   = sim.Env[message]
+	event = sim.Event[message]
+	node  = sim.Node[message]
+)
+
+// never is a time so long ago that every timeout since has passed. Kafka uses
+// wall-clock 0, which on a clock that starts at 0 would be recent.
+const never = -1000 * time.Hour
+
+// Kafka returns a back end that simulates Kafka.
+func Kafka() cluster.Backend {
+	return sim.New(sim.System[message]{
+		Name:       "Kafka 4.4 model",
+		Server:     newBroker,
+		Controller: newController,
+		Client: func(e *env, c cluster.Client) node {
+			if c.Producer {
+				return newProducer(e, c.Acks)
+			}
+			return newConsumer(e)
+		},
+		GracefulStop: true,
+		MovesLeaders: true,
+		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
+		Records:      storedRecords,
+		Describe:     message.String,
+		Validate: func(s *scenario.Scenario) error {
+			if name := s.Settings.Bug; name != "" && findBug(name) == nil {
+				return fmt.Errorf("there is no known bug called %q; `ackcheck bugs --list` names them", name)
+			}
+			return nil
+		},
+	})
+}
+
+func address(b history.BrokerID) sim.NodeID { return sim.NodeID(b) }
+
+// recordsIn returns how many of the workload's records fit a size limit. Kafka
+// always lets one batch through, however large.
+func recordsIn(bytes int, s *scenario.Scenario) int {
+	size := s.Workload.RecordBytes
+	if size == 0 {
+		size = 100
+	}
+	return max(1, bytes/size)
+}

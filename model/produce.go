@@ -1,0 +1,148 @@
+package model
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// connection is a producer's connection. A broker handles one request of it at
+// a time, so a parked acks=all request holds up all those behind it. One that
+// the producer has replaced lives on until its requests are done.
+type connection struct {
+	client  sim.NodeID
+	number  int32
+	blocked bool
+	waiting []message
+}
+
+// parkedProduce is an acks=all request that waits for the high watermark.
+type parkedProduce struct {
+	connection     *connection
+	id             correlationID
+	base, required history.Offset
+	deadline       time.Duration
+}
+
+func (b *broker) receiveProduce(from sim.NodeID, m *message) {
+	if missing := int(from) + 1 - len(b.connections); missing > 0 {
+		b.connections = append(b.connections, make([]*connection, missing)...)
+	}
+	c := b.connections[from]
+	if c == nil || c.number != m.connection {
+		c = &connection{client: from, number: m.connection}
+		b.connections[from] = c
+	}
+	if c.blocked {
+		c.waiting = append(c.waiting, *m)
+	} else {
+		b.produce(c, m)
+	}
+}
+
+func (b *broker) closeConnection(client sim.NodeID) {
+	if int(client) < len(b.connections) && b.connections[client] != nil {
+		b.connections[client].waiting, b.connections[client] = nil, nil
+	}
+}
+
+func (b *broker) resumeConnections() {
+	for i := 0; i < len(b.unblocked); i++ {
+		for c := b.unblocked[i]; !c.blocked && len(c.waiting) > 0; {
+			m := c.waiting[0]
+			c.waiting = c.waiting[:copy(c.waiting, c.waiting[1:])]
+			b.produce(c, &m)
+		}
+	}
+	b.unblocked = b.unblocked[:0]
+}
+
+func (b *broker) produce(c *connection, m *message) {
+	r, base, err := b.replicas[m.partition], history.NoOffset, errUnknownPartition
+	if r != nil {
+		base, err = r.appendAsLeader(m)
+	}
+	switch {
+	case m.acks == history.AcksNone:
+		if err != noError { // Closing is the only way to tell this producer anything.
+			b.closeConnection(c.client)
+			b.env.Disconnect(sim.Data, c.client)
+		}
+	case m.acks == history.AcksLeader || err != noError:
+		b.answerProduce(c, m.id, m.partition, base, err)
+	default:
+		c.blocked = true
+		r.parkedProduces = append(r.parkedProduces, parkedProduce{
+			c, m.id, base, base + history.Offset(len(m.entries)), b.env.Now() + b.config.RequestTimeout,
+		})
+		r.completeProduces()
+	}
+}
+
+func (b *broker) answerProduce(c *connection, id correlationID, p history.Partition, base history.Offset, err errorCode) {
+	response := message{api: apiProduce, flags: isResponse, err: err, id: id, partition: p, offset: base, leaderEpoch: history.NoEpoch}
+	if err == errNotLeader {
+		response = b.withLeader(response)
+	}
+	b.env.Send(c.client, response)
+}
+
+// appendAsLeader goes by this broker's own view. A produce request carries no
+// leader epoch, so a deposed leader that has not heard goes on appending.
+func (r *replica) appendAsLeader(m *message) (history.Offset, errorCode) {
+	switch {
+	case !r.isLeader():
+		return history.NoOffset, errNotLeader
+	case m.acks == history.AcksAll && r.isr.Len() < r.config.MinISR:
+		return history.NoOffset, errNotEnoughReplicas
+	}
+	base, err := r.log.producers.check(r.log.file.Entries(), m.entries, r.rules)
+	switch {
+	case err != noError:
+		r.mark(markOutOfOrder, r.broker.id)
+	case base != history.NoOffset:
+		r.mark(markDuplicateBatch, r.broker.id)
+	default:
+		base = r.log.end()
+		batch := append(r.broker.stamped[:0], m.entries...)
+		for i := range batch {
+			batch[i].epoch = r.leaderEpoch
+		}
+		r.broker.stamped = batch
+		r.log.append(batch, r.config.FlushMessages)
+		r.advanceHighWatermark()
+		r.completeFetches()
+	}
+	return base, err
+}
+
+// completeProduces answers the parked requests whose time has come. No error undoes an append.
+func (r *replica) completeProduces() {
+	waiting := r.parkedProduces[:0]
+	for _, p := range r.parkedProduces {
+		var err errorCode
+		switch {
+		case !r.isLeader():
+			err = errNotLeader
+		case r.log.highWatermark >= p.required:
+			if r.maximalISR().Len() < r.config.MinISR && r.rules.has(recheckMinISR) { // KAFKA-1555
+				err = errNotEnoughReplicasAfterAppend
+			}
+		case r.env.Now() >= p.deadline:
+			err = errTimedOut
+		default:
+			waiting = append(waiting, p)
+			continue
+		}
+		r.broker.answerProduce(p.connection, p.id, r.partition, p.base, err)
+		if p.connection.blocked = false; len(p.connection.waiting) > 0 {
+			r.broker.unblocked = append(r.broker.unblocked, p.connection)
+		}
+	}
+	if r.parkedProduces = waiting; len(waiting) > 0 {
+		r.setTimer(parkedProduceTimer, waiting[0].deadline-r.env.Now())
+	} else {
+		r.stopTimer(parkedProduceTimer)
+	}
+}

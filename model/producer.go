@@ -1,0 +1,227 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// producer is the Java producer's Sender: it keeps connections and metadata, and
+// moves batches from the accumulators to the brokers.
+type producer struct {
+	env          *env
+	config       *scenario.Config
+	rules        rules
+	id           producerID
+	acks         history.Acks
+	batchRecords int
+
+	accumulators []accumulator
+	// active lists the accumulators that have work, so that idle ones cost nothing.
+	active []*accumulator
+	links  []producerLink
+	lastID correlationID
+	// wakeAt is the earliest time at which something falls due.
+	wakeAt  time.Duration
+	spare   []*batch
+	entries []entry
+}
+
+type linkState uint8
+
+const (
+	closed linkState = iota
+	connecting
+	open
+)
+
+// producerLink is the connection to one broker.
+type producerLink struct {
+	state  linkState
+	number int32
+	// since is when connecting began, or when a closed link may try again.
+	since    time.Duration
+	inFlight []*batch
+}
+
+func newProducer(e *env, acks history.Acks) node {
+	s := e.Scenario()
+	p := &producer{
+		env: e, config: &s.Settings.Config, rules: rulesFor(&s.Settings), id: noProducer, acks: acks,
+		batchRecords: recordsIn(s.Settings.BatchBytes, s),
+		accumulators: make([]accumulator, s.Settings.PartitionCount()),
+		links:        make([]producerLink, e.Servers()+1),
+	}
+	if p.config.Idempotent(acks) {
+		p.id = producerID(int(e.ID()) - e.Servers() - 1)
+	}
+	for i := range p.accumulators {
+		a := &p.accumulators[i]
+		*a = accumulator{producer: p, partition: history.Partition(i), route: unknownRoute, lastAcked: -1}
+		p.refreshMetadata(a)
+	}
+	return p
+}
+
+func (p *producer) Step(ev *event) {
+	switch ev.Kind {
+	case sim.Submitted:
+		p.accumulators[ev.Request.Partition].add(ev.Request)
+	case sim.Received:
+		p.receive(history.BrokerID(ev.From), &ev.Message)
+	case sim.Disconnected:
+		p.closeLink(history.BrokerID(ev.From), errNetwork)
+	}
+	p.poll()
+}
+
+func (p *producer) receive(from history.BrokerID, m *message) {
+	l, a := &p.links[from], &p.accumulators[m.partition]
+	switch m.api {
+	case apiVersions:
+		if l.state == connecting && int32(m.id) == l.number {
+			l.state = open
+		}
+	case apiMetadata:
+		a.learnLeader(m)
+		a.askAt = p.env.Now() + p.backoff(a.asked)
+		if a.leader != 0 {
+			p.connect(a.leader)
+		}
+	case apiProduce:
+		if i := slices.IndexFunc(l.inFlight, func(b *batch) bool { return b.id == m.id }); i >= 0 {
+			b := l.inFlight[i]
+			l.inFlight = slices.Delete(l.inFlight, i, i+1)
+			a.answered(b, m.err, m.offset)
+			if m.err == errNotLeader && m.leaderEpoch > a.epoch {
+				a.learnLeader(m)
+			}
+		}
+	}
+}
+
+// poll does all that is due, and sets the timer for whatever falls due next.
+func (p *producer) poll() {
+	const idle = time.Duration(1 << 62)
+	p.wakeAt = idle
+	for b := range p.links {
+		l := &p.links[b]
+		if len(l.inFlight) > 0 && p.due(l.inFlight[0].sentAt+p.config.RequestTimeout) ||
+			l.state == connecting && p.due(l.since+connectTimeout) {
+			p.closeLink(history.BrokerID(b), errTimedOut)
+		}
+	}
+	stillActive := p.active[:0]
+	for _, a := range p.active {
+		a.expire()
+		p.drain(a)
+		if a.active = len(a.batches) > 0; a.active {
+			stillActive = append(stillActive, a)
+		}
+	}
+	p.active = stillActive
+	if p.wakeAt == idle {
+		p.env.StopTimer(0)
+	} else {
+		p.env.SetTimer(0, p.wakeAt-p.env.Now())
+	}
+}
+
+// due reports whether a time has come, and otherwise plans to wake for it.
+func (p *producer) due(t time.Duration) bool {
+	if t <= p.env.Now() {
+		return true
+	}
+	p.wakeAt = min(p.wakeAt, t)
+	return false
+}
+
+func (p *producer) drain(a *accumulator) {
+	if len(a.batches) == 0 {
+		return
+	}
+	if (a.stale || p.env.Now() > a.learntAt+p.config.MetadataMaxAge) && p.due(a.askAt) {
+		p.refreshMetadata(a)
+		p.due(a.askAt)
+	}
+	if a.leader == 0 || !p.connect(a.leader) {
+		return
+	}
+	for l := &p.links[a.leader]; len(l.inFlight) < p.config.MaxInFlight; {
+		b := a.next()
+		if b == nil {
+			return
+		}
+		p.send(a, b, l)
+	}
+}
+
+func (p *producer) refreshMetadata(a *accumulator) {
+	a.asked++
+	a.askAt = p.env.Now() + metadataPatience
+	p.env.Send(anyBroker(p.env), message{api: apiMetadata, partition: a.partition})
+}
+
+const connectTimeout = 10 * time.Second // socket.connection.setup.timeout.ms
+
+// connect reports whether the link to a broker is open, and works on it if not.
+func (p *producer) connect(b history.BrokerID) bool {
+	l := &p.links[b]
+	if l.state == closed && p.due(l.since) {
+		l.state, l.since = connecting, p.env.Now()
+		l.number++
+		p.env.Send(address(b), message{api: apiVersions, id: correlationID(l.number)})
+		p.due(l.since + connectTimeout)
+	}
+	return l.state == open
+}
+
+// closeLink fails everything in flight on a connection. Any of it may have been stored.
+func (p *producer) closeLink(b history.BrokerID, err errorCode) {
+	l := &p.links[b]
+	if l.state == closed {
+		return
+	}
+	l.state, l.since = closed, p.env.Now()+reconnectBackoff
+	for _, batch := range l.inFlight {
+		batch.accumulator.answered(batch, err, history.NoOffset)
+	}
+	l.inFlight = l.inFlight[:0]
+	for i := range p.accumulators {
+		if a := &p.accumulators[i]; a.leader == b {
+			a.stale = true
+		}
+	}
+}
+
+func (p *producer) send(a *accumulator, b *batch, l *producerLink) {
+	if cap(p.entries)-len(p.entries) < len(b.sends) {
+		p.entries = make([]entry, 0, max(len(b.sends), 64))
+	}
+	start := len(p.entries)
+	for i, s := range b.sends {
+		p.entries = append(p.entries, entry{
+			value: s.value, producer: p.id, producerEpoch: a.producerEpoch, sequence: b.sequence + int32(i), endsBatch: i == len(b.sends)-1,
+		})
+	}
+	p.lastID++
+	b.id, b.sentAt = p.lastID, p.env.Now()
+	p.env.Send(address(a.leader), message{
+		api: apiProduce, acks: p.acks, id: b.id, connection: l.number, partition: a.partition, entries: p.entries[start:],
+	})
+	if p.acks == history.AcksNone {
+		a.answered(b, noError, history.NoOffset) // Success means only that the bytes left.
+		return
+	}
+	l.inFlight = append(l.inFlight, b)
+	p.due(b.sentAt + p.config.RequestTimeout)
+}
+
+// backoff doubles with each attempt, and varies by a fifth either way.
+func (p *producer) backoff(attempts int) time.Duration {
+	d := min(p.config.RetryBackoff<<min(max(attempts-1, 0), 16), p.config.RetryBackoffMax)
+	return d / 100 * time.Duration(80+p.env.Rand(41))
+}

@@ -1,0 +1,118 @@
+package model
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Each replica's timers.
+const (
+	fetcherTimer sim.TimerID = iota
+	parkedFetchTimer
+	parkedProduceTimer
+	replicaTimers
+)
+
+// replica is one partition on one broker, Kafka's Partition.
+type replica struct {
+	broker    *broker
+	env       *env
+	rules     rules
+	partition history.Partition
+	log       replicaLog
+
+	// What this broker believes, from the last partition record that it applied.
+	config         scenario.TopicConfig
+	leader         history.BrokerID
+	leaderEpoch    history.LeaderEpoch
+	partitionEpoch int32
+	// recordEpoch is that record's partition epoch. An AlterPartition response
+	// can put partitionEpoch ahead of it.
+	recordEpoch int32
+
+	leadership
+	fetcher
+}
+
+func newReplica(b *broker, p history.Partition) *replica {
+	r := &replica{broker: b, env: b.env, rules: b.rules, partition: p, leaderEpoch: history.NoEpoch, partitionEpoch: -1, recordEpoch: -1}
+	var torn bool
+	if r.log, torn = recoverLog(b.env.Disk(), p); torn {
+		r.mark(markTornBatch, b.id)
+	}
+	return r
+}
+
+func (r *replica) isLeader() bool { return r.leader == r.broker.id }
+
+func (r *replica) mark(name string, subject history.BrokerID) { r.env.Mark(name, r.partition, subject) }
+
+func (r *replica) timerID(timer sim.TimerID) sim.TimerID {
+	return brokerTimers + sim.TimerID(r.partition)*replicaTimers + timer
+}
+
+func (r *replica) setTimer(timer sim.TimerID, d time.Duration) { r.env.SetTimer(r.timerID(timer), d) }
+
+func (r *replica) stopTimer(timer sim.TimerID) { r.env.StopTimer(r.timerID(timer)) }
+
+func (r *replica) fire(timer sim.TimerID) {
+	switch timer {
+	case fetcherTimer:
+		r.fetch()
+	case parkedFetchTimer:
+		r.completeFetches()
+	case parkedProduceTimer:
+		r.completeProduces()
+	}
+}
+
+// apply acts on the controller's newest word about the partition.
+func (r *replica) apply(s *partitionState) {
+	r.config = s.config
+	r.announceNewDisk()
+	isNews := s.partitionEpoch > r.recordEpoch
+	r.recordEpoch = s.partitionEpoch
+	if !isNews || s.partitionEpoch < r.partitionEpoch || s.partitionEpoch == r.partitionEpoch && r.rules.has(ignoreEqualEpoch) {
+		return
+	}
+	oldLeader, newEpoch := r.leader, s.leaderEpoch > r.leaderEpoch
+	r.leader, r.leaderEpoch, r.partitionEpoch = s.leader, s.leaderEpoch, s.partitionEpoch
+	if r.isLeader() {
+		r.lead(s, oldLeader == r.leader, newEpoch)
+	} else if newEpoch {
+		r.follow(oldLeader == r.leader)
+	}
+	if newEpoch {
+		r.completeProduces()
+		r.completeFetches()
+	}
+}
+
+// announceNewDisk sends AssignReplicasToDirs, without which this replica cannot be elected.
+func (r *replica) announceNewDisk() {
+	if b := r.broker; b.image.partitions[r.partition].newDisks.Has(b.id) {
+		r.env.SendOn(sim.Proposals, sim.ControllerID, message{api: apiAssignDirectory, partition: r.partition, brokerEpoch: b.epoch})
+	}
+}
+
+func (r *replica) resendToController() {
+	r.announceNewDisk()
+	r.sendProposal()
+}
+
+// checkEpoch refuses a request that is meant for another leader epoch, or another broker.
+func (r *replica) checkEpoch(epoch history.LeaderEpoch) errorCode {
+	switch {
+	case epoch < r.leaderEpoch:
+		return errFencedLeaderEpoch
+	case epoch > r.leaderEpoch:
+		return errUnknownLeaderEpoch
+	case !r.isLeader():
+		return errNotLeader
+	default:
+		return noError
+	}
+}

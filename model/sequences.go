@@ -1,0 +1,90 @@
+package model
+
+import "github.com/ackcheck/ackcheck/history"
+
+// producerID identifies an idempotent producer.
+type producerID int8
+
+const (
+	noProducer producerID = -1
+	// rememberedBatches is how many of a producer's batches a replica can recognise again.
+	rememberedBatches = 5
+)
+
+// producerTable remembers each idempotent producer's last batches (KIP-98). It is
+// a function of the log, so only a leader builds it, and only as far as needed.
+type producerTable struct {
+	producers []producerState
+	indexed   history.Offset
+}
+
+type producerState struct {
+	epoch   int32
+	count   int
+	batches [rememberedBatches]storedBatch // a ring, with the newest at count-1
+}
+
+type storedBatch struct {
+	firstSequence, lastSequence int32
+	base                        history.Offset
+}
+
+func (t *producerTable) forgetFrom(offset history.Offset) {
+	if offset < t.indexed {
+		t.producers, t.indexed = t.producers[:0], 0
+	}
+}
+
+func (t *producerTable) state(id producerID) *producerState {
+	if missing := int(id) + 1 - len(t.producers); missing > 0 {
+		t.producers = append(t.producers, make([]producerState, missing)...)
+	}
+	return &t.producers[id]
+}
+
+func (t *producerTable) catchUp(log []entry) {
+	for offset := t.indexed; int(offset) < len(log); offset++ {
+		e := &log[offset]
+		if !e.endsBatch {
+			continue
+		}
+		if e.producer != noProducer {
+			s := t.state(e.producer)
+			if s.epoch != e.producerEpoch {
+				*s = producerState{epoch: e.producerEpoch}
+			}
+			s.batches[s.count%rememberedBatches] = storedBatch{log[t.indexed].sequence, e.sequence, t.indexed}
+			s.count++
+		}
+		t.indexed = offset + 1
+	}
+}
+
+// check decides about a batch before it is appended to log. It returns the
+// offset of an earlier copy, or NoOffset if the batch is new.
+func (t *producerTable) check(log, batch []entry, on rules) (history.Offset, errorCode) {
+	first, last := &batch[0], &batch[len(batch)-1]
+	if first.producer == noProducer || !on.has(checkSequences) { // KIP-98
+		return history.NoOffset, noError
+	}
+	t.catchUp(log)
+	s := t.state(first.producer)
+	var expected int32
+	switch {
+	case s.count == 0 && !on.has(checkFirstSequence): // KAFKA-15591
+		expected = first.sequence
+	case first.producerEpoch < s.epoch:
+		return history.NoOffset, errInvalidProducerEpoch
+	case first.producerEpoch == s.epoch && s.count > 0:
+		for _, b := range s.batches[:min(s.count, rememberedBatches)] {
+			if b.firstSequence == first.sequence && b.lastSequence == last.sequence {
+				return b.base, noError
+			}
+		}
+		expected = s.batches[(s.count-1)%rememberedBatches].lastSequence + 1
+	}
+	if first.sequence != expected {
+		return history.NoOffset, errOutOfOrderSequence
+	}
+	return history.NoOffset, noError
+}

@@ -1,0 +1,136 @@
+package model
+
+import (
+	"math"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// This file is how a leader serves reads, to followers and to consumers.
+
+// parkedFetch is a fetch that waits for something to return.
+type parkedFetch struct {
+	from        sim.NodeID
+	id          correlationID
+	leaderEpoch history.LeaderEpoch
+	byFollower  bool
+	offset      history.Offset
+	deadline    time.Duration
+}
+
+func (r *replica) serveFollower(from history.BrokerID, m *message) {
+	believed := m.leaderEpoch
+	if !r.rules.has(fenceFollowerFetch) { // KIP-320
+		believed = r.leaderEpoch
+	}
+	switch {
+	case m.leaderEpoch < r.leaderEpoch:
+		r.mark(markFetchFenced, from)
+	case m.leaderEpoch > r.leaderEpoch:
+		r.mark(markFetchAhead, from)
+	}
+	err := r.checkEpoch(believed)
+	if known := &r.broker.image.brokers[from]; err == noError && m.brokerEpoch < known.epoch {
+		err = errNotLeader
+	}
+	if err != noError {
+		r.env.Send(address(from), m.response(err))
+		return
+	}
+
+	epoch, end := r.log.endOf(m.epoch)
+	compared := m.epoch != history.NoEpoch
+	switch {
+	case compared && end != history.NoOffset && (end < m.offset || epoch < m.epoch && r.rules.has(divergenceNamesEpoch)): // KIP-279
+		response := m.response(noError)
+		response.flags, response.epoch, response.offset = isResponse|diverging, epoch, end
+		r.env.Send(address(from), response)
+		if !r.rules.has(ignoreDivergingFetch) { // KAFKA-13141
+			r.noteFetch(r.follower(from), m)
+		}
+	case compared && end == history.NoOffset || m.offset > r.log.end():
+		response := m.response(errOffsetOutOfRange)
+		response.offset = r.log.end()
+		r.env.Send(address(from), response)
+	default:
+		r.noteFetch(r.follower(from), m)
+		r.park(parkedFetch{address(from), m.id, r.leaderEpoch, true, m.offset, r.env.Now() + r.broker.config.ReplicaFetchWait})
+	}
+}
+
+func (r *replica) serveConsumer(from sim.NodeID, m *message) {
+	response := m.response(r.checkEpoch(m.leaderEpoch))
+	switch {
+	case response.err != noError:
+	case m.api == apiOffsetForLeaderEpoch:
+		response.epoch, response.offset = r.log.endOf(m.epoch)
+	case m.api == apiListOffsets:
+		response.offset = r.log.highWatermark
+		if r.log.highWatermark < r.epochStart && r.rules.has(withholdLatestOffset) { // KIP-207
+			response.err = errOffsetNotAvailable
+			r.mark(markOffsetNotAvailable, r.broker.id)
+		}
+	case m.offset > r.log.end():
+		response.err, response.highWatermark = errOffsetOutOfRange, r.log.highWatermark
+	default:
+		f := parkedFetch{from, m.id, r.leaderEpoch, false, m.offset, r.env.Now()}
+		if !m.is(noWait) {
+			f.deadline += r.broker.config.FetchMaxWait
+		}
+		r.park(f)
+		return
+	}
+	r.env.Send(from, response)
+}
+
+func (r *replica) park(f parkedFetch) {
+	if !r.answerFetch(&f) {
+		r.parkedFetches = append(r.parkedFetches, f)
+		r.awaitFetches()
+	}
+}
+
+// answerFetch answers if it is time to. A change of the high watermark alone does
+// not wake a follower, whose watermark therefore trails the leader's.
+func (r *replica) answerFetch(f *parkedFetch) bool {
+	limit, most := r.log.highWatermark, math.MaxInt
+	if f.byFollower {
+		limit, most = r.log.end(), r.broker.fetchRecords
+	}
+	err := r.checkEpoch(f.leaderEpoch)
+	if err == noError && f.offset >= limit && r.env.Now() < f.deadline {
+		return false
+	}
+	response := message{api: apiFetch, flags: isResponse, err: err, id: f.id, partition: r.partition}
+	if err == noError {
+		response.entries = r.log.read(f.offset, limit, most)
+		response.highWatermark, response.offset = r.log.highWatermark, r.log.end()
+	}
+	r.env.Send(f.from, response)
+	return true
+}
+
+func (r *replica) completeFetches() {
+	waiting := r.parkedFetches[:0]
+	for i := range r.parkedFetches {
+		if f := &r.parkedFetches[i]; !r.answerFetch(f) {
+			waiting = append(waiting, *f)
+		}
+	}
+	r.parkedFetches = waiting
+	r.awaitFetches()
+}
+
+func (r *replica) awaitFetches() {
+	if len(r.parkedFetches) == 0 {
+		r.stopTimer(parkedFetchTimer)
+		return
+	}
+	deadline := r.parkedFetches[0].deadline
+	for i := 1; i < len(r.parkedFetches); i++ {
+		deadline = min(deadline, r.parkedFetches[i].deadline)
+	}
+	r.setTimer(parkedFetchTimer, deadline-r.env.Now())
+}
