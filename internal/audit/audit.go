@@ -21,7 +21,8 @@ type Options struct {
 
 // Simulator searches each configuration under every fault class, and returns a
 // Trial for each, in order. It only measures: Run adds the promise and judges.
-type Simulator func([]Config) ([]Trial, error)
+// Shrinking is costly, so only the class that tell picks, if any, gets a Loss.
+type Simulator func(configs []Config, tell func(*Trial) scenario.FaultClass) ([]Trial, error)
 
 // auditor gathers the configurations that need a Trial, and simulates each once.
 type auditor struct {
@@ -42,11 +43,11 @@ func (a *auditor) trialOf(c Config) int {
 	return a.index[c]
 }
 
-func (a *auditor) flush() error {
+func (a *auditor) flush(tell func(*Trial) scenario.FaultClass) error {
 	if len(a.waiting) == 0 {
 		return nil
 	}
-	trials, err := a.simulate(a.waiting)
+	trials, err := a.simulate(a.waiting, tell)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func Run(inventory *input.Inventory, options Options, simulate Simulator) (*Repo
 		a.Topics[i] = describe(&topics[i])
 		configs[i] = a.plan(&a.Topics[i], &topics[i])
 	}
-	if err := a.flush(); err != nil {
+	if err := a.flush(a.gate.cheapestLoss); err != nil {
 		return nil, err
 	}
 	if err := a.judge(configs); err != nil {
@@ -177,7 +178,7 @@ func (a *auditor) judge(configs []Config) error {
 		p.Changes, mended = p.gate.mend(configs[i])
 		p.Trial, proposals[configs[i]] = a.trialOf(mended), p
 	}
-	if err := a.flush(); err != nil {
+	if err := a.flush(func(*Trial) scenario.FaultClass { return "" }); err != nil {
 		return err
 	}
 	for i := range a.Topics {

@@ -30,7 +30,7 @@ func inventoryOf(t testing.TB, text string) *input.Inventory {
 // scripted audits with made-up searches, to test the judging apart from the
 // simulator: each loses just where nothing is promised, unless bend changes it.
 func scripted(t *testing.T, text string, options Options, bend func(Config, *Cell)) *Report {
-	report, err := Run(inventoryOf(t, text), options, func(configs []Config) (trials []Trial, _ error) {
+	report, err := Run(inventoryOf(t, text), options, func(configs []Config, _ func(*Trial) scenario.FaultClass) (trials []Trial, _ error) {
 		for _, c := range configs {
 			trial := Trial{Config: c}
 			for i, class := range scenario.FaultClasses() {
@@ -131,7 +131,7 @@ func TestAMendThatLosesIsNotOffered(t *testing.T) {
 func TestTheStoryExplainsTheVerdict(t *testing.T) {
 	report := scripted(t, listing("a", 3, minISR2+unclean)+listing("b", 3, ""), Options{}, nil)
 	assert.Equal(t, scenario.Process, report.Topics[0].CheapestLoss, "a required class comes first")
-	assert.Equal(t, scenario.Outage, report.Topics[1].CheapestLoss, "then the fewest faults")
+	assert.Equal(t, scenario.Power, report.Topics[1].CheapestLoss, "then the mildest")
 }
 
 func TestEachConfigurationIsSimulatedOnce(t *testing.T) {

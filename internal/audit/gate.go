@@ -81,17 +81,11 @@ func (g gate) judge(t *Trial) (verdict Verdict, reasons []string) {
 	}
 }
 
-// cheapestLoss prefers a required class, whose story explains the verdict.
+// cheapestLoss returns the mildest class that loses. It prefers a required one, whose story explains the verdict.
 func (g gate) cheapestLoss(t *Trial) scenario.FaultClass {
-	for _, classes := range [][]scenario.FaultClass{g, scenario.FaultClasses()} {
-		var cheapest *Cell
-		for _, class := range classes {
-			if cell := t.Cell(class); cell.Loss != nil && (cheapest == nil || cell.Loss.Faults < cheapest.Loss.Faults) {
-				cheapest = cell
-			}
-		}
-		if cheapest != nil {
-			return cheapest.Faults
+	for _, class := range slices.Concat(g, scenario.FaultClasses()) {
+		if t.Cell(class).RunsLosingAcked > 0 {
+			return class
 		}
 	}
 	return ""

@@ -123,7 +123,7 @@ type Cell struct {
 	Loss             *Loss `json:"loss,omitempty"`
 }
 
-// Loss is the shortest losing run that was found.
+// Loss is a losing run, shrunk. A Trial has one at most: that of its cheapest loss.
 type Loss struct {
 	Faults int      `json:"faults"`
 	Story  []string `json:"story"`

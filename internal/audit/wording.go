@@ -139,8 +139,6 @@ func (t *Trial) classRows() []row {
 		switch {
 		case c.Survives:
 			survives = append(survives, fmt.Sprintf("%s (%s)", c.Faults, runs))
-		case c.Loss != nil:
-			loses = append(loses, fmt.Sprintf("%s (%s)", c.Faults, counted(c.Loss.Faults, "fault")))
 		case c.RunsLosingAcked > 0:
 			loses = append(loses, string(c.Faults))
 		case c.Violations > 0:
