@@ -29,7 +29,7 @@ func inventoryOf(t testing.TB, text string) *input.Inventory {
 
 // scripted audits with made-up searches, to test the judging apart from the
 // simulator: each loses just where nothing is promised, unless bend changes it.
-func scripted(t *testing.T, text string, options Options, bend func(Config, *Cell)) *Report {
+func scripted(t testing.TB, text string, options Options, bend func(Config, *Cell)) *Report {
 	report, err := Run(inventoryOf(t, text), options, func(configs []Config, _ func(*Trial) scenario.FaultClass) (trials []Trial, _ error) {
 		for _, c := range configs {
 			trial := Trial{Config: c}
@@ -203,5 +203,16 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	assert.Equal(t, report, &again)
 	for i, name := range names[:3] {
 		assert.Equal(t, name, junit.Cases[i].Name)
+	}
+}
+
+// BenchmarkTenThousandTopics measures all but the simulation, whose cost goes by configurations and not by topics.
+func BenchmarkTenThousandTopics(b *testing.B) {
+	var text strings.Builder
+	for i := range 10_000 {
+		text.WriteString(listing(fmt.Sprint("t", i), 1+i%5, fmt.Sprintf("min.insync.replicas=%d", 1+i%3)))
+	}
+	for b.Loop() {
+		require.NoError(b, scripted(b, text.String(), Options{}, nil).WriteText(io.Discard))
 	}
 }
