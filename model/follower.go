@@ -1,6 +1,10 @@
 package model
 
-import "github.com/ackcheck/ackcheck/history"
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/history"
+)
 
 type fetcherState uint8
 
@@ -63,6 +67,7 @@ func (r *replica) backOff() {
 }
 
 func (r *replica) disconnected(peer history.BrokerID) {
+	r.parkedFetches = slices.DeleteFunc(r.parkedFetches, func(f parkedFetch) bool { return f.from == address(peer) })
 	if r.state == awaitingResponse && peer == r.leader {
 		r.backOff()
 	}

@@ -1,0 +1,83 @@
+// Package bughunt measures how soon the general search finds each known Kafka bug.
+package bughunt
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Options tunes a hunt.
+type Options struct {
+	Runs            int
+	Seed            uint64
+	Shrink, Control bool
+}
+
+// Outcome says whether the anomaly turned up, and after how many runs.
+type Outcome struct {
+	Found bool `json:"found"`
+	Runs  int  `json:"runs"`
+}
+
+// Result is one bug's hunt.
+type Result struct {
+	Name    string       `json:"name"`
+	Source  string       `json:"source"`
+	Origin  model.Origin `json:"origin"`
+	Anomaly string       `json:"anomaly"`
+	Outcome
+	// Control is the same hunt with only the bug's rule back on.
+	Control        *Outcome                `json:"control,omitempty"`
+	Counterexample *results.Counterexample `json:"counterexample,omitempty"`
+}
+
+// Hunt searches for one bug.
+func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
+	hunt := func(fixed bool, runs int, shrink bool) (Outcome, *results.Counterexample, error) {
+		template := scenario.Scenario{Settings: bug.Settings(fixed), Faults: bug.Faults}
+		n, example, err := ackcheck.Hunt(ctx, model.Kafka(), template, ackcheck.SearchOptions{Runs: runs, Seed: o.Seed}, shrink,
+			func(run *results.Run) bool { return shows(bug, run) })
+		return Outcome{example != nil, n}, example, err
+	}
+	outcome, example, err := hunt(false, o.Runs, o.Shrink)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Name: bug.Name, Source: bug.Source, Origin: bug.Origin, Anomaly: bug.Anomaly, Outcome: outcome}
+	if o.Shrink {
+		result.Counterexample = example
+	}
+	if o.Control && outcome.Found {
+		control, _, err := hunt(true, max(10*outcome.Runs, 1000), false)
+		if err != nil {
+			return nil, err
+		}
+		result.Control = &control
+	}
+	return result, nil
+}
+
+// shows reports whether a run has the kind of anomaly that counts for the bug.
+func shows(bug *model.Bug, run *results.Run) bool {
+	kind := checker.Kind(bug.Anomaly)
+	switch {
+	case run.BeyondClass || run.Report.Counts[kind] == 0:
+		return false
+	case kind == checker.Duplicate: // One across a producer's epoch bump is today's Kafka.
+		return slices.ContainsFunc(run.Violations, func(a checker.Anomaly) bool { return a.Kind == kind })
+	case kind != checker.LostWrite:
+		return true
+	}
+	for i, step := range run.Steps {
+		if bug.OutsideISR && step.InISR && run.Scenario.Steps[i].Do.IsLossy() {
+			return false
+		}
+	}
+	return run.Loss == scenario.CommittedLoss
+}

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// settingsFlags say what cluster to test, and under which faults.
+type settingsFlags struct {
+	acks                                   string
+	minISR, rf, brokers, partitions, lossy int
+	unclean, elr, fsync                    bool
+	set, faults                            []string
+	bug                                    string
+}
+
+// settingFlagNames maps the flags that stand for one Kafka setting to its name.
+var settingFlagNames = [][2]string{{"acks", "acks"}, {"min-isr", "min.insync.replicas"}, {"unclean", "unclean.leader.election.enable"}}
+
+func (f *settingsFlags) register(cmd *cobra.Command, acks string, minISR int, faults []string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.acks, "acks", acks, "the producers' acks: 0, 1 or all")
+	flags.IntVar(&f.minISR, "min-isr", minISR, "min.insync.replicas")
+	flags.BoolVar(&f.unclean, "unclean", false, "unclean.leader.election.enable")
+	flags.IntVar(&f.rf, "rf", 3, "replication factor, from 1 to 7")
+	flags.IntVar(&f.brokers, "brokers", 0, "number of brokers (default: the replication factor)")
+	flags.IntVar(&f.partitions, "partitions", 1, "number of partitions")
+	flags.BoolVar(&f.elr, "elr", true, "eligible leader replicas; off in clusters created before Kafka 4.1")
+	flags.BoolVar(&f.fsync, "fsync", false, "flush.messages=1")
+	flags.StringArrayVar(&f.set, "set", nil, "any other Kafka setting, as `name=value`; may be repeated")
+	flags.StringSliceVar(&f.faults, "faults", faults, "fault `classes`: process, power, disk, outage")
+	flags.IntVar(&f.lossy, "lossy", 1, "how many power losses or wipes the classes power and disk hold")
+	flags.StringVar(&f.bug, "bug", "", "switch on a known Kafka bug by `name`")
+	complete(cmd, "acks", "0", "1", "all")
+	complete(cmd, "faults", "process", "power", "disk", "outage")
+	complete(cmd, "bug", bugNames()...)
+}
+
+func complete(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // It fails only for a flag that does not exist.
+}
+
+func bugNames() []string {
+	var names []string
+	for _, bug := range model.Bugs() {
+		names = append(names, bug.Name)
+	}
+	return names
+}
+
+// given returns the Kafka settings that the command line sets, in either way.
+func (f *settingsFlags) given(cmd *cobra.Command) ([]scenario.Setting, error) {
+	var given []scenario.Setting
+	for _, names := range settingFlagNames {
+		if flag := cmd.Flags().Lookup(names[0]); flag.Changed {
+			given = append(given, scenario.Setting{Name: names[1], Value: flag.Value.String()})
+		}
+	}
+	if f.fsync {
+		given = append(given, scenario.Setting{Name: "flush.messages", Value: "1"})
+	}
+	for _, text := range f.set {
+		name, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set takes name=value, not %q", text)
+		}
+		given = append(given, scenario.Setting{Name: strings.ToLower(strings.TrimSpace(name)), Value: value})
+	}
+	return given, nil
+}
+
+// templates returns a template for each fault class: the defaults, with the command line on top.
+func (f *settingsFlags) templates(cmd *cobra.Command, defaults ...scenario.Setting) ([]scenario.Scenario, error) {
+	given, err := f.given(cmd)
+	if err != nil {
+		return nil, err
+	}
+	s := scenario.DefaultSettings()
+	s.Topics[0].RF, s.Topics[0].Partitions, s.Brokers, s.ELR, s.Bug = f.rf, f.partitions, f.brokers, f.elr, f.bug
+	for _, setting := range append(defaults, given...) {
+		if err := s.Set(setting.Name, setting.Value); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	if f.lossy < 1 || f.lossy > scenario.MaxRF {
+		return nil, fmt.Errorf("--lossy must be from 1 to %d, not %d", scenario.MaxRF, f.lossy)
+	}
+	if len(f.faults) == 0 {
+		return nil, errors.New("--faults must name a class: process, power, disk or outage")
+	}
+	var templates []scenario.Scenario
+	for _, name := range f.faults {
+		class, err := scenario.ParseFaultClass(name)
+		if err != nil {
+			return nil, err
+		}
+		template := scenario.Scenario{Settings: s, Faults: class}
+		if class.Budgeted() && f.lossy > 1 {
+			template.Lossy = f.lossy
+		}
+		templates = append(templates, template)
+	}
+	return templates, nil
+}
+
+func warn(cmd *cobra.Command, warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", markup.Terminal(warning))
+	}
+}
+
+// searchFlags say how much to search, and how to check.
+type searchFlags struct {
+	runs, jobs, exhaustive int
+	seed                   uint64
+	shard, linearizability string
+	strictReads            bool
+	duration               time.Duration
+}
+
+func (f *searchFlags) register(cmd *cobra.Command, runs int) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.runs, "runs", runs, "runs for each cell")
+	flags.Uint64Var(&f.seed, "seed", results.DefaultSeed, "seed of the search")
+	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one for each core)")
+	flags.IntVar(&f.exhaustive, "exhaustive", 0, "run every schedule of up to `K` steps, in place of random ones")
+	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the search, for ackcheck report to merge")
+	flags.DurationVar(&f.duration, "duration", 0, "search for this long, or until --runs if that is given")
+	flags.StringVar(&f.linearizability, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
+	flags.BoolVar(&f.strictReads, "strict-reads", false, "count a stale read as an anomaly")
+	complete(cmd, "linearizability", string(checker.Sweep), string(checker.Porcupine))
+}
+
+func (f *searchFlags) options(cmd *cobra.Command) (ackcheck.SearchOptions, error) {
+	o := ackcheck.SearchOptions{Runs: f.runs, Seed: f.seed, Jobs: f.jobs, Exhaustive: f.exhaustive}
+	o.Check = checker.Options{Linearizability: checker.Method(strings.ToLower(f.linearizability)), StrictReads: f.strictReads}
+	switch changed := cmd.Flags().Changed; {
+	case o.Check.Linearizability != checker.Sweep && o.Check.Linearizability != checker.Porcupine:
+		return o, fmt.Errorf("--linearizability must be sweep or porcupine, not %q", f.linearizability)
+	case f.runs < 1:
+		return o, fmt.Errorf("--runs must be at least 1, not %d", f.runs)
+	case changed("jobs") && (f.jobs < 1 || f.jobs > maxJobs):
+		return o, fmt.Errorf("--jobs must be from 1 to %d, not %d", maxJobs, f.jobs)
+	case changed("duration") && f.duration <= 0:
+		return o, fmt.Errorf("--duration must be above zero, not %s", f.duration)
+	case changed("exhaustive") && (f.exhaustive < 1 || f.exhaustive > ackcheck.MaxExhaustive):
+		return o, fmt.Errorf("--exhaustive must be from 1 to %d, not %d", ackcheck.MaxExhaustive, f.exhaustive)
+	case changed("exhaustive") && changed("runs"):
+		return o, errors.New("--exhaustive decides the number of runs, so it cannot go with --runs")
+	case changed("duration") && !changed("runs"):
+		o.Runs = math.MaxInt32
+	}
+	if f.shard != "" {
+		first, second, _ := strings.Cut(f.shard, "/")
+		index, err1 := strconv.Atoi(first)
+		count, err2 := strconv.Atoi(second)
+		if err1 != nil || err2 != nil || index < 1 || index > count {
+			return o, fmt.Errorf("--shard takes I/N with I from 1 to N, such as 1/4, not %q", f.shard)
+		}
+		o.Shard = &results.Shard{Index: index, Count: count}
+	}
+	return o, nil
+}
+
+const maxJobs = 1024
+
+// bounded applies --duration.
+func (f *searchFlags) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.duration == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, f.duration)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+var formats = map[string]func(*results.Report, io.Writer) error{
+	"text":     writeText,
+	"json":     (*results.Report).WriteJSON,
+	"markdown": (*results.Report).WriteMarkdown,
+	"csv":      (*results.Report).WriteCSV,
+}
+
+// outputFlags say where a report goes, and in what form.
+type outputFlags struct{ format, out string }
+
+func (f *outputFlags) register(cmd *cobra.Command) {
+	names := slices.Sorted(maps.Keys(formats))
+	cmd.Flags().StringVar(&f.format, "format", "text", "what to print: "+strings.Join(names, ", "))
+	cmd.Flags().StringVar(&f.out, "out", "", "save report.json and every counterexample in this `folder`")
+	complete(cmd, "format", names...)
+	// A mistake here must not wait until the search is over.
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.format = strings.ToLower(f.format); formats[f.format] == nil {
+			return fmt.Errorf("--format must be one of %s, not %q", strings.Join(names, ", "), f.format)
+		}
+		return checkFolder(f.out)
+	}
+}
+
+// emit prints a report, saves it if asked to, and returns the error for its exit status.
+func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
+	taken := map[string]int{}
+	for i := range report.Cells {
+		c := &report.Cells[i]
+		if c.Counterexample != nil {
+			name := c.Slug()
+			if taken[name]++; taken[name] > 1 {
+				name = fmt.Sprint(name, "-", taken[name])
+			}
+			c.Counterexample.File = name + ".yaml"
+		}
+	}
+	if err := formats[f.format](report, cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if f.out != "" {
+		if err := save(report, f.out); err != nil {
+			return err
+		}
+	}
+	switch report.Status() {
+	case results.Failed:
+		return errFailed
+	case results.Inconclusive:
+		return errInconclusive
+	default:
+		return nil
+	}
+}
+
+func save(report *results.Report, dir string) error {
+	for i := range report.Cells {
+		if x := report.Cells[i].Counterexample; x != nil {
+			if err := saveText(filepath.Join(dir, filepath.Base(x.File)), x.Scenario); err != nil {
+				return err
+			}
+		}
+	}
+	return atomicfile.Write(filepath.Join(dir, "report.json"), report.WriteJSON)
+}
+
+func saveText(path, text string) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+func checkFolder(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/live"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+type runCommand struct {
+	settings              settingsFlags
+	search                searchFlags
+	output                outputFlags
+	on, kafkaHome, failOn string
+	story, trace          bool
+
+	cmd     *cobra.Command
+	backend cluster.Backend
+	options ackcheck.SearchOptions
+}
+
+func newRun() *cobra.Command {
+	var r runCommand
+	r.cmd = &cobra.Command{
+		Use:   "run [SCENARIO...]",
+		Short: "Search one configuration for a loss, or run scenario files",
+		Long: `Without files, searches one configuration: by default acks=all, min ISR 2, under process
+faults. With files or folders, runs those scenarios as a suite; - is standard input.
+It fails on a broken promise, on any lost record, or on an expectation that is not met.`,
+		Example: `  ackcheck run --acks all --min-isr 2 --faults outage
+  ackcheck run scenarios/
+  ackcheck run --on kafka --kafka-home ~/kafka losses/acks-1-min-isr-2-process.yaml`,
+		RunE: func(_ *cobra.Command, paths []string) error { return r.run(paths) },
+	}
+	r.settings.register(r.cmd, "all", 2, []string{"process"})
+	r.search.register(r.cmd, 2048)
+	r.output.register(r.cmd)
+	flags := r.cmd.Flags()
+	flags.StringVar(&r.on, "on", "sim", "where to run: sim, or kafka for real brokers")
+	flags.StringVar(&r.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
+	flags.StringVar(&r.failOn, "fail-on", "acked", "the losses that fail: acked, or committed to spare those above the watermark")
+	flags.BoolVar(&r.story, "story", false, "tell each scenario file's story even if it loses nothing")
+	flags.BoolVar(&r.trace, "trace", false, "print every message of each scenario file, or of a search's counterexample, to stderr")
+	complete(r.cmd, "on", "sim", "kafka")
+	complete(r.cmd, "fail-on", "acked", "committed")
+	return r.cmd
+}
+
+func (r *runCommand) run(paths []string) (err error) {
+	failOn, ok := map[string]scenario.Loss{"acked": scenario.TailLoss, "committed": scenario.CommittedLoss}[strings.ToLower(r.failOn)]
+	if !ok {
+		return fmt.Errorf("--fail-on must be acked or committed, not %q", r.failOn)
+	}
+	if r.options, err = r.search.options(r.cmd); err != nil {
+		return err
+	}
+	if err := r.openBackend(); err != nil {
+		return err
+	}
+	var report *results.Report
+	if len(paths) == 0 {
+		report, err = r.searchFlags()
+	} else {
+		report, err = r.runFiles(paths)
+	}
+	if err != nil {
+		return err
+	}
+	report.FailOn = failOn
+	for i := range report.Cells {
+		report.Cells[i].FailOn = failOn
+	}
+	return emit(r.cmd, report, &r.output)
+}
+
+func (r *runCommand) openBackend() error {
+	switch strings.ToLower(r.on) {
+	case "sim":
+		r.backend = model.Kafka()
+		return nil
+	case "kafka":
+		backend, err := live.New(live.Options{KafkaHome: r.kafkaHome})
+		if err != nil {
+			return err
+		}
+		if name := backend.Traits().Name; !strings.Contains(name, " 4.4.") {
+			warn(r.cmd, "the promises are those of Kafka 4.4; "+name+" may differ (on 4.1.2, one wiped disk can lose a committed record)")
+		}
+		r.backend = backend
+		if !r.cmd.Flags().Changed("jobs") {
+			r.options.Jobs = 1
+		}
+		if !r.cmd.Flags().Changed("runs") && r.search.duration == 0 {
+			r.options.Runs = 5
+		}
+		return nil
+	default:
+		return fmt.Errorf("--on must be sim or kafka, not %q", r.on)
+	}
+}
+
+func (r *runCommand) searchFlags() (*results.Report, error) {
+	templates, err := r.settings.templates(r.cmd, scenario.Setting{Name: "min.insync.replicas", Value: fmt.Sprint(max(1, min(2, r.settings.rf)))})
+	if err != nil {
+		return nil, err
+	}
+	warn(r.cmd, templates[0].Settings.Warnings()...)
+	return r.searchTemplates(templates, r.options)
+}
+
+func (r *runCommand) searchTemplates(templates []scenario.Scenario, o ackcheck.SearchOptions) (*results.Report, error) {
+	var saveErr error
+	if backend, ok := r.backend.(*live.Backend); ok {
+		if each := backend.Estimate(&templates[0]); r.search.duration == 0 {
+			total := each * time.Duration(o.Runs*len(templates)) / time.Duration(o.Jobs)
+			fmt.Fprintf(r.cmd.ErrOrStderr(), "%d runs on real brokers will take about %s\n", o.Runs*len(templates), total.Round(time.Minute))
+		}
+		if r.output.out != "" {
+			o.ArtifactDir = r.output.out
+		}
+		done := 0
+		o.Each = func(run *results.Run) {
+			done++
+			fmt.Fprintf(r.cmd.ErrOrStderr(), "run %d (seed %d): %s, %d faults, loss: %s %s\n",
+				done, run.Scenario.Seed, run.Verdict, run.Faults, run.Loss, strings.Join(run.Doubts, "; "))
+			name := fmt.Sprint("seed-", run.Scenario.Seed)
+			if saveErr = errors.Join(saveErr, r.saveHistory(name, run.History)); r.output.out != "" {
+				saveErr = errors.Join(saveErr, saveText(filepath.Join(r.output.out, name+".yaml"), string(run.Scenario.Marshal())))
+			}
+		}
+	}
+	report, err := r.search.search(r.cmd, r.backend, templates, o)
+	if err != nil {
+		return nil, err
+	}
+	warnOf(r.cmd, saveErr)
+	for i := range report.Cells {
+		if c := &report.Cells[i]; c.Counterexample != nil && !report.Live && (r.trace || r.output.out != "") {
+			if err := r.replay(c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return report, nil
+}
+
+func warnOf(cmd *cobra.Command, err error) {
+	if err != nil {
+		warn(cmd, err.Error())
+	}
+}
+
+// replay plays a search's counterexample again, for its trace and its history.
+func (r *runCommand) replay(c *results.Cell) error {
+	s, err := scenario.Parse(c.Slug(), []byte(c.Counterexample.Scenario))
+	if err != nil {
+		return err
+	}
+	_, err = r.play(s, c.Slug())
+	return err
+}
+
+// play runs one scenario, and keeps its history under the given name.
+func (r *runCommand) play(s *scenario.Scenario, name string) (*results.Run, error) {
+	o := r.options.Options
+	o.Story = true
+	if r.trace {
+		o.Trace = func(at time.Duration, line string) {
+			fmt.Fprintf(r.cmd.ErrOrStderr(), "%11.6fs  %s\n", at.Seconds(), markup.Terminal(line))
+		}
+	}
+	if r.output.out != "" {
+		o.ArtifactDir = filepath.Join(r.output.out, name)
+	}
+	run, err := ackcheck.Run(r.cmd.Context(), r.backend, s, o)
+	if err != nil {
+		return nil, err
+	}
+	return run, r.saveHistory(name, run.History)
+}
+
+func (r *runCommand) saveHistory(name string, h *history.History) error {
+	if r.output.out == "" {
+		return nil
+	}
+	return atomicfile.Write(filepath.Join(r.output.out, name+".history.jsonl"), func(w io.Writer) error { return history.Write(w, h) })
+}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// runFiles runs scenario files as a suite. It reads them all first, so that a
+// mistake in the last does not wait for the others to run.
+func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
+	for _, name := range []string{"rf", "brokers", "partitions", "faults", "lossy", "exhaustive", "shard", "duration"} {
+		if r.cmd.Flags().Changed(name) {
+			return nil, fmt.Errorf("--%s is for a search, and cannot go with scenario files", name)
+		}
+	}
+	scenarios, err := r.loadAll(paths)
+	if err != nil {
+		return nil, err
+	}
+	traits := r.backend.Traits()
+	report := &results.Report{Version: results.Version, Command: "run", System: traits.Name, Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
+	taken := map[string]int{}
+	for _, s := range scenarios {
+		name := fileName(s.Name)
+		if taken[name]++; taken[name] > 1 {
+			name = fmt.Sprint(name, "-", taken[name])
+		}
+		cell, err := r.runScenario(s, name)
+		if r.cmd.Context().Err() != nil {
+			report.Partial, report.Interrupted = true, true
+			break
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.File, err)
+		}
+		report.Cells = append(report.Cells, cell)
+	}
+	return report, nil
+}
+
+func (r *runCommand) runScenario(s *scenario.Scenario, name string) (results.Cell, error) {
+	if s.Runs == 0 {
+		run, err := r.play(s, name)
+		if err != nil {
+			return results.Cell{}, err
+		}
+		cell := ackcheck.CellOf(run)
+		if r.story || len(run.Unmet) > 0 {
+			cell.Story = run.Story
+		}
+		return cell, nil
+	}
+	o := r.options
+	if !r.cmd.Flags().Changed("runs") {
+		o.Runs = s.Runs
+	}
+	if s.Seed != 0 {
+		o.Seed = s.Seed
+	}
+	report, err := r.searchTemplates([]scenario.Scenario{*s}, o)
+	if err != nil {
+		return results.Cell{}, err
+	}
+	return report.Cells[0], nil
+}
+
+// loadAll reads the scenarios, and lays the command line's settings over them.
+func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
+	given, err := r.settings.given(r.cmd)
+	if err != nil {
+		return nil, err
+	}
+	var all []*scenario.Scenario
+	for _, path := range paths {
+		some, err := r.load(path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	for _, s := range all {
+		for _, setting := range given {
+			if err := s.Settings.Set(setting.Name, setting.Value); err != nil {
+				return nil, err
+			}
+		}
+		changed := r.cmd.Flags().Changed
+		if changed("elr") {
+			s.Settings.ELR = r.settings.elr
+		}
+		if changed("bug") {
+			s.Settings.Bug = r.settings.bug
+		}
+		if changed("seed") {
+			s.Seed = r.search.seed
+		}
+		if err := s.Validate(); err != nil {
+			return nil, err
+		}
+		for _, warning := range s.Settings.Warnings() {
+			warn(r.cmd, s.File+": "+warning)
+		}
+	}
+	return all, nil
+}
+
+func (r *runCommand) load(path string) ([]*scenario.Scenario, error) {
+	if path == "-" {
+		s, err := r.loadStdin()
+		return []*scenario.Scenario{s}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		s, err := scenario.Load(path)
+		return []*scenario.Scenario{s}, err
+	}
+	var found []*scenario.Scenario
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if ext := strings.ToLower(filepath.Ext(file)); err != nil || entry.IsDir() || ext != ".yaml" && ext != ".yml" {
+			return err
+		}
+		s, err := scenario.Load(file)
+		found = append(found, s)
+		return err
+	})
+	if err == nil && found == nil {
+		err = fmt.Errorf("%s: the folder holds no .yaml file", path)
+	}
+	return found, err
+}
+
+func (r *runCommand) loadStdin() (s *scenario.Scenario, err error) {
+	const pastAnyLimit = 16 << 20
+	type input struct {
+		data []byte
+		err  error
+	}
+	read := make(chan input, 1)
+	go func() {
+		data, err := io.ReadAll(io.LimitReader(r.cmd.InOrStdin(), pastAnyLimit))
+		read <- input{data, err}
+	}()
+	select {
+	case <-r.cmd.Context().Done():
+		return nil, r.cmd.Context().Err()
+	case in := <-read:
+		if in.err != nil {
+			return nil, in.err
+		}
+		return scenario.Parse("stdin", in.data)
+	}
+}
+
+// fileName makes a user's name for a scenario safe as that of a file.
+func fileName(name string) string {
+	safe := strings.Map(func(c rune) rune {
+		if c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' {
+			return c
+		}
+		return '-'
+	}, name)
+	if safe = strings.Trim(safe[:min(len(safe), 100)], "-"); safe == "" {
+		return "scenario"
+	}
+	return safe
+}

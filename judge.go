@@ -1,0 +1,176 @@
+package ackcheck
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// validate adds to a scenario's own checks what only the checker knows.
+func validate(s *scenario.Scenario) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	if name := s.Expect.Anomaly; name != "" && name != crashed && !slices.Contains(checker.Kinds(), checker.Kind(name)) {
+		return fmt.Errorf("%s: expect: there is no anomaly called %q; there are %v", s.File, name, checker.Kinds())
+	}
+	return nil
+}
+
+// crashed stands where the name of an anomaly would, for a node that panicked or ran away.
+const crashed = "crash"
+
+// judge checks the history, and only then holds what was found against the promise.
+func (r *runner) judge() {
+	run := &r.result
+	run.Report = r.checker.Check(&r.history, r.options.Check)
+	run.Doubts = append(run.Doubts, run.Report.Doubts...)
+	switch {
+	case run.Report.LostCommitted > 0:
+		run.Loss = scenario.CommittedLoss
+	case run.Report.Lost > 0:
+		run.Loss = scenario.TailLoss
+	default:
+		run.Loss = scenario.NoLoss
+	}
+
+	class, lossy, classed := r.scenario.Class()
+	if run.BeyondClass = class.Budgeted() && r.unclean > lossy; run.BeyondClass {
+		class, classed = scenario.Outage, classed && class == scenario.Power // No class holds a wipe and a kill.
+	}
+	for _, a := range run.Report.Anomalies {
+		var promise scenario.Promise
+		if r.options.Promise != nil {
+			promise = *r.options.Promise
+		} else if classed {
+			promise = r.kafkaPromise(a.Partition, class, lossy)
+		}
+		if r.breaks(promise, &a) {
+			run.Violations = append(run.Violations, a)
+		}
+	}
+
+	switch {
+	case len(run.Violations) > 0 || run.Crash != "":
+		run.Verdict = checker.Invalid
+	case len(run.Doubts) > 0 && run.Loss == scenario.NoLoss:
+		run.Verdict = checker.Inconclusive
+	default:
+		run.Verdict = checker.Valid
+	}
+	r.expectRun()
+	r.count()
+}
+
+// kafkaPromise is what holds under every configuration that the partition had during the run.
+func (r *runner) kafkaPromise(p history.Partition, class scenario.FaultClass, lossy int) scenario.Promise {
+	settings := r.scenario.Settings
+	promise := settings.Promise(p, class, lossy)
+	for i := range r.scenario.Steps {
+		step := &r.scenario.Steps[i]
+		if step.Do == scenario.Elect && step.Partition == p {
+			return scenario.Promise{}
+		}
+		if step.Do == scenario.Set {
+			settings.Topics = slices.Clone(settings.Topics)
+			topic, _ := settings.Locate(step.Partition)
+			topic.Overrides = append(slices.Clip(topic.Overrides), step.Setting)
+			if !settings.Promise(p, class, lossy).Committed {
+				return scenario.Promise{}
+			}
+		}
+	}
+	return promise
+}
+
+func (r *runner) breaks(promise scenario.Promise, a *checker.Anomaly) bool {
+	var send *history.Op
+	for _, i := range []int{a.Op, a.Against} {
+		if i >= 0 && send == nil && r.history.Ops[i].Kind == history.Send {
+			send = &r.history.Ops[i]
+		}
+	}
+	switch a.Kind {
+	case checker.PhantomRead, checker.AbortedRead, checker.NoRecovery:
+		return true
+	case checker.LostWrite:
+		return a.Committed && promise.Committed || promise.Acknowledged && (send == nil || send.Acks == r.scenario.Settings.Acks)
+	case checker.Duplicate, checker.NonmonotonicSend:
+		if send == nil {
+			send = r.sendOf(a.Value)
+		}
+		// Kafka does not deduplicate across producer epochs, and says so.
+		return promise.Idempotent && (send == nil || send.Acks == history.AcksAll && !slices.Contains(r.renumbered, send.Client))
+	default:
+		return promise.Committed
+	}
+}
+
+func (r *runner) sendOf(v history.Value) *history.Op {
+	for i := range r.history.Ops {
+		if op := &r.history.Ops[i]; op.Kind == history.Send && op.Value == v {
+			return op
+		}
+	}
+	return nil
+}
+
+func (r *runner) expectRun() {
+	want, run := &r.scenario.Expect, &r.result
+	unmet := func(format string, args ...string) {
+		run.Unmet = append(run.Unmet, fmt.Sprintf("%s: expected "+format, r.scenario.File, args[0], args[1]))
+	}
+	if want.Loss != "" && want.Loss != run.Loss {
+		unmet("loss %s, got %s", string(want.Loss), string(run.Loss))
+	}
+	if want.Anomaly != "" && !shows(run, want.Anomaly) {
+		unmet("the anomaly %s, got %s", want.Anomaly, "none of that kind")
+	}
+	for _, n := range r.named {
+		name, op := r.scenario.Steps[n.step].Record, &r.history.Ops[n.op]
+		if slices.Contains(want.Lost, name) && (op.Outcome != history.OK || !r.absent(op)) {
+			unmet("%s to be lost, but it was %s", name, map[bool]string{true: "kept", false: "never acknowledged"}[op.Outcome == history.OK])
+		}
+		if slices.Contains(want.Kept, name) && r.absent(op) {
+			unmet("%s to be kept, but it is %s", name, "absent from a final read")
+		}
+	}
+}
+
+func (r *runner) absent(send *history.Op) bool {
+	return slices.ContainsFunc(r.history.Ops, func(op history.Op) bool {
+		return op.Kind == history.FinalRead && op.Outcome == history.OK && op.Partition == send.Partition && !holds(op.Records, send.Value)
+	})
+}
+
+func shows(run *results.Run, anomaly string) bool {
+	return run.Report.Counts[checker.Kind(anomaly)] > 0 || anomaly == crashed && run.Crash != ""
+}
+
+func (r *runner) count() {
+	c, run := &r.counts, &r.result
+	tally := func(n *int, is bool) {
+		if is {
+			*n++
+		}
+	}
+	c.Runs++
+	c.FaultsFired += run.Faults
+	c.RecordsAcknowledged += run.Report.Acknowledged
+	c.StaleReads += run.Report.StaleReads
+	tally(&c.Violations, run.Verdict == checker.Invalid)
+	tally(&c.RunsInconclusive, run.Verdict == checker.Inconclusive)
+	if run.BeyondClass {
+		c.RunsBeyondClass++
+		return
+	}
+	c.RecordsLost += run.Report.Lost
+	c.Duplicates += run.Report.Counts[checker.Duplicate]
+	tally(&c.RunsLosingAcked, run.Loss != scenario.NoLoss)
+	tally(&c.RunsLosingCommitted, run.Loss == scenario.CommittedLoss)
+	tally(&c.RunsNotLinearizable, run.Report.Counts[checker.NotLinearizable] > 0)
+}

@@ -1,0 +1,98 @@
+package ackcheck
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// remedy is one change of settings that might prevent a failure.
+type remedy struct {
+	name  string
+	apply func(*scenario.Scenario)
+}
+
+func setting(name, value string) remedy {
+	return remedy{name + "=" + value, func(s *scenario.Scenario) {
+		_ = s.Settings.Set(name, value) // These names and values are all valid.
+		s.Settings.Topics = slices.Clone(s.Settings.Topics)
+		for i := range s.Settings.Topics {
+			t := &s.Settings.Topics[i]
+			t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o scenario.Setting) bool { return o.Name == name })
+		}
+		for i := range s.Steps {
+			if name == "acks" {
+				s.Steps[i].Acks = nil
+			}
+		}
+	}}
+}
+
+// remedies lists the changes that are left to make, cheapest first.
+func remedies(s *scenario.Scenario, p history.Partition) []remedy {
+	var list []remedy
+	offer := func(applies bool, r remedy) {
+		if applies {
+			list = append(list, r)
+		}
+	}
+	config := s.Settings.Effective(p)
+	topic, _ := s.Settings.Locate(p)
+	lax := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Acks != nil && *step.Acks != history.AcksAll })
+	offer(s.Settings.Bug != "" && !s.Settings.BugFixed, remedy{"the fix for " + s.Settings.Bug, func(s *scenario.Scenario) { s.Settings.BugFixed = true }})
+	offer(config.Unclean, setting("unclean.leader.election.enable", "false"))
+	offer(s.Settings.Acks != history.AcksAll || lax, setting("acks", "all"))
+	offer(!s.Settings.ELR, remedy{"eligible.leader.replicas.version=1", func(s *scenario.Scenario) { s.Settings.ELR = true }})
+	offer(config.MinISR < topic.RF, setting("min.insync.replicas", strconv.Itoa(config.MinISR+1)))
+	offer(config.FlushMessages != 1, setting("flush.messages", "1"))
+	return list
+}
+
+// prevention replays a failing scenario with one setting changed, or failing that
+// with more and more, and words what stopped the failure under every timing seed.
+func (r *runner) prevention(run *results.Run, p history.Partition) string {
+	replayer := newRunner(r.ctx, r.backend, Options{Check: r.options.Check})
+	anomaly, failing := anomalyName(run), run.Scenario
+	prevents := func(changes []remedy) bool {
+		s := *failing
+		s.Steps = slices.Clone(s.Steps)
+		for i := range s.Steps {
+			s.Steps[i].Optional = true
+		}
+		for _, change := range changes {
+			change.apply(&s)
+		}
+		for range nemesis.TimingSeeds {
+			if again, err := replayer.run(&s); err != nil || again.Loss != scenario.NoLoss || shows(again, anomaly) {
+				return false
+			}
+			s.Seed++
+		}
+		return true
+	}
+
+	all := remedies(failing, p)
+	for i := range all {
+		if prevents(all[i : i+1]) {
+			return "Prevented by " + all[i].name + ": with that, the same schedule does no harm."
+		}
+	}
+	if len(all) < 2 || !prevents(all) {
+		return "No setting prevented this when the schedule was replayed."
+	}
+	for i := len(all) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(all), i, i+1); prevents(fewer) {
+			all = fewer
+		}
+	}
+	names := make([]string, len(all))
+	for i, change := range all {
+		names[i] = change.name
+	}
+	return "No one setting prevents it. Together, " + strings.Join(names, " and ") + " do."
+}

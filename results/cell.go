@@ -1,0 +1,48 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// NewCell returns an empty cell for a scenario's settings and fault class, going
+// by its first topic. With a nil promise it takes Kafka's.
+func NewCell(s *scenario.Scenario, promise *scenario.Promise) Cell {
+	class, lossy, classed := s.Class()
+	topic, config := s.Settings.Topics[0], s.Settings.TopicConfig
+	for _, o := range topic.Overrides {
+		_ = config.Set(o.Name, o.Value) // The scenario was validated.
+	}
+	c := Cell{
+		Name: s.Name, Acks: s.Settings.Acks, MinISR: config.MinISR, Unclean: config.Unclean, RF: topic.RF, ELR: s.Settings.ELR,
+		Fsync: config.FlushMessages == 1, Faults: class, Lossy: max(lossy, 1), Partitions: s.Settings.PartitionCount(),
+		Brokers: s.Settings.BrokerCount(), Bug: s.Settings.Bug, Counts: NewCounts(),
+	}
+	for _, setting := range s.Settings.Changed() {
+		shown := slices.Contains([]string{"acks", "min.insync.replicas", "unclean.leader.election.enable"}, setting.Name)
+		if !shown && setting.String() != "flush.messages=1" {
+			c.Settings = append(c.Settings, setting.String())
+		}
+	}
+	if promise == nil && classed {
+		promise = new(s.Settings.Promise(0, class, lossy))
+	}
+	if promise != nil {
+		c.Promised, c.PromisedAcked = promise.Committed, promise.Acknowledged
+	}
+	return c
+}
+
+// Slug names the cell in a form that is safe for a file.
+func (c Cell) Slug() string {
+	if c.Bug != "" {
+		return c.Bug
+	}
+	slug := fmt.Sprintf("acks-%s-min-isr-%d", c.Acks, c.MinISR)
+	if c.Unclean {
+		slug += "-unclean"
+	}
+	return slug + "-" + string(c.Faults)
+}

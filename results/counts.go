@@ -1,0 +1,121 @@
+// Package results holds the outcomes of runs and searches as plain data, and
+// writes them as reports.
+package results
+
+import (
+	"math/bits"
+	"time"
+)
+
+// Counts is what some runs added up to. Times are simulated, in milliseconds,
+// summed over partitions, and end at healing.
+type Counts struct {
+	Runs             int `json:"runs"`
+	RunsInconclusive int `json:"runs_inconclusive"`
+	// RunsLosingAcked includes RunsLosingCommitted.
+	RunsLosingAcked     int `json:"runs_losing_acked"`
+	RunsLosingCommitted int `json:"runs_losing_committed"`
+	RunsNotLinearizable int `json:"runs_not_linearizable"`
+	// RunsBeyondClass had more unclean stops than their class holds. They are
+	// judged as an outage, and their losses are not in the counts above.
+	RunsBeyondClass int `json:"runs_beyond_class"`
+	// Violations counts the runs that broke a promise.
+	Violations int   `json:"violations"`
+	Events     int64 `json:"events"`
+
+	FaultsFired         int `json:"faults_fired"`
+	StepsSkipped        int `json:"steps_skipped"`
+	RecordsAcknowledged int `json:"records_acknowledged"`
+	RecordsLost         int `json:"records_lost"`
+	Duplicates          int `json:"duplicates"`
+	StaleReads          int `json:"stale_reads"`
+	// Errors counts the operations that ended in each error, by Kafka's name.
+	Errors     map[string]int `json:"errors"`
+	AckLatency Latency        `json:"ack_latency"`
+
+	OfflineMillis         int64 `json:"offline_ms"`
+	RefusingWritesMillis  int64 `json:"refusing_writes_ms"`
+	UnderReplicatedMillis int64 `json:"under_replicated_ms"`
+	ISRShrinks            int   `json:"isr_shrinks"`
+	ISRExpansions         int   `json:"isr_expansions"`
+	// ISRsOfOne counts the times that an ISR came down to a single broker.
+	ISRsOfOne int            `json:"isrs_of_one"`
+	Elections map[string]int `json:"elections"`
+	// Marks counts how often each rare branch of the protocol was reached.
+	Marks map[string]int `json:"marks"`
+}
+
+// NewCounts returns zero counts that are ready to be added to.
+func NewCounts() Counts {
+	return Counts{Errors: map[string]int{}, Elections: map[string]int{}, Marks: map[string]int{}}
+}
+
+// Add adds other to c, which came from NewCounts. The order of adding does not matter.
+func (c *Counts) Add(other *Counts) {
+	c.Runs += other.Runs
+	c.RunsInconclusive += other.RunsInconclusive
+	c.RunsLosingAcked += other.RunsLosingAcked
+	c.RunsLosingCommitted += other.RunsLosingCommitted
+	c.RunsNotLinearizable += other.RunsNotLinearizable
+	c.RunsBeyondClass += other.RunsBeyondClass
+	c.Violations += other.Violations
+	c.Events += other.Events
+	c.FaultsFired += other.FaultsFired
+	c.StepsSkipped += other.StepsSkipped
+	c.RecordsAcknowledged += other.RecordsAcknowledged
+	c.RecordsLost += other.RecordsLost
+	c.Duplicates += other.Duplicates
+	c.StaleReads += other.StaleReads
+	c.OfflineMillis += other.OfflineMillis
+	c.RefusingWritesMillis += other.RefusingWritesMillis
+	c.UnderReplicatedMillis += other.UnderReplicatedMillis
+	c.ISRShrinks += other.ISRShrinks
+	c.ISRExpansions += other.ISRExpansions
+	c.ISRsOfOne += other.ISRsOfOne
+	addAll(c.Errors, other.Errors)
+	addAll(c.Elections, other.Elections)
+	addAll(c.Marks, other.Marks)
+	c.AckLatency.add(&other.AckLatency)
+}
+
+func addAll(to, from map[string]int) {
+	for name, n := range from {
+		to[name] += n
+	}
+}
+
+// Latency is a histogram of the time from a send to its acknowledgement.
+type Latency struct {
+	// P50Millis and P99Millis are upper bounds: the top of the bucket that holds the percentile.
+	P50Millis int64 `json:"p50_ms"`
+	P99Millis int64 `json:"p99_ms"`
+	MaxMillis int64 `json:"max_ms"`
+	// Buckets[i] counts latencies below 2^i ms that are not in an earlier bucket.
+	Buckets [24]int `json:"buckets"`
+}
+
+// Note counts one latency. The percentiles follow when the Counts are added up.
+func (l *Latency) Note(d time.Duration) {
+	ms := d.Milliseconds()
+	l.Buckets[min(bits.Len64(uint64(ms)), len(l.Buckets)-1)]++
+	l.MaxMillis = max(l.MaxMillis, ms)
+}
+
+func (l *Latency) add(other *Latency) {
+	total := 0
+	for i, n := range other.Buckets {
+		l.Buckets[i] += n
+		total += l.Buckets[i]
+	}
+	l.MaxMillis = max(l.MaxMillis, other.MaxMillis)
+	below := 0
+	for i, n := range l.Buckets {
+		if below*2 < total {
+			l.P50Millis = 1 << i
+		}
+		if below*100 < total*99 {
+			l.P99Millis = 1 << i
+		}
+		below += n
+	}
+}

@@ -1,0 +1,104 @@
+package results
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Run is the outcome of one scenario.
+type Run struct {
+	Scenario *scenario.Scenario
+	History  *history.History
+	Report   checker.Report
+	// Verdict is Invalid if a promise was broken. A loss that no promise covers
+	// leaves it Valid, and shows in Loss.
+	Verdict checker.Verdict
+	Loss    scenario.Loss
+	// Violations are the anomalies that break a promise.
+	Violations []checker.Anomaly
+	// Crash says how the system under test panicked or ran away, which is a violation too.
+	Crash string
+	// Doubts says why the run proves less than it should.
+	Doubts []string
+	// Unmet lists the scenario's expectations that did not hold.
+	Unmet []string
+	// BeyondClass says that the run had more unclean stops than its class holds,
+	// and was judged as an outage.
+	BeyondClass bool
+	// Steps says what became of each step of the scenario.
+	Steps []StepOutcome
+	// Faults counts those that fired.
+	Faults int
+	Counts Counts
+	// Story is set if it was asked for.
+	Story *Story
+}
+
+// StepOutcome is what became of one step.
+type StepOutcome struct {
+	Fired bool
+	At    time.Duration
+	// Target and Peer are the nodes that a fault's roles turned out to be.
+	Target, Peer scenario.Nodes
+	// Outcome is that of a send or a read.
+	Outcome history.Outcome
+	// InISR says that a fault's target was in the ISR when it was hit, or joined
+	// it within a broker session, before the controller could know of the fault.
+	InISR bool
+}
+
+// Story is a run as an operator would follow it, for one partition.
+type Story struct {
+	// Lines is the story in at most about 25 lines of plain text.
+	Lines []string `json:"lines"`
+	// Replicas are the partition's brokers, lowest first.
+	Replicas []history.BrokerID `json:"replicas"`
+	// Record names the record that the story follows, if there is one, and
+	// Offset is where it was stored, or -1.
+	Record  string         `json:"record,omitempty"`
+	Offset  history.Offset `json:"offset"`
+	Moments []Moment       `json:"moments"`
+}
+
+// Moment is one happening in a story, and the partition just after it.
+type Moment struct {
+	Millis int64      `json:"ms"`
+	Kind   MomentKind `json:"kind"`
+	Text   string     `json:"text"`
+	// Leader is 0 while the partition is offline.
+	Leader history.BrokerID   `json:"leader"`
+	ISR    []history.BrokerID `json:"isr"`
+	ELR    []history.BrokerID `json:"elr"`
+	// HighWatermark is -1 until a leader has reported one.
+	HighWatermark history.Offset `json:"high_watermark"`
+	// Replicas matches Story.Replicas.
+	Replicas []ReplicaState `json:"replicas"`
+}
+
+// MomentKind says what a Moment is.
+type MomentKind string
+
+// The kinds of Moment.
+const (
+	MomentStart     MomentKind = "start"
+	MomentFault     MomentKind = "fault"
+	MomentCure      MomentKind = "cure"
+	MomentStep      MomentKind = "step"      // an operator's command, or a step that was skipped
+	MomentPartition MomentKind = "partition" // the leader, the ISR or the ELR changed
+	MomentClient    MomentKind = "client"    // a send or a read ended
+	MomentCopies    MomentKind = "copies"    // a broker gained or lost the story's record
+	MomentFinding   MomentKind = "finding"
+)
+
+// ReplicaState is one broker at one Moment.
+type ReplicaState struct {
+	// Faults names the faults that it is under, such as "pause".
+	Faults []scenario.Action `json:"faults,omitempty"`
+	LogEnd history.Offset    `json:"log_end"`
+	// Records names what its log holds from the offset From on: a window round the story's record.
+	From    history.Offset `json:"from"`
+	Records []string       `json:"records"`
+}

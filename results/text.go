@@ -1,0 +1,112 @@
+package results
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// DefaultSeed is the seed of a search that names none.
+const DefaultSeed = 1
+
+// command returns the command line that searches one cell again.
+func (r *Report) command(c *Cell) string {
+	words := []string{"ackcheck run --acks", c.Acks.String(), "--min-isr", fmt.Sprint(c.MinISR), "--faults", string(c.Faults)}
+	add := func(when bool, more ...string) {
+		if when {
+			words = append(words, more...)
+		}
+	}
+	add(c.Unclean, "--unclean")
+	add(c.RF != 3, "--rf", fmt.Sprint(c.RF))
+	add(c.Brokers != c.RF, "--brokers", fmt.Sprint(c.Brokers))
+	add(c.Partitions != 1, "--partitions", fmt.Sprint(c.Partitions))
+	add(!c.ELR, "--elr=false")
+	add(c.Fsync, "--fsync")
+	add(c.Lossy > 1, "--lossy", fmt.Sprint(c.Lossy))
+	add(c.Bug != "", "--bug", markup.Shell(c.Bug))
+	for _, setting := range c.Settings {
+		add(true, "--set", markup.Shell(setting))
+	}
+	add(r.Seed != DefaultSeed, "--seed", fmt.Sprint(r.Seed))
+	add(r.Exhaustive > 0, "--exhaustive", fmt.Sprint(r.Exhaustive))
+	add(r.Exhaustive == 0 && !r.Partial && (r.Command == "run" || c.Violations > 0), "--runs", fmt.Sprint(r.Runs))
+	add(r.Partial && c.Counterexample != nil, "--runs", fmt.Sprint(max(c.Runs, (c.Counterexample.Block+1)*512)))
+	return strings.Join(words, " ")
+}
+
+// Heading names a cell: its scenario, or else its settings and fault class.
+func (c *Cell) Heading() string {
+	if c.Name != "" {
+		return c.Name
+	}
+	return fmt.Sprintf("acks=%s, min ISR %d, unclean election %s, %s faults", c.Acks, c.MinISR, onOff(c.Unclean), c.Faults)
+}
+
+// Details returns what `ackcheck run` prints about one of the report's cells,
+// below its status: the figures of a search, and any story.
+func (r *Report) Details(c *Cell) []string {
+	var lines []string
+	if c.Name == "" || c.Runs > 1 {
+		lines = c.figures()
+	}
+	story := c.Story
+	if x := c.Counterexample; x != nil && (c.Status() != Passed || c.Name == "" || x.Loss != scenario.NoLoss || c.Story != nil) {
+		story = x.Story
+		lines = append(lines, "", "The story, with "+plural(x.Faults, "fault")+":")
+	} else if story != nil {
+		lines = append(lines, "", "The story:")
+	}
+	if story != nil {
+		lines = append(lines, story.Lines...)
+	}
+	if c.Counterexample != nil && c.Name == "" && !r.Live {
+		lines = append(lines, "", "To repeat it: "+r.command(c)+"  (--out DIR saves its scenario)")
+	}
+	if len(lines) > 0 && lines[0] == "" {
+		lines = lines[1:]
+	}
+	return lines
+}
+
+func (c *Cell) figures() []string {
+	seconds := func(ms int64) time.Duration { return time.Duration(ms/int64(max(c.Runs, 1))) * time.Millisecond }
+	lines := []string{
+		fmt.Sprintf("runs       %d: %d lost acknowledged records, %d committed ones, %d not linearizable, %d inconclusive",
+			c.Runs, c.RunsLosingAcked, c.RunsLosingCommitted, c.RunsNotLinearizable, c.RunsInconclusive),
+		fmt.Sprintf("records    %d acknowledged, %d lost, %d duplicated", c.RecordsAcknowledged, c.RecordsLost, c.Duplicates),
+		fmt.Sprintf("latency    half within %d ms, 99%% within %d ms, longest %d ms", c.AckLatency.P50Millis, c.AckLatency.P99Millis, c.AckLatency.MaxMillis),
+		fmt.Sprintf("faults     %d fired, %d steps skipped", c.FaultsFired, c.StepsSkipped),
+		fmt.Sprintf("each run   %s offline, %s refusing writes, %s under-replicated",
+			seconds(c.OfflineMillis), seconds(c.RefusingWritesMillis), seconds(c.UnderReplicatedMillis)),
+		fmt.Sprintf("ISR        %d shrinks (%d to one broker), %d expansions", c.ISRShrinks, c.ISRsOfOne, c.ISRExpansions),
+	}
+	if n, ok := c.Marks["log-truncated"]; ok {
+		lines = append(lines, fmt.Sprintf("logs       %d truncations", n))
+	}
+	lines = append(lines, tally("elections  ", c.Elections)...)
+	lines = append(lines, tally("errors     ", c.Errors)...)
+	if c.RunsBeyondClass > 0 {
+		lines = append(lines, fmt.Sprintf("apart      %s had an extra unclean stop, and counted as an outage", plural(c.RunsBeyondClass, "run")))
+	}
+	return lines
+}
+
+func tally(title string, counts map[string]int) []string {
+	if len(counts) == 0 {
+		return []string{title + "none"}
+	}
+	var lines []string
+	for names := range slices.Chunk(slices.Sorted(maps.Keys(counts)), 3) {
+		for i, name := range names {
+			names[i] = fmt.Sprint(counts[name], " ", name)
+		}
+		lines, title = append(lines, title+strings.Join(names, ", ")), strings.Repeat(" ", len(title))
+	}
+	return lines
+}

@@ -1,0 +1,110 @@
+package results
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Status is whether a cell or a report passes.
+type Status string
+
+// The statuses.
+const (
+	Passed       Status = "PASS"
+	Failed       Status = "FAIL"
+	Inconclusive Status = "INCONCLUSIVE"
+)
+
+// Status judges the cell.
+func (c *Cell) Status() Status {
+	status, _ := c.judge()
+	return status
+}
+
+// Reason says in one line why the cell has its status.
+func (c *Cell) Reason() string {
+	_, reason := c.judge()
+	return reason
+}
+
+func (c *Cell) judge() (Status, string) {
+	of := fmt.Sprintf(" in %s", plural(c.Runs, "run"))
+	switch {
+	case len(c.Unmet) > 0:
+		return Failed, strings.Join(c.Unmet, "; ")
+	case c.Violations > 0 && !c.ExpectsFailure:
+		return Failed, fmt.Sprintf("a promise was broken in %d of %s", c.Violations, plural(c.Runs, "run"))
+	case c.Runs == 0:
+		return Inconclusive, "no run finished"
+	case c.Runs == c.RunsInconclusive || c.Expects && c.StepsMissed:
+		return Inconclusive, strings.Join(c.Doubts, "; ")
+	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked == 0):
+		return Passed, "every expectation was met"
+	case c.RunsLosingCommitted > 0 && c.FailOn != "":
+		return Failed, fmt.Sprintf("committed records were lost in %d of %s", c.RunsLosingCommitted, plural(c.Runs, "run"))
+	case c.RunsLosingAcked > 0 && c.FailOn == scenario.TailLoss:
+		return Failed, fmt.Sprintf("acknowledged records were lost in %d of %s", c.RunsLosingAcked, plural(c.Runs, "run"))
+	case c.RunsLosingAcked > 0:
+		return Passed, "records were lost, and no promise was broken" + of
+	case c.PromisedAcked:
+		return Passed, "no loss" + of
+	default:
+		return Passed, "not found, not promised: no loss turned up" + of
+	}
+}
+
+// Status is the worst of the cells'. A search that was cut short before any cell failed is inconclusive.
+func (r *Report) Status() Status {
+	status := Passed
+	if r.Interrupted {
+		status = Inconclusive
+	}
+	for i := range r.Cells {
+		switch c := &r.Cells[i]; {
+		case c.Status() == Failed:
+			return Failed
+		case c.Status() == Inconclusive && (r.Shard == nil || c.Runs > 0): // Another shard has that cell.
+			status = Inconclusive
+		}
+	}
+	return status
+}
+
+// Label is what the table shows for the cell.
+func (c *Cell) Label() string {
+	var label string
+	switch {
+	case c.RunsLosingCommitted > 0:
+		label = "LOST"
+	case c.RunsLosingAcked > 0:
+		label = "tail"
+	case c.Violations > 0:
+		label = "anomaly"
+	case c.Runs == c.RunsInconclusive:
+		return "? inconclusive"
+	case c.PromisedAcked:
+		return "no loss"
+	default:
+		return "not found"
+	}
+	if c.Counterexample != nil {
+		label += fmt.Sprintf(" (%d)", c.Counterexample.Faults)
+	}
+	if c.Violations > 0 {
+		label = "!! " + label
+	}
+	return label
+}
+
+func plural(n int, noun string) string {
+	digits := fmt.Sprint(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if n == 1 {
+		return digits + " " + noun
+	}
+	return digits + " " + noun + "s"
+}

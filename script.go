@@ -1,0 +1,191 @@
+package ackcheck
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// This file carries out the nemesis's moves, and holds steps to their expectations.
+
+// namedSend is a send or read step's operation.
+type namedSend struct{ step, op int }
+
+// readAttempts is how often a read step tries, since a consumer's metadata may be old.
+const readAttempts = 5
+
+func (r *runner) acksOf(step *scenario.Step) history.Acks {
+	if step.Acks != nil {
+		return *step.Acks
+	}
+	return r.scenario.Settings.Acks
+}
+
+func (r *runner) perform(m nemesis.Move) {
+	if r.err != nil {
+		return
+	}
+	step, outcome := &r.scenario.Steps[m.Step], &r.result.Steps[m.Step]
+	switch {
+	case m.Skipped:
+		r.counts.StepsSkipped++
+		if !step.Optional {
+			r.result.Doubts = append(r.result.Doubts, r.at(step)+"its trigger or its target never came")
+			r.diary.note(r, results.MomentStep, "skipped, as it never became possible: "+step.String())
+		}
+		return
+	case m.Cure:
+		r.noteFault(&m)
+		r.err = r.cluster.Cure(m.Action)
+		return
+	}
+	outcome.Fired, outcome.At = true, r.cluster.Now()
+	switch step.Do {
+	case scenario.Send:
+		r.start(m.Step, cluster.Request{Kind: history.Send, Client: r.producerFor(r.acksOf(step)), Partition: step.Partition})
+		return
+	case scenario.Read:
+		r.start(m.Step, cluster.Request{Kind: history.Poll, Client: r.reader, Partition: step.Partition, Rewind: true})
+		return
+	case scenario.Wait, scenario.Cure:
+	default:
+		if step.Do.IsFault() {
+			r.result.Faults++
+			outcome.Target, outcome.Peer = outcome.Target|m.Action.Target, m.Action.Peer
+			outcome.InISR = r.cluster.Partition(step.Partition).ISR&outcome.Target != 0
+		}
+		r.noteFault(&m)
+		if err := r.cluster.Apply(m.Action); err != nil {
+			r.err = fmt.Errorf("%s%w", r.at(step), err)
+		}
+	}
+	r.expectView(step)
+	if !step.Do.IsFault() && step.Do != scenario.Cure {
+		r.nemesis.Proceed()
+	}
+}
+
+// noteLateJoiners finds the targets that joined the ISR before the controller could know of their fault.
+func (r *runner) noteLateJoiners(p history.Partition) {
+	isr := r.cluster.Partition(p).ISR
+	for i := range r.result.Steps {
+		if s := &r.result.Steps[i]; s.Target&isr != 0 && r.scenario.Steps[i].Partition == p && r.cluster.Now()-s.At <= r.scenario.Settings.SessionTimeout*9/8 {
+			s.InISR = true
+		}
+	}
+}
+
+func (r *runner) noteFault(m *nemesis.Move) {
+	note := string(m.Action.Do)
+	if r.options.Story || r.options.Trace != nil {
+		note = describeMove(m) // A search has no time for words.
+		if r.options.Trace != nil {
+			r.options.Trace(r.cluster.Now(), "== "+note)
+		}
+		r.diary.move(r, m, note)
+	}
+	if m.Action.Do.IsFault() {
+		r.record(history.Op{Kind: history.Fault, Outcome: history.OK, Offset: history.NoOffset, Epoch: history.NoEpoch, Note: note})
+	}
+}
+
+func (r *runner) start(step int, request cluster.Request) {
+	op := r.submit(request)
+	r.named = append(r.named, namedSend{step, op})
+	if r.scenario.Steps[step].NoWait {
+		r.nemesis.Proceed()
+	} else {
+		r.awaited = op
+	}
+}
+
+func (r *runner) scriptedOutcome(index int) {
+	i := slices.IndexFunc(r.named, func(n namedSend) bool { return n.op == index })
+	if i < 0 {
+		return
+	}
+	n, op := r.named[i], &r.history.Ops[index]
+	step := &r.scenario.Steps[n.step]
+	if step.Do == scenario.Read && op.Outcome != history.OK && (i < readAttempts-1 || r.named[i-readAttempts+1].step != n.step) {
+		r.start(n.step, cluster.Request{Kind: history.Poll, Client: r.reader, Partition: step.Partition, Rewind: true})
+		return
+	}
+	r.result.Steps[n.step].Outcome = op.Outcome
+	r.diary.scripted(r, index)
+	r.expectOutcome(step, op)
+	r.expectView(step)
+	if index == r.awaited {
+		r.awaited = -1
+		r.nemesis.Proceed()
+	}
+}
+
+func (r *runner) expectOutcome(step *scenario.Step, op *history.Op) {
+	want := &step.Expect
+	if want.Outcome != nil && *want.Outcome != op.Outcome {
+		r.unmet(step, "the outcome", want.Outcome.String(), describeOutcome(op))
+	}
+	if want.Error != "" && want.Error != op.Note {
+		r.unmet(step, "the error", want.Error, describeOutcome(op))
+	}
+	if want.Records != nil {
+		if got := r.recordNames(op.Records); op.Outcome != history.OK {
+			r.unmet(step, "the records", fmt.Sprint(want.Records), describeOutcome(op))
+		} else if !slices.Equal(got, want.Records) {
+			r.unmet(step, "the records", fmt.Sprint(want.Records), fmt.Sprint(got))
+		}
+	}
+}
+
+func (r *runner) expectView(step *scenario.Step) {
+	state := r.cluster.Partition(step.Partition)
+	expect := func(what string, want *scenario.Nodes, got scenario.Nodes) {
+		if want != nil && *want != got {
+			r.unmet(step, what, want.String(), got.String())
+		}
+	}
+	expect("the leader", step.Expect.Leader, scenario.Brokers(state.Leader))
+	expect("the ISR", step.Expect.ISR, state.ISR)
+	expect("the ELR", step.Expect.ELR, state.ELR)
+}
+
+func (r *runner) unmet(step *scenario.Step, what, want, got string) {
+	r.result.Unmet = append(r.result.Unmet, fmt.Sprintf("%sexpected %s %s, got %s", r.at(step), what, want, got))
+}
+
+// at begins a message about a step.
+func (r *runner) at(step *scenario.Step) string {
+	if step.Line == 0 {
+		return fmt.Sprintf("step {%s}: ", step)
+	}
+	return fmt.Sprintf("%s:%d: ", r.scenario.File, step.Line)
+}
+
+// recordName is the name that a send step gave a record, or else its number.
+func (r *runner) recordName(v history.Value) string {
+	for _, n := range r.named {
+		if op := &r.history.Ops[n.op]; op.Kind == history.Send && op.Value == v {
+			return r.scenario.Steps[n.step].Record
+		}
+	}
+	return "#" + strconv.FormatInt(int64(v), 10)
+}
+
+func (r *runner) recordNames(records []history.Record) []string {
+	names := make([]string, len(records))
+	for i, record := range records {
+		names[i] = r.recordName(record.Value)
+	}
+	return names
+}
+
+func (r *runner) sleep(d time.Duration) {
+	r.await(r.cluster.Now()+d, func() bool { return false })
+}
