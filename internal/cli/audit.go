@@ -1,0 +1,237 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/audit"
+	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// auditFormat is a value of --format, and the file that --out gives it.
+type auditFormat struct {
+	name, file string
+	write      func(*audit.Report, io.Writer) error
+}
+
+var auditFormats = []auditFormat{
+	{"text", "audit.txt", (*audit.Report).WriteText},
+	{"json", "audit.json", (*audit.Report).WriteJSON},
+	{"markdown", "audit.md", (*audit.Report).WriteMarkdown},
+	{"junit", "audit.xml", (*audit.Report).WriteJUnit},
+}
+
+type auditFlags struct {
+	format, out, acks, version, waiverFile string
+	require, profiles, exclude, waive      []string
+	rf, minISR                             int
+	unclean, fsync, elr                    bool
+	search                                 auditSearch
+}
+
+func newAudit() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit PATH...",
+		Short: "Judge the topics in your own configuration files",
+		Long: `Read Kafka settings from files, folders and stdin (-), work out each topic's
+configuration, and simulate it under every class of faults.
+
+It reads broker and producer properties, Spring YAML, the output of kafka-topics,
+kafka-configs and kafka-features, Strimzi resources and compose files. It only
+reads text, and connects to nothing. docs/audit.md has the details.
+
+A topic passes if it survives process faults, with RF and effective min ISR at least 2.
+
+Exit status: 0 every topic passed or is waived, 1 a topic failed, 2 bad usage or
+input, 3 a value is unknown, an input was not read, or no topic was found.`,
+		Example: `  ackcheck audit deploy/kafka src/main/resources/application.yaml
+  kafka-topics --bootstrap-server kafka:9092 --describe | ackcheck audit --require disk -
+  helm template . | ackcheck audit --waive 'metrics=rebuilt every minute' --format markdown -`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("audit needs a file, a folder, or - for stdin")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := f.run(cmd, args)
+			if exitStatus(err) == 2 { // It may name a file that the user has never looked at.
+				return errors.New(markup.Terminal(err.Error()))
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&f.require, "require", nil, "also require surviving this `CLASS`: power, disk or outage (repeatable)")
+	flags.StringArrayVar(&f.waive, "waive", nil, "accept a topic that does not pass, as `TOPIC=REASON` (repeatable)")
+	flags.StringVar(&f.waiverFile, "waivers", "", "read waivers from this YAML `FILE`")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "in folders, pass over names and paths that match `GLOB` (repeatable)")
+	flags.StringSliceVar(&f.profiles, "profile", nil, "an active Spring profile's `NAME` (default: the weakest profile)")
+	flags.StringVar(&f.acks, "acks", "", "the producers' acks, `0|1|all`, where the inputs leave it unknown")
+	flags.IntVar(&f.rf, "rf", 0, "the replication factor, where the inputs leave it unknown")
+	flags.IntVar(&f.minISR, "min-isr", 0, "min.insync.replicas, where the inputs leave it unknown")
+	flags.BoolVar(&f.unclean, "unclean", false, "unclean election, where the inputs leave it unknown; --unclean=false for off")
+	flags.BoolVar(&f.fsync, "fsync", false, "flush.messages=1, where the inputs leave it unknown")
+	flags.StringVar(&f.version, "kafka-version", "", "the cluster's Kafka `VERSION` (default: from the inputs, or "+input.Modelled.String()+")")
+	flags.BoolVar(&f.elr, "elr", false, "eligible leader replicas; --elr=false for off (default: from the inputs and the version)")
+	flags.IntVar(&f.search.runs, "runs", auditRuns, "runs for each distinct configuration and class of faults")
+	flags.Uint64Var(&f.search.seed, "seed", 1, "the seed of the search")
+	flags.IntVar(&f.search.jobs, "jobs", 0, "runs in parallel (default: one for each core)")
+	flags.StringVar(&f.format, "format", "text", "text, json, markdown or junit")
+	flags.StringVar(&f.out, "out", "", "also write every format, and a scenario for each story, into `DIR`")
+	return cmd
+}
+
+func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
+	var format *auditFormat
+	for i := range auditFormats {
+		if strings.EqualFold(f.format, auditFormats[i].name) {
+			format = &auditFormats[i]
+		}
+	}
+	if format == nil {
+		return fmt.Errorf("--format must be text, json, markdown or junit, not %q", f.format)
+	}
+	options, err := f.options(cmd.Flags().Changed)
+	if err != nil {
+		return err
+	}
+	inventory, err := auditRead(cmd.Context(), paths, cmd.InOrStdin(), f.exclude)
+	if err != nil {
+		return err
+	}
+	report, err := audit.Run(inventory, options, f.search.simulator(cmd))
+	if err != nil {
+		return err
+	}
+	if f.out != "" {
+		if err := auditSave(f.out, report); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+	}
+	switch err := format.write(report, cmd.OutOrStdout()); {
+	case err != nil:
+		return err
+	case report.Verdict == audit.Pass:
+		return nil
+	case report.Verdict == audit.Fail:
+		return errFailed
+	default:
+		return errInconclusive
+	}
+}
+
+func (f *auditFlags) options(given func(flag string) bool) (o audit.Options, err error) {
+	o.Seed, o.Profiles = f.search.seed, f.profiles
+	if f.search.runs < 1 || f.search.jobs < 0 {
+		return o, errors.New("--runs and --jobs must be at least 1")
+	}
+	if o.Missing, err = f.missing(given); err != nil {
+		return o, err
+	}
+	if given("elr") {
+		o.ELR = &f.elr
+	}
+	if given("kafka-version") {
+		if o.Version, err = input.ParseVersion(f.version); err != nil {
+			return o, fmt.Errorf("--kafka-version: %w", err)
+		}
+	}
+	for _, name := range f.require {
+		class, err := scenario.ParseFaultClass(name)
+		if err != nil {
+			return o, fmt.Errorf("--require: %w", err)
+		}
+		o.Require = append(o.Require, class)
+	}
+	if f.waiverFile != "" {
+		if o.Waivers, err = audit.LoadWaivers(f.waiverFile); err != nil {
+			return o, err
+		}
+	}
+	for _, text := range f.waive {
+		waiver, err := audit.ParseWaiver(text)
+		if err != nil {
+			return o, fmt.Errorf("--waive: %w", err)
+		}
+		o.Waivers = append(o.Waivers, waiver)
+	}
+	return o, nil
+}
+
+// missing returns the values that flags supply.
+func (f *auditFlags) missing(given func(flag string) bool) (map[input.Setting]int64, error) {
+	if given("rf") && (f.rf < 1 || f.rf > scenario.MaxRF) {
+		return nil, fmt.Errorf("--rf must be from 1 to %d, not %d", scenario.MaxRF, f.rf)
+	}
+	if given("min-isr") && f.minISR < 1 {
+		return nil, fmt.Errorf("--min-isr must be at least 1, not %d", f.minISR)
+	}
+	acks, err := history.ParseAcks(f.acks)
+	if given("acks") && err != nil {
+		return nil, fmt.Errorf("--%w", err)
+	}
+	values := map[input.Setting]int64{}
+	supply := func(flag string, s input.Setting, n int64) {
+		if given(flag) {
+			values[s] = n
+		}
+	}
+	supply("rf", input.RF, int64(f.rf))
+	supply("min-isr", input.MinISR, int64(f.minISR))
+	supply("acks", input.Acks, int64(acks))
+	supply("unclean", input.Unclean, map[bool]int64{false: 0, true: 1}[f.unclean])
+	supply("fsync", input.FlushMessages, map[bool]int64{false: input.Never, true: 1}[f.fsync])
+	return values, nil
+}
+
+// auditRead works on a goroutine of its own, so that an interrupt ends even a read that blocks.
+func auditRead(ctx context.Context, paths []string, stdin io.Reader, exclude []string) (*input.Inventory, error) {
+	var inventory *input.Inventory
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		inventory, err = input.Read(paths, stdin, exclude)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return inventory, err
+	case <-ctx.Done():
+		return nil, errors.New("interrupted")
+	}
+}
+
+func auditSave(dir string, report *audit.Report) error {
+	for _, format := range auditFormats {
+		if err := atomicfile.Write(filepath.Join(dir, format.file), func(w io.Writer) error { return format.write(report, w) }); err != nil {
+			return err
+		}
+	}
+	for _, trial := range report.Trials {
+		for _, cell := range trial.Cells {
+			if cell.Loss == nil {
+				continue
+			}
+			if err := atomicfile.Write(filepath.Join(dir, cell.Loss.File), func(w io.Writer) error {
+				_, err := io.WriteString(w, cell.Loss.Scenario)
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
