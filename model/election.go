@@ -90,7 +90,7 @@ func (c *controller) chooseLeader(s *partitionState, mode electionMode) (history
 		return b, cluster.PreferredElection
 	}
 	if b := first(s.isr & scenario.Brokers(s.leader)); b != 0 {
-		return b, s.election
+		return b, ""
 	}
 	if b := first(s.isr); b != 0 {
 		return b, cluster.CleanElection

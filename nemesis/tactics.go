@@ -1,6 +1,8 @@
 package nemesis
 
 import (
+	"slices"
+
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -14,6 +16,15 @@ func (d *drawer) schedule() {
 		rng.Pick(&d.Rand, d.blind, d.blind, d.erode, d.erode, d.erode, d.blackout, d.churn, d.churn, d.ambush, d.ambush)()
 	}
 	d.linger()
+
+	// A run in which nothing fires proves nothing, so the first fault needs no luck.
+	if i := slices.IndexFunc(d.steps, func(s scenario.Step) bool { return s.Do.IsFault() }); i >= 0 {
+		first := &d.steps[i]
+		first.When, first.Within = scenario.Condition{}, scenario.Span{}
+		if role := first.Target.Role; role == scenario.RoleOutOfSync || role == scenario.RoleEligible || role == scenario.RoleLastLeader {
+			first.Target = d.role(scenario.RoleReplica)
+		}
+	}
 }
 
 // linger lets the last fault take effect before the run heals.

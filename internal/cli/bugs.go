@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/lipgloss"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
@@ -95,9 +94,8 @@ func listBugs(cmd *cobra.Command, bugs []model.Bug) error {
 		table = append(table, []string{b.Name, b.Source, string(b.Origin), b.About})
 	}
 	var text strings.Builder
-	palette{lipgloss.NewRenderer(cmd.OutOrStdout())}.columns(&text, table)
-	_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
-	return err
+	columns(&text, table)
+	return show(cmd.OutOrStdout(), text.String())
 }
 
 // huntAll returns the hunts that finished before any interruption.
@@ -152,12 +150,12 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string
 			Bugs    []*bughunt.Result `json:"bugs"`
 		}{results.Version, hunts})
 	} else {
-		palette{lipgloss.NewRenderer(cmd.OutOrStdout())}.columns(&text, table)
+		columns(&text, table)
 		for _, line := range stories {
 			fmt.Fprintln(&text, line)
 		}
 	}
-	if _, err := fmt.Fprint(cmd.OutOrStdout(), text.String()); err != nil {
+	if err := show(cmd.OutOrStdout(), text.String()); err != nil {
 		return err
 	}
 	return verdict

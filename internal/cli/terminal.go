@@ -5,18 +5,21 @@ import (
 	"io"
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
+	"charm.land/lipgloss/v2"
 
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/results"
 )
 
-// palette colours words that carry their meaning without it. It is plain unless
-// it writes to a terminal, and under NO_COLOR.
-type palette struct{ renderer *lipgloss.Renderer }
+// show prints text, with its colours only on a terminal and without NO_COLOR.
+func show(w io.Writer, text string) error {
+	_, err := lipgloss.Fprint(w, text)
+	return err
+}
 
-func (p palette) paint(text string) string {
-	style := p.renderer.NewStyle()
+// paint colours words that carry their meaning without it.
+func paint(text string) string {
+	style := lipgloss.NewStyle()
 	switch word, _, _ := strings.Cut(text, " "); word {
 	case "LOST", "FAIL", "!!", "MISSED":
 		style = style.Foreground(lipgloss.Color("1")).Bold(true)
@@ -33,7 +36,7 @@ func (p palette) paint(text string) string {
 }
 
 // columns lays a table out with two spaces between its columns.
-func (p palette) columns(b *strings.Builder, table [][]string) {
+func columns(b *strings.Builder, table [][]string) {
 	var widths []int
 	for _, row := range table {
 		for i, cell := range row {
@@ -46,14 +49,13 @@ func (p palette) columns(b *strings.Builder, table [][]string) {
 	for _, row := range table {
 		var line string
 		for i, cell := range row {
-			line += p.paint(cell) + strings.Repeat(" ", widths[i]+2-lipgloss.Width(markup.Terminal(cell)))
+			line += paint(cell) + strings.Repeat(" ", widths[i]+2-lipgloss.Width(markup.Terminal(cell)))
 		}
 		fmt.Fprintln(b, strings.TrimRight(line, " "))
 	}
 }
 
 func writeText(report *results.Report, w io.Writer) error {
-	p := palette{lipgloss.NewRenderer(w)}
 	var b strings.Builder
 	lines := func(indent string, lines ...string) {
 		for _, line := range lines {
@@ -63,7 +65,7 @@ func writeText(report *results.Report, w io.Writer) error {
 	lines("", report.Assumptions())
 	if report.Command == "matrix" {
 		lines("", report.Headline(), "")
-		p.columns(&b, report.Table())
+		columns(&b, report.Table())
 		lines("", "")
 		lines("", report.Legend()...)
 	}
@@ -73,9 +75,8 @@ func writeText(report *results.Report, w io.Writer) error {
 		if len(details) > 0 || i == 0 || len(report.Details(&report.Cells[i-1])) > 0 {
 			lines("", "")
 		}
-		fmt.Fprintf(&b, "%s  %s\n", p.paint(string(c.Status())), markup.Terminal(c.Heading()+": "+c.Reason()))
+		fmt.Fprintf(&b, "%s  %s\n", paint(string(c.Status())), markup.Terminal(c.Heading()+": "+c.Reason()))
 		lines("  ", details...)
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return show(w, b.String())
 }
