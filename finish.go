@@ -22,6 +22,7 @@ func (r *runner) finish() {
 	}
 	r.record(history.Op{Kind: history.Heal, Outcome: history.OK, Offset: history.NoOffset, Epoch: history.NoEpoch})
 	r.drain()
+	r.sleep(r.timeInFlight())
 
 	deadline := r.deadline()
 	partitions := history.Partition(r.scenario.Settings.PartitionCount())
@@ -33,6 +34,22 @@ func (r *runner) finish() {
 	for p := range partitions {
 		r.readFinally(p, markers[p])
 	}
+}
+
+// timeInFlight is how long a record sent with acks=0 may still be on its way. It
+// is acknowledged already, so reading any sooner would take it for lost.
+func (r *runner) timeInFlight() time.Duration {
+	if !slices.Contains(r.clients, cluster.Client{Producer: true, Acks: history.AcksNone}) {
+		return 0
+	}
+	longest := 2*time.Second + r.traits.Patience/10
+	for i := range r.scenario.Steps {
+		step := &r.scenario.Steps[i]
+		if longest += step.Delay.Under(&r.scenario.Settings.Config); step.Do == scenario.SlowDisk {
+			longest += 3 * step.Delay.Under(&r.scenario.Settings.Config) // One event can write and sync several files.
+		}
+	}
+	return longest
 }
 
 // request submits a request and waits for its outcome.

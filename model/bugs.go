@@ -19,6 +19,9 @@ type Bug struct {
 	Anomaly string
 	// OutsideISR counts a run only if its lossy fault hit a broker outside the ISR.
 	OutsideISR bool
+	// Unhunted says that the bug needs too long a chain of faults for a search of
+	// the default size. It is hunted only when asked for by name.
+	Unhunted bool
 
 	rule rules
 	// masks are the later protections that hide the bug, and go off with it.
@@ -146,6 +149,6 @@ var bugs = []Bug{
 	}, {
 		Name: "equal-epoch-reapplied", Source: "Partition.makeLeader", Origin: Unfixed,
 		About:  "the late echo of one ISR change makes the leader forget the next",
-		Faults: scenario.Process, Anomaly: lostWrite, rule: ignoreEqualEpoch,
+		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: ignoreEqualEpoch,
 	},
 }

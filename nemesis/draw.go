@@ -142,8 +142,11 @@ func (d *drawer) mislead(t scenario.Target) scenario.Step {
 	}
 	s := scenario.Step{Do: scenario.Stall, Target: t, Peer: controller}
 	s.Traffic = rng.Pick(&d.Rand, scenario.Metadata, scenario.Metadata, scenario.Proposals, scenario.Proposals, scenario.Heartbeats, scenario.AllTraffic)
-	if d.OneIn(6) {
+	switch d.N(6) {
+	case 0:
 		s.Do, s.Delay = scenario.Slow, d.span()
+	case 1: // It is heard, and hears nothing.
+		s.Traffic, s.Direction = scenario.AllTraffic, scenario.Inbound
 	}
 	return s
 }

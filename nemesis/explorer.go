@@ -74,7 +74,11 @@ func (e *Explorer) begin(steps []scenario.Step, p history.Partition) {
 
 func (e *Explorer) followLead() scenario.Scenario {
 	paths := e.leads[e.N(len(e.leads))].paths
-	if i := slices.IndexFunc(e.leads, func(l leads) bool { return l.mark == cluster.MarkExposed }); i >= 0 && e.OneIn(4) {
+	favourite := cluster.MarkExposed
+	if len(e.traits.Marks) > 0 && !e.OneIn(3) {
+		favourite = rng.Pick(&e.Rand, e.traits.Marks...)
+	}
+	if i := slices.IndexFunc(e.leads, func(l leads) bool { return l.mark == favourite }); i >= 0 && !e.OneIn(3) {
 		paths = e.leads[i].paths
 	}
 	from := paths[max(e.N(len(paths)), e.N(len(paths)))] // Newer ones go deeper.

@@ -13,7 +13,7 @@ import (
 func (d *drawer) schedule() {
 	d.add(scenario.Step{Do: scenario.Wait, After: d.moment()})
 	for first := true; first || d.OneIn(5); first = false {
-		rng.Pick(&d.Rand, d.blind, d.blind, d.erode, d.erode, d.erode, d.blackout, d.churn, d.churn, d.ambush, d.ambush)()
+		rng.Pick(&d.Rand, d.blind, d.blind, d.erode, d.erode, d.erode, d.blackout, d.churn, d.fork, d.ambush, d.ambush)()
 	}
 	d.linger()
 
@@ -117,6 +117,26 @@ func (d *drawer) churn() {
 	}
 }
 
+// fork keeps the records from one follower and the news from another, and passes
+// the leadership round, with time for writes under each leader.
+func (d *drawer) fork() {
+	first := d.N(d.rf)
+	behind, deaf := scenario.Target{Role: scenario.RoleFollower, Pick: first}, scenario.Target{Role: scenario.RoleFollower, Pick: first + 1}
+	dwell := sessions(5 + 5*d.N(8))
+	if s := d.add(d.starve(behind)); !d.OneIn(4) {
+		s.Until = is(scenario.NewLeader)
+	}
+	s := d.add(rng.Pick(&d.Rand, d.mislead, d.silence)(deaf))
+	if s.After = dwell; d.OneIn(3) {
+		d.remedy(s)
+	}
+	d.add(d.move(behind))
+	for range 1 + d.N(2) {
+		d.add(d.move(rng.Pick(&d.Rand, lastLeader, lastLeader, d.role(scenario.RoleFollower)))).After = dwell
+	}
+	d.add(scenario.Step{Do: scenario.Wait, After: dwell})
+}
+
 // ambush upsets the cluster, and strikes in the middle of its recovery.
 func (d *drawer) ambush() {
 	for range 1 + d.N(2) {
@@ -142,6 +162,10 @@ func (d *drawer) pounce() {
 	victim := subject
 	if len(d.traits.Marks) == 0 {
 		victim = d.role(scenario.RoleFollower)
+	}
+	if d.OneIn(2) {
+		d.freeze(victim)
+		return
 	}
 	for i := range 1 + d.N(4) {
 		var s *scenario.Step
@@ -171,4 +195,20 @@ func (d *drawer) pounce() {
 			d.remedy(s)
 		}
 	}
+}
+
+// freeze holds up what the leader was telling or hearing, changes the facts
+// behind its back, and lets the old news arrive.
+func (d *drawer) freeze(victim scenario.Target) {
+	hold := d.add(d.mislead(leader))
+	hold.For = rng.Pick(&d.Rand, sessions(120+10*d.N(16)), sessions(120+10*d.N(16)), lags(110+10*d.N(6)))
+	wait := hold.For
+	if d.OneIn(2) {
+		d.restart(d.add(d.crash(victim)), !d.OneIn(3))
+	}
+	if !d.OneIn(4) {
+		d.add(d.starve(victim))
+	}
+	d.add(scenario.Step{Do: scenario.Wait, After: wait})
+	d.add(rng.Pick(&d.Rand, d.move(victim), d.move(victim), d.silence(leader))).After = d.moment()
 }

@@ -223,7 +223,8 @@ func (c *Config) Idempotent(acks history.Acks) bool {
 	return c.Idempotence && acks == history.AcksAll && c.Retries > 0
 }
 
-func (c *Config) validate() error {
+// validate works on a copy, since checking a field writes it back.
+func (c Config) validate() error {
 	for _, f := range c.fields() {
 		if err := f.set(f.get()); err != nil {
 			return err

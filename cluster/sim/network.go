@@ -85,7 +85,7 @@ func (w *world[M]) delay(l *link) time.Duration {
 	bits := l.rand.Uint64()
 	d := w.latency + w.latency*time.Duration(bits&0xff)>>8
 	switch {
-	case bits>>8&0x3f != 0:
+	case bits>>8&0x3f != 0 || !w.started:
 		return d
 	case bits>>14&0xf != 0:
 		return d + l.rand.LogBetween(time.Millisecond, 64*time.Millisecond)
@@ -214,6 +214,7 @@ func (w *world[M]) member(id NodeID) scenario.Nodes {
 
 // impair starts (+1) or ends (-1) a network fault.
 func (w *world[M]) impair(a *cluster.Action, sign int16) {
+	w.impaired += sign
 	w.eachLink(a, func(from, to NodeID, channel Channel) {
 		switch l := w.link(from, to, channel); a.Do {
 		case scenario.Cut:

@@ -14,6 +14,8 @@ type view struct {
 	newest history.Record
 	// reported says that a node names the leader, so that there is no need to guess.
 	reported bool
+	// exposed holds the ISR members that are known to lack newest.
+	exposed scenario.Nodes
 }
 
 func newView(replicas []history.BrokerID) view {
@@ -78,6 +80,9 @@ func (w *world[M]) commit(leader NodeID, p history.Partition, r history.Record) 
 	}
 	ev := w.emit(cluster.Committed)
 	ev.Partition, ev.Broker, ev.Record = p, history.BrokerID(leader), r
+	if w.impaired > 0 {
+		w.markExposed(p)
+	}
 }
 
 // ReportReady tells the driver that this server has registered with the
@@ -107,10 +112,12 @@ func (w *world[M]) markExposed(p history.Partition) {
 	if w.system.Records == nil || w.system.Controller == nil || v.newest.Offset == history.NoOffset {
 		return
 	}
+	known := v.exposed
+	v.exposed = 0
 	for b := range v.ISR.IDs() {
-		if n := &w.nodes[b]; n.node != nil {
-			w.scratch = w.system.Records(w.scratch[:0], &n.disk, p, v.newest.Offset)
-			if len(w.scratch) == 0 || w.scratch[0] != v.newest {
+		w.scratch = w.system.Records(w.scratch[:0], &w.nodes[b].disk, p, v.newest.Offset)
+		if len(w.scratch) == 0 || w.scratch[0] != v.newest {
+			if v.exposed |= scenario.Brokers(b); !known.Has(b) {
 				w.mark(cluster.MarkExposed, p, b)
 			}
 		}

@@ -45,15 +45,17 @@ type world[M any] struct {
 	// latency is this world's usual network delay, and syncTime its usual fsync.
 	latency, syncTime time.Duration
 
-	views   []view
-	scratch []history.Record
-	outbox  []cluster.Event
-	read    int // how much of outbox Next has returned
-	local   Event[M]
-	request cluster.Request
-	current NodeID // whose code is running, to blame a panic on
-	events  int64
-	err     error
+	started  bool
+	impaired int16 // how many network faults are in force
+	views    []view
+	scratch  []history.Record
+	outbox   []cluster.Event
+	read     int // how much of outbox Next has returned
+	local    Event[M]
+	request  cluster.Request
+	current  NodeID // whose code is running, to blame a panic on
+	events   int64
+	err      error
 }
 
 func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
@@ -100,12 +102,12 @@ func (w *world[M]) start() (err error) {
 		}
 		w.step()
 	}
-	w.runFor(20 * w.latency)
+	w.runFor(20 * (w.latency + w.syncTime))
 	for i := w.servers + 1; i < len(w.nodes); i++ {
 		w.boot(&w.nodes[i])
 	}
 	w.runFor(20 * w.latency)
-	w.outbox = w.outbox[:0]
+	w.outbox, w.started = w.outbox[:0], true
 	return w.err
 }
 

@@ -46,6 +46,8 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 				return fmt.Errorf("--jobs must be from 1 to %d, not %d", maxJobs, jobs)
 			case list:
 				return listBugs(cmd, bugs)
+			case len(names) == 0:
+				bugs = slices.DeleteFunc(bugs, func(b model.Bug) bool { return b.Unhunted })
 			}
 			if err := checkFolder(out); err != nil {
 				return err
