@@ -20,6 +20,8 @@ var formats = map[string]func(*results.Report, io.Writer) error{
 	"json":     (*results.Report).WriteJSON,
 	"markdown": (*results.Report).WriteMarkdown,
 	"csv":      (*results.Report).WriteCSV,
+	"html":     (*results.Report).WriteHTML,
+	"junit":    (*results.Report).WriteJUnit,
 }
 
 // outputFlags say where a report goes, and in what form.

@@ -33,6 +33,6 @@ Exit status: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newMatrix(), newRun(), newBugs(), newCheck(), newAudit())
+	root.AddCommand(newMatrix(), newRun(), newBugs(), newCheck(), newAudit(), newReport())
 	return root
 }

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+func newReport() *cobra.Command {
+	var output outputFlags
+	cmd := &cobra.Command{
+		Use:   "report RESULT...",
+		Short: "Merge saved results and render them again",
+		Long: `Reads what matrix or run saved with --out or printed with --format json, and prints it in
+any format. A folder stands for every report.json below it, and - for standard input.
+
+Several results must be all the shards of one search, each once. They are merged into the
+report that the search gives on one machine, and the exit status is that search's.`,
+		Example: `  ackcheck matrix --shard 1/2 --out shards/1
+  ackcheck matrix --shard 2/2 --out shards/2
+  ackcheck report shards --format html > report.html`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("report needs a saved result, a folder of them, or - for stdin")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			var report *results.Report
+			done := make(chan error, 1)
+			go func() { // An interrupt must end even a read that blocks.
+				var err error
+				report, err = mergeSaved(paths, cmd.InOrStdin())
+				done <- err
+			}()
+			select {
+			case <-cmd.Context().Done():
+				return errors.New("interrupted")
+			case err := <-done:
+				if err != nil {
+					return errors.New(markup.Terminal(err.Error()))
+				}
+				return emit(cmd, report, &output)
+			}
+		},
+	}
+	output.register(cmd)
+	return cmd
+}
+
+func mergeSaved(paths []string, stdin io.Reader) (*results.Report, error) {
+	reports := map[string]*results.Report{}
+	for _, path := range paths {
+		files, err := savedFiles(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if reports[file] != nil {
+				return nil, fmt.Errorf("%s is given twice", file)
+			}
+			if reports[file], err = readSaved(file, stdin); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return results.Merge(reports)
+}
+
+func savedFiles(path string) ([]string, error) {
+	if path == "-" {
+		return []string{path}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	var files []string
+	// The separator has the walk enter a folder that is named through a symbolic link.
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && entry.Name() == "report.json" {
+			files = append(files, file)
+		}
+		return err
+	})
+	if err == nil && files == nil {
+		err = fmt.Errorf("%s: the folder holds no report.json", path)
+	}
+	return files, err
+}
+
+func readSaved(file string, stdin io.Reader) (*results.Report, error) {
+	if file == "-" {
+		return results.Read("stdin", stdin)
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // It was only read.
+	return results.Read(file, f)
+}
