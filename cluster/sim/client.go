@@ -15,12 +15,14 @@ const (
 )
 
 // stockClient speaks the protocol of Call. It follows redirects, and never
-// resends a record whose fate is unknown, so it causes no duplicates.
+// resends a record whose fate is unknown or that a later one has overtaken, so
+// it causes no duplicates and no reordering.
 type stockClient[M any] struct {
 	env       *Env[M]
 	leaders   []NodeID // the best guess, by partition
 	positions []history.Offset
-	tasks     []*task
+	lastSent  []history.Value
+	tasks     []*task // oldest first
 }
 
 // task is a request in progress.
@@ -40,6 +42,7 @@ func newStockClient[M any](env *Env[M], _ cluster.Client) Node[M] {
 		c.leaders = append(c.leaders, NodeID(v.Replicas[0]))
 	}
 	c.positions = make([]history.Offset, len(c.leaders))
+	c.lastSent = make([]history.Value, len(c.leaders))
 	return c
 }
 
@@ -55,14 +58,30 @@ func (c *stockClient[M]) Step(ev *Event[M]) {
 			c.giveUp(t, "NETWORK_EXCEPTION")
 		case t.due <= c.env.Now() && t.call != nil:
 			c.giveUp(t, "REQUEST_TIMED_OUT")
-		case t.due <= c.env.Now():
-			c.call(t)
 		}
 	}
-	if len(c.tasks) > 0 {
-		next := slices.MinFunc(c.tasks, func(a, b *task) int { return int(a.due - b.due) })
-		c.env.SetTimer(0, next.due-c.env.Now())
+	next := history.Never
+	for i, t := range c.tasks {
+		if t.call == nil && c.mustWait(t, c.tasks[:i]) {
+			continue
+		}
+		if t.call == nil && t.due <= c.env.Now() {
+			c.call(t)
+		}
+		next = min(next, t.due)
 	}
+	if next == history.Never {
+		c.env.StopTimer(0)
+	} else {
+		c.env.SetTimer(0, next-c.env.Now())
+	}
+}
+
+// mustWait reports whether a send could overtake an earlier one, by not following it down the same connection.
+func (c *stockClient[M]) mustWait(t *task, earlier []*task) bool {
+	return t.Kind == history.Send && slices.ContainsFunc(earlier, func(e *task) bool {
+		return e.Kind == history.Send && e.Partition == t.Partition && (e.call == nil || e.server != c.leaders[t.Partition] || e.redirects > 0)
+	})
 }
 
 func (c *stockClient[M]) begin(r cluster.Request) {
@@ -92,15 +111,18 @@ func (c *stockClient[M]) call(t *task) {
 	t.call = &Call{Partition: t.Partition, Value: t.Value, From: t.next()}
 	kind := Read
 	if t.Kind == history.Send {
-		kind = Append
+		kind, c.lastSent[t.Partition] = Append, t.Value
 	}
 	c.env.world.post(c.env, t.server, Data, kind).Call = t.call
 }
 
 func (c *stockClient[M]) handle(t *task, r reply) {
-	switch {
-	case r.status == statusNotLeader && t.Broker == 0 && t.redirects < maxRedirects:
+	if r.status == statusNotLeader {
 		c.moveOn(t, r.leader)
+	}
+	overtaken := t.Kind == history.Send && c.lastSent[t.Partition] != t.Value
+	switch {
+	case r.status == statusNotLeader && t.Broker == 0 && t.redirects < maxRedirects && !overtaken:
 		t.call, t.due = nil, c.env.Now()+time.Duration(min(t.redirects, 1))*redirectBackoff+tick
 		t.redirects++
 	case r.status == statusUnknown:

@@ -1,0 +1,111 @@
+// Package acktest searches a replicated log for lost records from go test.
+//
+// [Check] tests your own servers, and [Kafka] tests settings on the Kafka model.
+// A failure is shrunk, told as a story, and saved under testdata/ackcheck/ in a
+// folder named after the test. Saved scenarios are played first on every later
+// run, so commit them.
+//
+// The environment variables ACKCHECK_RUNS and ACKCHECK_SEED override the number
+// of runs and the seed. With -short a search takes at most 100 runs, and it
+// always stops before the test's deadline.
+package acktest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+const (
+	defaultRuns = 1000
+	shortRuns   = 100
+)
+
+// Options says what to test. The zero Options puts three servers with one
+// partition through 1,000 runs of process faults, and allows no anomaly.
+type Options struct {
+	// Faults is the class that schedules are drawn from.
+	Faults scenario.FaultClass
+	// Promise is what the system guarantees. The zero Promise stands for all of it:
+	// nothing acknowledged or committed is lost, duplicated or reordered.
+	Promise scenario.Promise
+	// Settings gives the servers and partitions, and the timeouts that the lengths
+	// of faults are scaled to. When nil, it is scenario.DefaultSettings.
+	Settings *scenario.Settings
+	Runs     int
+	Seed     uint64
+}
+
+// Check fails the test if the system breaks its promise, panics, never comes to
+// rest or is not deterministic, and also if the search proved too little. It
+// returns what the search counted, and the counterexample if there was one.
+//
+// Runs go one at a time. To use more cores, make the tests parallel.
+func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
+	t.Helper()
+	if system.Server == nil {
+		t.Error("acktest: the System has no Server")
+		return results.Cell{}
+	}
+	promise := cmp.Or(o.Promise, scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true})
+	c := &check{promise: &promise}
+	c.backend = sim.New(watch(system, &c.watchdog))
+	return c.report(t, o)
+}
+
+// Kafka fails the test unless the settings lose no acknowledged record under the
+// faults, on the model of Kafka. Each setting is "name=value", by Kafka's name,
+// and takes the place of the one in o.Settings. o.Promise must be zero: Kafka's
+// own applies, and settings that it does not cover fail even if no loss turns up.
+func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
+	t.Helper()
+	if o.Promise != (scenario.Promise{}) {
+		t.Error("acktest: Kafka's promise follows from its settings, so Options.Promise must be zero")
+		return results.Cell{}
+	}
+	o.Settings = new(o.settings())
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		if err := o.Settings.Set(name, value); err != nil {
+			t.Errorf("acktest: %v", err)
+			return results.Cell{}
+		}
+	}
+	return (&check{backend: model.Kafka()}).report(t, o)
+}
+
+func (o *Options) settings() scenario.Settings {
+	if o.Settings == nil {
+		return scenario.DefaultSettings()
+	}
+	return *o.Settings
+}
+
+// resolve fills in the defaults, and applies what was set from outside.
+func (o Options) resolve(short bool) (Options, error) {
+	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, defaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
+	if short {
+		o.Runs = min(o.Runs, shortRuns)
+	}
+	var err error
+	if text := os.Getenv("ACKCHECK_RUNS"); text != "" {
+		if o.Runs, err = strconv.Atoi(text); err != nil || o.Runs < 1 {
+			return o, fmt.Errorf("ACKCHECK_RUNS must be a whole number of at least 1, not %q", text)
+		}
+	}
+	if text := os.Getenv("ACKCHECK_SEED"); text != "" {
+		if o.Seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return o, fmt.Errorf("ACKCHECK_SEED must be a whole number of at least 0, not %q", text)
+		}
+	}
+	o.Faults, err = scenario.ParseFaultClass(string(o.Faults))
+	return o, err
+}

@@ -1,0 +1,100 @@
+package acktest
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+const determinismRules = "A node must not use goroutines, the wall clock, map order, global randomness or state that outlives a run."
+
+// maxTraceLines bounds the memory for a run that never comes to rest.
+const maxTraceLines = 1 << 18
+
+// sample is a run of the search that is played again.
+type sample struct {
+	scenario *scenario.Scenario
+	summary  string
+}
+
+// sampled picks the first runs, and then ever fewer, as tracing is slow.
+func sampled(run int) bool { return run <= 16 || run <= 1024 && run%64 == 0 || run%1024 == 0 }
+
+func sampleOf(run *results.Run) sample {
+	var end time.Duration
+	ops := run.History.Ops
+	if len(ops) > 0 {
+		end = ops[len(ops)-1].Call
+	}
+	return sample{run.Scenario, fmt.Sprintf("%s, with %d operations, the last at %s", run.Verdict, len(ops), end)}
+}
+
+// compare plays each sample twice more, and fails the test at the first difference.
+func (c *check) compare(out *outcome, samples []sample) error {
+	for i, s := range samples {
+		if i > 0 && passed(c.shrinkBy) {
+			break
+		}
+		var traces [2][]string
+		var run *results.Run
+		for j := range traces {
+			var err error
+			if traces[j], run, err = c.trace(s.scenario); err != nil {
+				return err
+			}
+		}
+		difference := firstDifference(traces[0], traces[1])
+		if again := sampleOf(run).summary; difference == "" && again != s.summary {
+			difference = fmt.Sprintf("a scenario ended differently when it was traced\n  first:  %s\n  second: %s", s.summary, again)
+			if run.Crash != "" {
+				difference += "\n" + run.Crash
+			}
+		}
+		if difference != "" {
+			out.failure, out.unsaved = "NOT DETERMINISTIC: "+difference+"\n"+determinismRules, s.scenario
+			out.cell.Counterexample = nil // It was shrunk by runs that do not repeat.
+			break
+		}
+	}
+	return nil
+}
+
+// trace returns every event of a run, and then what its clients saw.
+func (c *check) trace(s *scenario.Scenario) ([]string, *results.Run, error) {
+	var lines []string
+	run, err := c.play(s, ackcheck.Options{Trace: func(at time.Duration, line string) {
+		if len(lines) < maxTraceLines {
+			lines = append(lines, at.String()+" "+line)
+		}
+	}})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, op := range run.History.Ops {
+		lines = append(lines, fmt.Sprintf("operation %+v", op))
+	}
+	return lines, run, nil
+}
+
+// address matches a pointer inside a message, which differs between any two runs.
+var address = regexp.MustCompile(`0x[0-9a-f]{6,}`)
+
+func firstDifference(a, b []string) string {
+	line := func(lines []string, i int) string {
+		if i >= len(lines) {
+			return "(the run is over)"
+		}
+		return lines[i]
+	}
+	for i := range max(len(a), len(b)) {
+		x, y := line(a, i), line(b, i)
+		if x != y && address.ReplaceAllString(x, "0x") != address.ReplaceAllString(y, "0x") {
+			return fmt.Sprintf("two runs of one scenario differ at event %d\n  first:  %s\n  second: %s", i+1, x, y)
+		}
+	}
+	return ""
+}
