@@ -54,7 +54,10 @@ func (r *runner) timeInFlight() time.Duration {
 
 // request submits a request and waits for its outcome.
 func (r *runner) request(request cluster.Request) *history.Op {
-	i := r.submit(request)
+	return r.awaitOutcome(r.submit(request))
+}
+
+func (r *runner) awaitOutcome(i int) *history.Op {
 	r.await(r.deadline(), func() bool { return r.history.Ops[i].Return != history.Never })
 	return &r.history.Ops[i]
 }

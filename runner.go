@@ -42,13 +42,10 @@ type runState struct {
 	cluster  cluster.Cluster
 	err      error
 	// reader is the consumer for scripted and final reads.
-	reader    history.ClientID
-	lastValue history.Value
-	pending   int // requests without an outcome
-	// named maps the records of send steps to their operations, and awaited is
-	// the operation that the script is waiting for, or -1.
+	reader     history.ClientID
+	lastValue  history.Value
+	pending    int // requests without an outcome
 	named      []namedSend
-	awaited    int
 	renumbered []history.ClientID
 	unclean    int
 	diary      *diary
@@ -63,7 +60,7 @@ func (r *runner) run(s *scenario.Scenario) (*results.Run, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	r.runState = runState{scenario: s, awaited: -1, named: r.named[:0]}
+	r.runState = runState{scenario: s, named: r.named[:0]}
 	r.history = history.History{Ops: r.history.Ops[:0]}
 	steps := slices.Grow(r.result.Steps[:0], len(s.Steps))[:len(s.Steps)]
 	clear(steps)
@@ -242,7 +239,9 @@ func (r *runner) complete(result *cluster.Result) {
 		r.counts.AckLatency.Note(op.Return - op.Call)
 		r.nemesis.Acknowledged(op.Partition)
 	}
-	if len(r.named) > 0 || r.awaited >= 0 {
-		r.scriptedOutcome(result.ID)
+	for _, n := range r.named {
+		if n.op == result.ID {
+			r.stepEnded(n.step, n.op)
+		}
 	}
 }

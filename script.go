@@ -15,11 +15,8 @@ import (
 
 // This file carries out the nemesis's moves, and holds steps to their expectations.
 
-// namedSend is a send or read step's operation.
+// namedSend is a send step's operation.
 type namedSend struct{ step, op int }
-
-// readAttempts is how often a read step tries, since a consumer's metadata may be old.
-const readAttempts = 5
 
 func (r *runner) acksOf(step *scenario.Step) history.Acks {
 	if step.Acks != nil {
@@ -36,6 +33,7 @@ func (r *runner) perform(m nemesis.Move) {
 	switch {
 	case m.Skipped:
 		r.counts.StepsSkipped++
+		outcome.Skipped = true
 		if !step.Optional {
 			r.result.Doubts = append(r.result.Doubts, r.at(step)+"its trigger or its target never came")
 			r.diary.note(r, results.MomentStep, "skipped, as it never became possible: "+step.String())
@@ -49,12 +47,11 @@ func (r *runner) perform(m nemesis.Move) {
 	outcome.Fired, outcome.At = true, r.cluster.Now()
 	switch step.Do {
 	case scenario.Send:
-		r.start(m.Step, cluster.Request{Kind: history.Send, Client: r.producerFor(r.acksOf(step)), Partition: step.Partition})
-		return
+		r.sendStep(m.Step)
 	case scenario.Read:
-		r.start(m.Step, cluster.Request{Kind: history.Poll, Client: r.reader, Partition: step.Partition, Rewind: true})
-		return
+		r.readStep(m.Step)
 	case scenario.Wait, scenario.Cure:
+		r.expectView(step)
 	default:
 		if step.Do.IsFault() {
 			r.result.Faults++
@@ -65,9 +62,9 @@ func (r *runner) perform(m nemesis.Move) {
 		if err := r.cluster.Apply(m.Action); err != nil {
 			r.err = fmt.Errorf("%s%w", r.at(step), err)
 		}
+		r.expectView(step)
 	}
-	r.expectView(step)
-	if !step.Do.IsFault() && step.Do != scenario.Cure {
+	if !step.Do.IsFault() {
 		r.nemesis.Proceed()
 	}
 }
@@ -96,35 +93,35 @@ func (r *runner) noteFault(m *nemesis.Move) {
 	}
 }
 
-func (r *runner) start(step int, request cluster.Request) {
-	op := r.submit(request)
-	r.named = append(r.named, namedSend{step, op})
-	if r.scenario.Steps[step].NoWait {
-		r.nemesis.Proceed()
-	} else {
-		r.awaited = op
+func (r *runner) sendStep(index int) {
+	step := &r.scenario.Steps[index]
+	op := r.submit(cluster.Request{Kind: history.Send, Client: r.producerFor(r.acksOf(step)), Partition: step.Partition})
+	r.named = append(r.named, namedSend{index, op})
+	if !step.NoWait {
+		r.awaitOutcome(op)
 	}
 }
 
-func (r *runner) scriptedOutcome(index int) {
-	i := slices.IndexFunc(r.named, func(n namedSend) bool { return n.op == index })
-	if i < 0 {
-		return
+// readStep tries for as long as a request may take, since the consumer's metadata may be old.
+func (r *runner) readStep(index int) {
+	deadline := r.cluster.Now() + r.scenario.Settings.RequestTimeout
+	for r.err == nil {
+		op := r.submit(cluster.Request{Kind: history.Poll, Client: r.reader, Partition: r.scenario.Steps[index].Partition, Rewind: true})
+		if r.awaitOutcome(op).Outcome == history.OK || r.cluster.Now() >= deadline {
+			r.stepEnded(index, op)
+			return
+		}
+		r.sleep(500 * time.Millisecond)
 	}
-	n, op := r.named[i], &r.history.Ops[index]
-	step := &r.scenario.Steps[n.step]
-	if step.Do == scenario.Read && op.Outcome != history.OK && (i < readAttempts-1 || r.named[i-readAttempts+1].step != n.step) {
-		r.start(n.step, cluster.Request{Kind: history.Poll, Client: r.reader, Partition: step.Partition, Rewind: true})
-		return
-	}
-	r.result.Steps[n.step].Outcome = op.Outcome
-	r.diary.scripted(r, index)
-	r.expectOutcome(step, op)
+}
+
+// stepEnded takes in the outcome of a send or a read step.
+func (r *runner) stepEnded(index, op int) {
+	step := &r.scenario.Steps[index]
+	r.result.Steps[index].Outcome = r.history.Ops[op].Outcome
+	r.diary.scripted(r, op)
+	r.expectOutcome(step, &r.history.Ops[op])
 	r.expectView(step)
-	if index == r.awaited {
-		r.awaited = -1
-		r.nemesis.Proceed()
-	}
 }
 
 func (r *runner) expectOutcome(step *scenario.Step, op *history.Op) {
@@ -171,7 +168,7 @@ func (r *runner) at(step *scenario.Step) string {
 // recordName is the name that a send step gave a record, or else its number.
 func (r *runner) recordName(v history.Value) string {
 	for _, n := range r.named {
-		if op := &r.history.Ops[n.op]; op.Kind == history.Send && op.Value == v {
+		if op := &r.history.Ops[n.op]; op.Value == v {
 			return r.scenario.Steps[n.step].Record
 		}
 	}

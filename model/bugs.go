@@ -118,7 +118,7 @@ var bugs = []Bug{
 	}, {
 		Name: "stale-broker-epoch-joins-isr", Source: "KIP-903", Origin: FieldBug,
 		About:  "a broker joins the ISR on the strength of its former self's fetch",
-		Faults: scenario.Disk, Anomaly: lostWrite, rule: refuseStaleBrokerEpoch, tune: twoReplicas,
+		Faults: scenario.Disk, Anomaly: lostWrite, rule: refuseStaleBrokerEpoch,
 	}, {
 		Name: "last-replica-standing", Source: "KIP-966", Origin: BySetting,
 		About:  "without ELR, the last ISR member leads again whatever it lost",

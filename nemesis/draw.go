@@ -140,7 +140,7 @@ func (d *drawer) mislead(t scenario.Target) scenario.Step {
 	if !d.traits.Controller {
 		return d.partitionFrom(t)
 	}
-	s := scenario.Step{Do: scenario.Stall, Target: t, Peer: controller}
+	s := scenario.Step{Do: rng.Pick(&d.Rand, scenario.Stall, scenario.Stall, scenario.Cut), Target: t, Peer: controller}
 	s.Traffic = rng.Pick(&d.Rand, scenario.Metadata, scenario.Metadata, scenario.Proposals, scenario.Proposals, scenario.Heartbeats, scenario.AllTraffic)
 	switch d.N(6) {
 	case 0:

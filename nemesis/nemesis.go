@@ -72,7 +72,7 @@ func (p *Player) Reset(s *scenario.Scenario, c cluster.Cluster, traits cluster.T
 }
 
 // Proceed starts the wait for the next step. The player holds after every step
-// that is not a fault or a cure, so that the driver can finish it first.
+// that is not a fault, so that the driver can finish it first.
 func (p *Player) Proceed() {
 	now := p.cluster.Now()
 	p.held, p.fireAt, p.armedAt, p.due = false, history.Never, len(p.sightings), now
@@ -173,7 +173,7 @@ func (p *Player) tryStep(now time.Duration) {
 	}
 	p.next++
 	p.Proceed()
-	p.held = len(p.moves) == 1 && !p.moves[0].Skipped && !step.Do.IsFault() && step.Do != scenario.Cure
+	p.held = !p.moves[0].Skipped && !step.Do.IsFault()
 }
 
 // fire emits a step's moves, if its target is there.
@@ -183,8 +183,8 @@ func (p *Player) fire(step *scenario.Step) bool {
 		Delay: step.Delay.Under(&p.scenario.Settings.Config), Partition: step.Partition, Setting: step.Setting,
 	}
 	switch {
-	case step.Do == scenario.Cure:
-		return p.cureStep(step)
+	case step.Do == scenario.Cure && !p.cureStep(step):
+		return false
 	case !step.Do.IsFault():
 		p.moves = append(p.moves, Move{Step: p.next, Action: action})
 		return true

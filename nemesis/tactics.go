@@ -127,6 +127,9 @@ func (d *drawer) fork() {
 		s.Until = is(scenario.NewLeader)
 	}
 	s := d.add(rng.Pick(&d.Rand, d.mislead, d.silence)(deaf))
+	if s.Do.OnNetwork() && d.traits.Controller && d.OneIn(2) {
+		s.Do, s.Delay, s.Peer, s.Traffic = scenario.Cut, scenario.Span{}, controller, scenario.Metadata
+	}
 	if s.After = dwell; d.OneIn(3) {
 		d.remedy(s)
 	}
@@ -201,6 +204,9 @@ func (d *drawer) pounce() {
 // behind its back, and lets the old news arrive.
 func (d *drawer) freeze(victim scenario.Target) {
 	hold := d.add(d.mislead(leader))
+	if hold.Traffic != scenario.AllTraffic && d.OneIn(2) {
+		hold.Do, hold.Delay, hold.Traffic = scenario.Stall, scenario.Span{}, scenario.Proposals
+	}
 	hold.For = rng.Pick(&d.Rand, sessions(120+10*d.N(16)), sessions(120+10*d.N(16)), lags(110+10*d.N(6)))
 	wait := hold.For
 	if d.OneIn(2) {

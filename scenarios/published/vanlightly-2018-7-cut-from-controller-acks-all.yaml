@@ -1,0 +1,11 @@
+version: 1
+about: >-
+  Jack Vanlightly, "How to Lose Messages on a Kafka Cluster" (2018), as re-run in
+  sarwarbhuiyan/blockade-kafka-failure-examples. Scenario 7, where ZooKeeper is the controller: none short.
+elr: false
+settings: {acks: all}
+workload: {shape: steady, producers: 1, interval: 200ms}
+steps:
+  - {cut: leader, from: controller, after: 2s}
+  - {wait: new-leader, after: 10s}
+expect: {loss: none}
