@@ -2,7 +2,6 @@ package results
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"strings"
 
@@ -29,7 +28,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 
 func statusCell(s Status) htmlpage.Cell { return htmlpage.Cell{Text: string(s), Tone: statusTones[s]} }
 
-// labelCell is good only where no loss was both promised and found.
+// labelCell is good only where the records are promised and conclusive runs kept them.
 func (c *Cell) labelCell() htmlpage.Cell {
 	tone := htmlpage.Unsure
 	switch {
@@ -49,6 +48,9 @@ func (r *Report) addMatrix(page *htmlpage.Page) {
 	const settingColumns = 3 // acks, min ISR and unclean election come before the cells
 	table, section := r.Table(), 0
 	page.Headline, page.Head, page.Notes = r.Headline(), table[0], r.Legend()
+	if r.Status() == Passed { // A bare PASS above losing cells would read as "nothing was lost".
+		page.Verdict.Text += ": no promise broken"
+	}
 	for i, row := range r.Rows() {
 		line := htmlpage.Row{Marked: row.Baseline()}
 		for _, text := range table[i+1] {
@@ -85,7 +87,7 @@ func (r *Report) addSection(page *htmlpage.Page, c *Cell) error {
 	story := c.Story
 	if x := c.Counterexample; x != nil {
 		story = x.Story
-		section.Reason = fmt.Sprintf("%s. This run needs %s.", strings.TrimSuffix(section.Reason, "."), plural(x.Faults, "fault"))
+		section.Reason += "; the run below has " + plural(x.Faults, "fault")
 	}
 	if story != nil && len(story.Moments) > 0 {
 		data, err := json.Marshal(story)

@@ -66,7 +66,7 @@ class Timeline {
   text(style, x, y, words) { this.add("text", { class: style, x, y }, words); }
 
   drawAxis() {
-    const every = Math.ceil(44 / this.column);
+    const every = Math.ceil((seconds(this.story.moments.at(-1)).length * 6.6 + 5) / this.column);
     this.text("faint", 0, 11, "time");
     this.text("faint", 0, 29, "step");
     this.story.moments.forEach((moment, i) => {
@@ -122,7 +122,7 @@ class Timeline {
     let keyX = Timeline.left;
     const key = words => {
       this.text("faint", keyX + 30, keyY, words);
-      keyX += 46 + words.length * 5.4;
+      keyX += 46 + words.length * 6;
     };
     this.add("rect", { class: "watermark", x: keyX, y: keyY - 6, width: 24, height: 12 });
     key("high watermark");
