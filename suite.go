@@ -18,7 +18,7 @@ func CellOf(run *results.Run) results.Cell {
 	c.Expects = !s.Expect.IsZero() || slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Expect.IsZero() })
 	c.ExpectsFailure = expectsFailure(&s.Expect)
 	for i, step := range run.Steps {
-		c.StepsMissed = c.StepsMissed || !step.Fired && !s.Steps[i].Optional
+		c.StepsMissed = c.StepsMissed || step.Skipped && !s.Steps[i].Optional
 	}
 	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss) {
 		c.Counterexample = counterexample(run, run.Story, &findings{})

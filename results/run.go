@@ -41,6 +41,8 @@ type Run struct {
 type StepOutcome struct {
 	Fired bool
 	At    time.Duration
+	// Skipped says that its trigger or its target never came. A cure step that acts is neither.
+	Skipped bool
 	// Target and Peer are the nodes that a fault's roles turned out to be.
 	Target, Peer scenario.Nodes
 	// Outcome is that of a send or a read.

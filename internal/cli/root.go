@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 	err := newRoot().ExecuteContext(ctx)
 	status := exitStatus(err)
 	if status == 2 {
@@ -30,9 +32,26 @@ func newRoot() *cobra.Command {
 records what the clients saw, and checks that history.
 
 Exit status: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newMatrix(), newRun(), newBugs(), newCheck(), newAudit(), newReport())
+	root.AddCommand(newMatrix(), newRun(), newBugs(), newCheck(), newAudit(), newConform(), newReport())
 	return root
+}
+
+// version is the module's, as the Go toolchain stamped it.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// collectLessOften suits a search, which keeps a few megabytes alive and makes
+// garbage fast: at Go's default it would collect hundreds of times a second.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }

@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/cluster/live"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/conformance"
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+const (
+	// matrixAgreement allows for counterexamples that hang on a race, which a JVM may run the other way.
+	matrixAgreement = 90
+	maxTries        = 1000
+	maxClusters     = 64
+)
+
+var conformFormats = map[string]func(*conformance.Report, io.Writer) error{
+	"text":     (*conformance.Report).WriteText,
+	"markdown": (*conformance.Report).WriteMarkdown,
+	"json":     (*conformance.Report).WriteJSON,
+}
+
+type conformCommand struct {
+	options                conformance.Options
+	kafkaHome, format, out string
+	all, list              bool
+	cmd                    *cobra.Command
+}
+
+func newConform() *cobra.Command {
+	var c conformCommand
+	c.cmd = &cobra.Command{
+		Use:   "conform [SCENARIO...]",
+		Short: "Replay the simulator's losses on real Kafka, each with a control",
+		Long: `Runs the default matrix in the simulator, and replays its distinct counterexamples on real
+brokers. With files or folders, replays those scenarios instead. Each loss has a control: the
+same schedule under the nearest settings that promise no loss. It fails if a control loses a
+record, if a promise is broken, or if real brokers differ on a file or on over a tenth of the
+counterexamples. Ctrl-C reports what had finished.`,
+		Example: `  ackcheck conform --kafka-home ~/kafka --jobs 2 --out conformance
+  ackcheck conform --tries 5 --format markdown scenarios/real
+  ackcheck conform --list`,
+		RunE: func(_ *cobra.Command, paths []string) error { return c.run(paths) },
+	}
+	flags := c.cmd.Flags()
+	flags.StringVar(&c.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
+	flags.IntVar(&c.options.Tries, "tries", 1, "runs of each scenario on real brokers, and one more if none agrees")
+	flags.IntVar(&c.options.ControlTries, "control-tries", 1, "runs of each control, and one more if none is conclusive")
+	flags.IntVar(&c.options.Jobs, "jobs", 1, "clusters at once")
+	flags.BoolVar(&c.all, "all", false, "replay every cell's counterexample, not only the distinct ones")
+	flags.BoolVar(&c.list, "list", false, "only show what would be replayed, which needs no Kafka")
+	flags.StringVar(&c.format, "format", "text", "what to print: text, markdown, json")
+	flags.StringVar(&c.out, "out", "", "save conformance.json, the scenarios, and each try's history and broker logs in this `folder`")
+	complete(c.cmd, "format", "text", "markdown", "json")
+	return c.cmd
+}
+
+func (c *conformCommand) check(paths []string) error {
+	c.format = strings.ToLower(c.format)
+	switch o := &c.options; {
+	case conformFormats[c.format] == nil:
+		return fmt.Errorf("--format must be text, markdown or json, not %q", c.format)
+	case o.Tries < 1 || o.Tries > maxTries:
+		return fmt.Errorf("--tries must be from 1 to %d, not %d", maxTries, o.Tries)
+	case o.ControlTries < 1 || o.ControlTries > maxTries:
+		return fmt.Errorf("--control-tries must be from 1 to %d, not %d", maxTries, o.ControlTries)
+	case o.Jobs < 1 || o.Jobs > maxClusters:
+		return fmt.Errorf("--jobs must be from 1 to %d, not %d", maxClusters, o.Jobs)
+	case c.all && len(paths) > 0:
+		return errors.New("--all is for the matrix, and cannot go with scenario files")
+	}
+	return checkFolder(c.out)
+}
+
+func (c *conformCommand) run(paths []string) (err error) {
+	if err := c.check(paths); err != nil {
+		return err
+	}
+	var kafka *live.Backend
+	if !c.list {
+		if kafka, err = live.New(live.Options{KafkaHome: c.kafkaHome}); err != nil {
+			return err
+		}
+	}
+	report, err := c.plan(paths)
+	if c.cmd.Context().Err() != nil {
+		warn(c.cmd, "interrupted before any run on real brokers")
+		return errInconclusive
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.saveScenarios(report); err != nil {
+		return err
+	}
+	if c.list {
+		return errors.Join(c.saveReport(report), conformFormats[c.format](report, c.cmd.OutOrStdout()))
+	}
+	replayErr := c.replay(report, kafka)
+	if err := errors.Join(replayErr, conformFormats[c.format](report, c.cmd.OutOrStdout()), c.saveReport(report)); err != nil {
+		return err
+	}
+	status, _ := report.Verdict()
+	return map[results.Status]error{results.Failed: errFailed, results.Inconclusive: errInconclusive}[status]
+}
+
+func (c *conformCommand) plan(paths []string) (*conformance.Report, error) {
+	if len(paths) == 0 {
+		cases, err := c.matrixCases()
+		if err != nil {
+			return nil, err
+		}
+		return conformance.Plan(c.cmd.Context(), model.Kafka(), cases, matrixAgreement)
+	}
+	var cases []conformance.Case
+	taken := map[string]bool{}
+	for _, path := range paths {
+		scenarios, err := (&runCommand{cmd: c.cmd}).load(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range scenarios {
+			name := fileName(s.Name)
+			for n := 2; taken[name]; n++ {
+				name = fmt.Sprint(fileName(s.Name), "-", n)
+			}
+			taken[name] = true
+			cases = append(cases, conformance.Case{Name: name, Scenario: s})
+		}
+	}
+	return conformance.Plan(c.cmd.Context(), model.Kafka(), cases, 100)
+}
+
+// matrixCases searches as the matrix command does when it is given no flags.
+func (c *conformCommand) matrixCases() ([]conformance.Case, error) {
+	var settings settingsFlags
+	unflagged := &cobra.Command{}
+	settings.register(unflagged, "", 0, []string{"process", "power", "disk", "outage"})
+	templates, err := matrixTemplates(unflagged, &settings)
+	if err != nil {
+		return nil, err
+	}
+	matrix, err := new(searchFlags).search(c.cmd, model.Kafka(), templates, ackcheck.SearchOptions{Runs: defaultMatrixRuns, Seed: results.DefaultSeed})
+	if err != nil {
+		return nil, err
+	}
+	cases, err := conformance.Counterexamples(matrix)
+	if !c.all {
+		cases = conformance.Distinct(cases)
+	}
+	return cases, err
+}
+
+func (c *conformCommand) replay(report *conformance.Report, kafka *live.Backend) error {
+	o, planned, done := c.options, 0, 0
+	for _, row := range report.Rows {
+		if row.LeftOut == "" {
+			planned += o.Tries
+		}
+		if row.Control != nil {
+			planned += o.ControlTries
+		}
+	}
+	fmt.Fprintf(c.cmd.ErrOrStderr(), "%d runs on real brokers, %d at a time; each takes up to a minute or two\n", planned, o.Jobs)
+	if c.out != "" {
+		o.ArtifactDir = func(name string) string { return filepath.Join(c.out, name) }
+	}
+	o.Each = func(try *conformance.Try, run *results.Run) error {
+		done++
+		fmt.Fprintf(c.cmd.ErrOrStderr(), "run %d: %s\n", done, markup.Terminal(try.String()))
+		if run == nil || c.out == "" {
+			return c.saveReport(report)
+		}
+		return errors.Join(c.saveReport(report), atomicfile.Write(filepath.Join(c.out, try.Name+".history.jsonl"),
+			func(w io.Writer) error { return history.Write(w, run.History) }))
+	}
+	return report.Replay(c.cmd.Context(), kafka, o)
+}
+
+func (c *conformCommand) saveScenarios(report *conformance.Report) error {
+	if c.out == "" {
+		return nil
+	}
+	for _, row := range report.Rows {
+		err := saveText(filepath.Join(c.out, row.Name+".yaml"), row.Scenario)
+		if err == nil && row.Control != nil {
+			err = saveText(filepath.Join(c.out, row.Name+".control.yaml"), row.Control.Scenario)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conformCommand) saveReport(report *conformance.Report) error {
+	if c.out == "" {
+		return nil
+	}
+	return atomicfile.Write(filepath.Join(c.out, "conformance.json"), report.WriteJSON)
+}
