@@ -206,7 +206,7 @@ func (c *check) conclude(out *outcome) {
 func tell(run *results.Run) string {
 	text := strings.Join(run.Story.Lines, "\n")
 	if _, stack, ok := strings.Cut(run.Crash, "\n"); ok {
-		text += "\n\n" + strings.TrimSpace(stack)
+		text += "\n\n" + nodeFrames(stack)
 	}
 	return text
 }

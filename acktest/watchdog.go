@@ -2,6 +2,7 @@ package acktest
 
 import (
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -104,9 +105,25 @@ func nodeStacks() string {
 	buf := make([]byte, 1<<20)
 	var stacks []string
 	for stack := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
-		if strings.Contains(stack, "acktest.(*watchedNode") || strings.Contains(stack, "acktest.startWatched") {
-			stacks = append(stacks, strings.TrimSpace(stack))
+		if watchedFrame.MatchString(stack) {
+			stacks = append(stacks, nodeFrames(stack))
 		}
 	}
 	return strings.Join(stacks, "\n\n")
+}
+
+var (
+	watchedFrame = regexp.MustCompile(`\n.*/acktest\.(\(\*watchedNode|startWatched)`)
+	panicFrame   = regexp.MustCompile(`\npanic\(.*\n.*\n`)
+)
+
+// nodeFrames cuts a stack down to the node's own code.
+func nodeFrames(stack string) string {
+	if at := watchedFrame.FindStringIndex(stack); at != nil {
+		stack = stack[:at[0]]
+	}
+	if at := panicFrame.FindStringIndex(stack); at != nil {
+		stack = stack[at[1]:]
+	}
+	return strings.TrimSpace(stack)
 }

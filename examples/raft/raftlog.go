@@ -61,6 +61,9 @@ type server struct {
 	leading   bool
 	committed []history.Record
 	waiting   []*sim.Call
+
+	rejected   uint64
+	quietUntil time.Duration
 }
 
 func start(env *sim.Env[Message], mistake Mistake) *server {
@@ -142,7 +145,7 @@ func (s *server) handle(ready raft.Ready) {
 		s.sync()
 	}
 	for _, m := range ready.Messages {
-		s.env.Send(sim.NodeID(m.GetTo()), m)
+		s.send(m)
 	}
 	if s.mistake == SendBeforeSync {
 		s.sync()
@@ -162,6 +165,18 @@ func (s *server) handle(ready raft.Ready) {
 		s.changeRole(ready.RaftState == raft.StateLeader)
 	}
 	s.node.Advance(ready)
+}
+
+// send drops a rejection that only repeats the last. Raft answers each one at once,
+// so a follower that has lost entries would otherwise start a storm.
+func (s *server) send(m Message) {
+	if m.GetType() == raftpb.MsgAppResp && m.GetReject() {
+		if m.GetIndex() == s.rejected && s.env.Now() < s.quietUntil {
+			return
+		}
+		s.rejected, s.quietUntil = m.GetIndex(), s.env.Now()+tickInterval
+	}
+	s.env.Send(sim.NodeID(m.GetTo()), m)
 }
 
 func (s *server) store(ready raft.Ready) {

@@ -46,7 +46,7 @@ func TestFindsMistakes(t *testing.T) {
 			test := &doomed{TB: t}
 			found := acktest.Check(test, raftlog.System(planted.mistake), acktest.Options{Faults: planted.faults}).Counterexample
 			t.Log(test.message)
-			if found == nil || test.message == "" {
+			if found == nil || found.File == "" || test.message == "" {
 				t.Fatal("the mistake was not found")
 			}
 			if found.Faults > 4 {
