@@ -15,10 +15,9 @@ import (
 
 // A node hangs if it is in the same call at this many looks in a row. Counting
 // looks, not time, spares a process that was suspended or starved.
-const (
-	hungLooks    = 100
-	lookInterval = 100 * time.Millisecond
-)
+var hungLooks = 100
+
+const lookInterval = 100 * time.Millisecond
 
 const exitedMessage = "a node ended its goroutine, as t.Fatal does; panic instead, which is reported with a scenario"
 

@@ -1,0 +1,221 @@
+package acktest_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck/acktest"
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// recorder is a test that may fail without failing the real one.
+type recorder struct {
+	testing.TB
+	failure, log string
+	deadline     time.Time
+}
+
+func (r *recorder) Error(args ...any)                 { r.failure += fmt.Sprint(args...) }
+func (r *recorder) Errorf(format string, args ...any) { r.failure += fmt.Sprintf(format, args...) }
+func (r *recorder) Log(args ...any)                   { r.log += fmt.Sprintln(args...) }
+func (r *recorder) Deadline() (time.Time, bool)       { return r.deadline, !r.deadline.IsZero() }
+
+// record also moves to an empty folder, for the scenarios that get saved.
+func record(t *testing.T) *recorder {
+	t.Chdir(t.TempDir())
+	t.Setenv("ACKCHECK_RUNS", "")
+	t.Setenv("ACKCHECK_SEED", "")
+	return &recorder{TB: t}
+}
+
+func saved(t *testing.T) []string {
+	files, err := filepath.Glob(filepath.Join("testdata", "ackcheck", t.Name(), "*.yaml"))
+	require.NoError(t, err)
+	return files
+}
+
+type stepFunc[M any] func(*sim.Event[M])
+
+func (f stepFunc[M]) Step(ev *sim.Event[M]) { f(ev) }
+
+// soloWith is the solo log, with something done before each of its steps.
+func soloWith(before func(env *sim.Env[string], ev *sim.Event[string])) sim.System[string] {
+	return sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
+		node := newSolo(env)
+		return stepFunc[string](func(ev *sim.Event[string]) {
+			before(env, ev)
+			node.Step(ev)
+		})
+	}}
+}
+
+var (
+	durable = sim.System[string]{Server: newSolo}
+	// forgetful drops its log whenever it starts.
+	forgetful = sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
+		node := newSolo(env)
+		node.(*solo).log.Truncate(0)
+		return node
+	}}
+	few = acktest.Options{Runs: 40}
+)
+
+func TestFailureIsToldSavedAndPlayedFirst(t *testing.T) {
+	first := record(t)
+	found := acktest.Check(first, forgetful, few).Counterexample
+	require.NotNil(t, found)
+	assert.Equal(t, 1, found.Faults)
+	assert.Contains(t, first.failure, "LOST: ")
+	assert.Contains(t, first.failure, "Saved as "+found.File)
+	require.Equal(t, []string{found.File}, saved(t))
+
+	second := &recorder{TB: t}
+	assert.Equal(t, 1, acktest.Check(second, forgetful, few).Runs)
+	assert.Contains(t, second.failure, found.File+" fails")
+	assert.Len(t, saved(t), 1)
+
+	fixed := &recorder{TB: t}
+	acktest.Check(fixed, durable, few)
+	assert.Empty(t, fixed.failure)
+	assert.Contains(t, fixed.log, "the promise held in 40 runs")
+}
+
+func TestWrittenScenarios(t *testing.T) {
+	for text, want := range map[string]string{
+		"version: 1\nsteps: [{send: a, expect: fail}]":                    "expected the outcome fail",
+		"version: 1\nsteps: [{send: a, expect: ok}, {wait: {leader: 2}}]": "INCONCLUSIVE",
+		"version: 1\nsteps: [{explode: 1}]":                               "mine.yaml:2",
+	} {
+		r := record(t)
+		dir := filepath.Join("testdata", "ackcheck", t.Name())
+		require.NoError(t, os.MkdirAll(dir, 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "mine.yaml"), []byte(text), 0o644))
+		acktest.Check(r, durable, few)
+		assert.Contains(t, r.failure, want)
+	}
+}
+
+func TestMistakesAreFindings(t *testing.T) {
+	leak := 0
+	for name, test := range map[string]struct {
+		before func(*sim.Env[string], *sim.Event[string])
+		want   string
+	}{
+		"panic": {func(_ *sim.Env[string], ev *sim.Event[string]) {
+			if ev.Kind == sim.Read {
+				panic("oops")
+			}
+		}, `(?s)CRASH: broker 1 panicked: oops.*acktest_test\.go`},
+		"timers": {func(env *sim.Env[string], _ *sim.Event[string]) { env.SetTimer(0, 0) }, "endless timer loop"},
+		"leak": {func(env *sim.Env[string], ev *sim.Event[string]) {
+			if leak++; ev.Kind == sim.Append {
+				env.Send(2, fmt.Sprint("leak", leak))
+			}
+		}, `NOT DETERMINISTIC: .* event \d+\n  first: .*leak\d+\n  second: .*leak\d+`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := record(t)
+			acktest.Check(r, soloWith(test.before), acktest.Options{Runs: 1})
+			assert.Regexp(t, test.want, r.failure)
+			assert.Len(t, saved(t), 1)
+		})
+	}
+}
+
+func TestPointersInMessagesAreNotNondeterminism(t *testing.T) {
+	type message struct{ p *int }
+	r := record(t)
+	acktest.Check(r, sim.System[message]{Server: func(env *sim.Env[message]) sim.Node[message] {
+		return stepFunc[message](func(ev *sim.Event[message]) {
+			if ev.Kind == sim.Append {
+				env.Send(2, message{new(int)})
+				ev.Call.Refuse()
+			}
+		})
+	}}, acktest.Options{Runs: 1})
+	assert.Contains(t, r.failure, "NO RECOVERY")
+}
+
+func TestNodeThatHangs(t *testing.T) {
+	acktest.BeImpatient(t)
+	r := record(t)
+	acktest.Check(r, soloWith(func(*sim.Env[string], *sim.Event[string]) { select {} }), few)
+	assert.Regexp(t, `(?s)HUNG: node 1 .*TestNodeThatHangs`, r.failure)
+	assert.Len(t, saved(t), 1)
+}
+
+func TestSearchThatProvesNothingFails(t *testing.T) {
+	r := record(t)
+	acktest.Check(r, soloWith(func(*sim.Env[string], *sim.Event[string]) { runtime.Goexit() }), few)
+	assert.Contains(t, r.failure, "INCONCLUSIVE: a node ended its goroutine")
+
+	r = record(t)
+	acktest.Check(r, sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
+		node := newSolo(env)
+		return stepFunc[string](func(ev *sim.Event[string]) {
+			if ev.Kind != sim.Read {
+				node.Step(ev)
+			}
+		})
+	}}, few)
+	assert.Contains(t, r.failure, "INCONCLUSIVE: 40 of 40 runs proved nothing")
+
+	r = record(t)
+	r.deadline = time.Now()
+	acktest.Check(r, durable, few)
+	assert.Contains(t, r.failure, "raise -timeout")
+}
+
+func TestRunsAndSeedFromOutside(t *testing.T) {
+	r := record(t)
+	usual := acktest.Check(r, durable, few)
+	t.Setenv("ACKCHECK_SEED", "7")
+	assert.NotEqual(t, usual.Events, acktest.Check(r, durable, few).Events)
+	t.Setenv("ACKCHECK_RUNS", "25")
+	assert.Equal(t, 25, acktest.Check(r, durable, few).Runs)
+	assert.Empty(t, r.failure)
+
+	t.Setenv("ACKCHECK_RUNS", "0")
+	acktest.Check(r, durable, few)
+	assert.Contains(t, r.failure, "ACKCHECK_RUNS must be")
+}
+
+func TestKafka(t *testing.T) {
+	r := record(t)
+	options := acktest.Options{Faults: scenario.Disk, Runs: 60}
+	acktest.Kafka(r, options, "acks=1", "min.insync.replicas=2")
+	assert.Contains(t, r.failure, "LOST: ")
+	require.Len(t, saved(t), 1)
+
+	// The saved scenario is played with the mended settings, not its own.
+	r = &recorder{TB: t}
+	acktest.Kafka(r, options, "acks=all", "min.insync.replicas=2")
+	assert.Empty(t, r.failure)
+
+	r = record(t)
+	acktest.Kafka(r, acktest.Options{Faults: scenario.Outage, Runs: 1}, "min.insync.replicas=3")
+	assert.Regexp(t, "NOT PROMISED|LOST: ", r.failure)
+
+	r = record(t)
+	acktest.Kafka(r, options, "min.isr=2")
+	assert.Contains(t, r.failure, `"min.isr" is not a setting`)
+}
+
+func TestImportsStayLight(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), "ackcheck/checker")
+	for _, heavy := range []string{"franz-go", "cobra", "lipgloss"} {
+		assert.False(t, strings.Contains(string(out), heavy), heavy)
+	}
+}
