@@ -48,6 +48,7 @@ type batch struct {
 	renumbered  bool
 	inFlight    bool
 	done        bool
+	room        [2]pendingSend
 }
 
 type pendingSend struct {
@@ -70,6 +71,9 @@ func (a *accumulator) add(r *cluster.Request) {
 			b, p.spare = p.spare[n-1], p.spare[:n-1]
 		} else {
 			b = new(batch)
+		}
+		if b.sends == nil {
+			b.sends = b.room[:0]
 		}
 		*b = batch{accumulator: a, sends: b.sends[:0], createdAt: now, readyAt: now + p.config.Linger}
 		a.batches, a.queue = append(a.batches, b), append(a.queue, b)

@@ -37,15 +37,23 @@ type broker struct {
 	connections []*connection
 	unblocked   []*connection
 	stamped     []entry
+
+	room struct { // as in replica
+		replicas               [1]*replica
+		connections, unblocked [16]*connection
+		stamped                [8]entry
+	}
 }
 
 func newBroker(e *env) node {
 	s := e.Scenario()
 	b := &broker{
 		env: e, id: history.BrokerID(e.ID()), config: &s.Settings.Config, rules: rulesFor(&s.Settings),
-		fetchRecords: recordsIn(s.Settings.ReplicaFetchBytes, s), image: newImage(e),
+		fetchRecords: recordsIn(s.Settings.ReplicaFetchBytes, s),
 	}
-	b.replicas = make([]*replica, len(b.image.partitions))
+	b.image.init(e)
+	b.replicas = sized(b.room.replicas[:], len(b.image.partitions))
+	b.connections, b.unblocked, b.stamped = b.room.connections[:], b.room.unblocked[:0], b.room.stamped[:0]
 	b.start()
 	return b
 }

@@ -84,11 +84,11 @@ var bugs = []Bug{
 	}, {
 		Name: "unfenced-follower-fetch", Source: "KIP-320", Origin: FieldBug,
 		About:  "a leader serves and counts a fetch from any epoch",
-		Faults: scenario.Process, Anomaly: lostWrite, rule: fenceFollowerFetch, masks: checkEveryFetch,
+		Faults: scenario.Process, Anomaly: "divergence", rule: fenceFollowerFetch, masks: checkEveryFetch,
 	}, {
 		Name: "same-leader-skips-truncation", Source: "KAFKA-7164", Origin: FieldBug,
 		About:  "a follower that missed an epoch reconciles only if the leader's id changed",
-		Faults: scenario.Process, Anomaly: lostWrite, rule: reconcileEveryEpoch, masks: checkEveryFetch,
+		Faults: scenario.Process, Anomaly: "divergence", rule: reconcileEveryEpoch, masks: checkEveryFetch,
 	}, {
 		Name: "diverging-fetch-counts", Source: "KAFKA-13141", Origin: FieldBug,
 		About:  "a fetch that diverges still counts towards the watermark and the ISR",
@@ -117,8 +117,9 @@ var bugs = []Bug{
 		tune: func(s *scenario.Settings, _ bool) { s.Topics[0].RF, s.MinISR, s.ELR = 2, 1, false },
 	}, {
 		Name: "stale-broker-epoch-joins-isr", Source: "KIP-903", Origin: FieldBug,
-		About:  "a broker joins the ISR on the strength of its former self's fetch",
-		Faults: scenario.Disk, Anomaly: lostWrite, rule: refuseStaleBrokerEpoch,
+		About: "a broker joins the ISR on the strength of its former self's fetch",
+		// Not a wipe: recording the new disk raises the partition epoch, which spoils the old proposal.
+		Faults: scenario.Power, Anomaly: lostWrite, rule: refuseStaleBrokerEpoch,
 	}, {
 		Name: "last-replica-standing", Source: "KIP-966", Origin: BySetting,
 		About:  "without ELR, the last ISR member leads again whatever it lost",

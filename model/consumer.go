@@ -22,6 +22,7 @@ type consumer struct {
 	busy     bool
 	id       correlationID
 	awaiting sim.NodeID
+	room     [1]consumerPartition
 }
 
 type consumerPartition struct {
@@ -33,7 +34,8 @@ type consumerPartition struct {
 }
 
 func newConsumer(e *env) node {
-	c := &consumer{env: e, partitions: make([]consumerPartition, e.Scenario().Settings.PartitionCount())}
+	c := &consumer{env: e}
+	c.partitions = sized(c.room[:], e.Scenario().Settings.PartitionCount())
 	for p := range c.partitions {
 		c.partitions[p] = consumerPartition{route: unknownRoute, lastEpoch: history.NoEpoch}
 	}

@@ -43,10 +43,12 @@ type session struct {
 func newController(e *env) node {
 	s := &e.Scenario().Settings
 	c := &controller{
-		env: e, settings: s, rules: rulesFor(s), image: newImage(e),
+		env: e, settings: s, rules: rulesFor(s),
 		log:      sim.OpenLog[metadataRecord](e.Disk(), "metadata"),
 		sessions: make([]session, e.Servers()+1),
 	}
+	c.init(e)
+	c.batch = make([]metadataRecord, 0, 4)
 	for i := range c.log.Entries() {
 		c.apply(&c.log.Entries()[i])
 	}

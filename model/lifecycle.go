@@ -133,7 +133,7 @@ func (b *broker) stop() {
 		if r := b.replicas[p]; r != nil {
 			r.log.saveHighWatermark()
 		}
-		sim.OpenLog[entry](b.env.Disk(), logName(p)).Sync()
+		sim.OpenLog[entry](b.env.Disk(), logNames[p]).Sync()
 	}
 	b.cleanStop.Set(cleanStop{written: true, epoch: b.epoch})
 	b.cleanStop.Sync()

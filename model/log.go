@@ -5,6 +5,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // entry is one record, with the header of its batch. Its index is its offset.
@@ -35,25 +36,32 @@ type replicaLog struct {
 	unflushed int
 }
 
-func logName(p history.Partition) string { return "log-" + strconv.Itoa(int(p)) }
+// The files of each partition, named once and for all.
+var logNames, checkpointNames = fileNames("log-"), fileNames("hw-")
 
-// recoverLog opens a log after a restart. It reports whether it had to drop half a batch.
-func recoverLog(disk *sim.Disk, p history.Partition) (l replicaLog, torn bool) {
-	l.file = sim.OpenLog[entry](disk, logName(p))
-	l.checkpoint = sim.OpenCell[history.Offset](disk, "hw-"+strconv.Itoa(int(p)))
+func fileNames(prefix string) (names [scenario.MaxPartitions]string) {
+	for p := range names {
+		names[p] = prefix + strconv.Itoa(p)
+	}
+	return names
+}
+
+// recover opens the log after a restart. It reports whether it had to drop half a batch.
+func (l *replicaLog) recover(disk *sim.Disk, p history.Partition) (torn bool) {
+	l.file = sim.OpenLog[entry](disk, logNames[p])
+	l.checkpoint = sim.OpenCell[history.Offset](disk, checkpointNames[p])
 	entries := l.file.Entries()
 	for len(entries) > 0 && !entries[len(entries)-1].endsBatch {
 		entries, torn = entries[:len(entries)-1], true
 	}
 	l.file.Truncate(len(entries))
-	l.epochs = make([]epochStart, 0, 8)
 	l.noteEpochs(0, entries)
 	l.highWatermark = min(l.checkpoint.Get(), l.end())
-	return l, torn
+	return torn
 }
 
 func storedRecords(buf []history.Record, disk *sim.Disk, p history.Partition, from history.Offset) []history.Record {
-	entries := sim.OpenLog[entry](disk, logName(p)).Entries()
+	entries := sim.OpenLog[entry](disk, logNames[p]).Entries()
 	return appendRecords(buf, from, entries[min(int(from), len(entries)):])
 }
 

@@ -56,13 +56,16 @@ type image struct {
 	partitions []partitionState
 	// end is the offset of the next record.
 	end history.Offset
+
+	room struct { // as in replica
+		brokers    [6]registration
+		partitions [1]partitionState
+	}
 }
 
-func newImage(e *env) image {
-	return image{
-		brokers:    make([]registration, e.Servers()+1),
-		partitions: make([]partitionState, e.Scenario().Settings.PartitionCount()),
-	}
+func (i *image) init(e *env) {
+	i.brokers = sized(i.room.brokers[:], e.Servers()+1)
+	i.partitions = sized(i.room.partitions[:], e.Scenario().Settings.PartitionCount())
 }
 
 func (i *image) apply(r *metadataRecord) {

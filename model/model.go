@@ -59,3 +59,11 @@ func recordsIn(bytes int, s *scenario.Scenario) int {
 	}
 	return max(1, bytes/size)
 }
+
+// sized returns n zero values, in room if they fit.
+func sized[T any](room []T, n int) []T {
+	if n > len(room) {
+		return make([]T, n)
+	}
+	return room[:n]
+}

@@ -14,7 +14,16 @@ type connection struct {
 	client  sim.NodeID
 	number  int32
 	blocked bool
-	waiting []message
+	waiting []produceRequest
+	room    [4]produceRequest
+}
+
+// produceRequest is what a broker keeps of a request that has to wait its turn.
+type produceRequest struct {
+	id        correlationID
+	acks      history.Acks
+	partition history.Partition
+	entries   []entry
 }
 
 // parkedProduce is an acks=all request that waits for the high watermark.
@@ -32,12 +41,12 @@ func (b *broker) receiveProduce(from sim.NodeID, m *message) {
 	c := b.connections[from]
 	if c == nil || c.number != m.connection {
 		c = &connection{client: from, number: m.connection}
-		b.connections[from] = c
+		c.waiting, b.connections[from] = c.room[:0], c
 	}
-	if c.blocked {
-		c.waiting = append(c.waiting, *m)
+	if request := (produceRequest{m.id, m.acks, m.partition, m.entries}); c.blocked {
+		c.waiting = append(c.waiting, request)
 	} else {
-		b.produce(c, m)
+		b.produce(c, &request)
 	}
 }
 
@@ -58,7 +67,7 @@ func (b *broker) resumeConnections() {
 	b.unblocked = b.unblocked[:0]
 }
 
-func (b *broker) produce(c *connection, m *message) {
+func (b *broker) produce(c *connection, m *produceRequest) {
 	r, base, err := b.replicas[m.partition], history.NoOffset, errUnknownPartition
 	if r != nil {
 		base, err = r.appendAsLeader(m)
@@ -90,7 +99,7 @@ func (b *broker) answerProduce(c *connection, id correlationID, p history.Partit
 
 // appendAsLeader goes by this broker's own view. A produce request carries no
 // leader epoch, so a deposed leader that has not heard goes on appending.
-func (r *replica) appendAsLeader(m *message) (history.Offset, errorCode) {
+func (r *replica) appendAsLeader(m *produceRequest) (history.Offset, errorCode) {
 	switch {
 	case !r.isLeader():
 		return history.NoOffset, errNotLeader

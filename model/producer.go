@@ -28,6 +28,16 @@ type producer struct {
 	wakeAt  time.Duration
 	spare   []*batch
 	entries []entry
+
+	room struct { // as in replica
+		accumulators             [1]accumulator
+		active                   [1]*accumulator
+		links                    [4]producerLink
+		inFlight                 [4][5]*batch
+		batches                  [4]batch
+		spare, unfinished, queue [8]*batch
+		entries                  [16]entry
+	}
 }
 
 type linkState uint8
@@ -52,8 +62,14 @@ func newProducer(e *env, acks history.Acks) node {
 	p := &producer{
 		env: e, config: &s.Settings.Config, rules: rulesFor(&s.Settings), id: noProducer, acks: acks,
 		batchRecords: recordsIn(s.Settings.BatchBytes, s),
-		accumulators: make([]accumulator, s.Settings.PartitionCount()),
-		links:        make([]producerLink, e.Servers()+1),
+	}
+	p.accumulators, p.links = sized(p.room.accumulators[:], s.Settings.PartitionCount()), sized(p.room.links[:], e.Servers()+1)
+	p.active, p.spare, p.entries = p.room.active[:0], p.room.spare[:0], p.room.entries[:0]
+	for i := range p.room.batches {
+		p.spare = append(p.spare, &p.room.batches[i])
+	}
+	for i := range min(len(p.links), len(p.room.inFlight)) {
+		p.links[i].inFlight = p.room.inFlight[i][:0]
 	}
 	if p.config.Idempotent(acks) {
 		p.id = producerID(int(e.ID()) - e.Servers() - 1)
@@ -63,6 +79,7 @@ func newProducer(e *env, acks history.Acks) node {
 		*a = accumulator{producer: p, partition: history.Partition(i), route: unknownRoute, lastAcked: -1}
 		p.refreshMetadata(a)
 	}
+	p.accumulators[0].batches, p.accumulators[0].queue = p.room.unfinished[:0], p.room.queue[:0]
 	return p
 }
 

@@ -35,12 +35,21 @@ type replica struct {
 
 	leadership
 	fetcher
+
+	// room is where the slices start out, which spares most runs from allocating them.
+	room struct {
+		epochs    [8]epochStart
+		followers [2]follower
+		fetches   [4]parkedFetch
+		produces  [4]parkedProduce
+	}
 }
 
 func newReplica(b *broker, p history.Partition) *replica {
 	r := &replica{broker: b, env: b.env, rules: b.rules, partition: p, leaderEpoch: history.NoEpoch, partitionEpoch: -1, recordEpoch: -1}
-	var torn bool
-	if r.log, torn = recoverLog(b.env.Disk(), p); torn {
+	r.log.epochs, r.followers = r.room.epochs[:0], r.room.followers[:0]
+	r.parkedFetches, r.parkedProduces = r.room.fetches[:0], r.room.produces[:0]
+	if r.log.recover(b.env.Disk(), p) {
 		r.mark(markTornBatch, b.id)
 	}
 	return r

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/ackcheck/ackcheck/history"
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/history"
+)
 
 // producerID identifies an idempotent producer.
 type producerID int8
@@ -37,7 +41,7 @@ func (t *producerTable) forgetFrom(offset history.Offset) {
 
 func (t *producerTable) state(id producerID) *producerState {
 	if missing := int(id) + 1 - len(t.producers); missing > 0 {
-		t.producers = append(t.producers, make([]producerState, missing)...)
+		t.producers = append(slices.Grow(t.producers, max(missing, 8)), make([]producerState, missing)...)
 	}
 	return &t.producers[id]
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/internal/rng"
@@ -29,7 +30,8 @@ type Disk struct {
 
 type file interface {
 	flush()
-	losePower(keepPercent int)
+	losePower(keepPercent int, undoTruncation bool)
+	empty(reuse bool)
 }
 
 func (d *Disk) flush() {
@@ -39,14 +41,18 @@ func (d *Disk) flush() {
 }
 
 func (d *Disk) losePower(keepPercent int) {
+	undoTruncation := d.host.rand.OneIn(2)
 	for _, f := range d.files {
-		f.losePower(keepPercent)
+		f.losePower(keepPercent, undoTruncation)
 	}
 }
 
-func (d *Disk) wipe() {
-	d.files = d.files[:0]
-	clear(d.byName)
+// wipe empties every file. Their memory can be reused only between runs, when no
+// message still points into it.
+func (d *Disk) wipe(reuse bool) {
+	for _, f := range d.files {
+		f.empty(reuse)
+	}
 }
 
 // Log is a file of entries. An entry must not change once it is appended.
@@ -95,6 +101,9 @@ func (l *Log[E]) Entries() []E { return l.entries[:len(l.entries):len(l.entries)
 func (l *Log[E]) Append(entries ...E) {
 	if len(entries) > 0 {
 		l.write()
+		if len(l.entries)+len(entries) > cap(l.entries) {
+			l.entries = slices.Grow(l.entries, max(len(entries), len(l.entries), 32))
+		}
 		l.entries = append(l.entries, entries...)
 	}
 }
@@ -117,10 +126,13 @@ func (l *Log[E]) Truncate(n int) {
 // sent before the call leave at once, and those sent after it leave only when
 // the log is durable, or never if the node crashes first.
 func (l *Log[E]) Sync() {
+	h := l.host
+	if n := len(l.syncing); n > 0 {
+		h.clock = max(h.clock, l.syncing[n-1].doneAt) // A process that was killed may have left one under way.
+	}
 	if l.writebackAt == 0 {
 		return
 	}
-	h := l.host
 	h.clock = ceil(h.clock + h.slowBy + h.rand.Between(h.syncTime, 2*h.syncTime))
 	l.syncing = append(l.syncing, snapshot[E]{l.entries, len(l.entries), h.clock})
 	l.writebackAt = 0
@@ -149,15 +161,22 @@ func (l *Log[E]) settle() {
 	}
 }
 
+func (l *Log[E]) empty(reuse bool) {
+	if l.entries = l.entries[:0]; !reuse {
+		l.entries = nil
+	}
+	l.flush()
+}
+
 func (l *Log[E]) flush() {
 	l.durable = snapshot[E]{entries: l.entries, shared: len(l.entries)}
 	l.syncing, l.writebackAt = l.syncing[:0], 0
 }
 
-func (l *Log[E]) losePower(keepPercent int) {
+func (l *Log[E]) losePower(keepPercent int, undoTruncation bool) {
 	l.settle()
 	safe := l.durable.shared
-	if safe < len(l.durable.entries) && l.host.rand.OneIn(2) {
+	if safe < len(l.durable.entries) && undoTruncation {
 		l.entries, safe = l.durable.entries, len(l.durable.entries) // The truncation never reached the disk.
 	}
 	keep := safe + (len(l.entries)-safe)*keepPercent/100

@@ -67,7 +67,7 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 	case scenario.PowerLoss:
 		n.disk.losePower(a.KeepPercent)
 	case scenario.Wipe:
-		n.disk.wipe()
+		n.disk.wipe(false)
 	}
 	if w.setup.WatchLogs {
 		w.reportLogs(n)

@@ -101,8 +101,8 @@ func (w *world[M]) wake(n *Env[M]) {
 	n.wakeAt = 0
 	if !n.paused && !n.blocked() && len(n.backlog) > 0 {
 		k := n.backlog[0]
-		if len(n.backlog) == 1 {
-			n.backlog = n.backlog[:0]
+		if len(n.backlog) <= 64 { // Shifting a short one keeps its memory.
+			n.backlog = n.backlog[:copy(n.backlog, n.backlog[1:])]
 		} else {
 			n.backlog = n.backlog[1:]
 		}

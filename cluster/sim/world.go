@@ -79,10 +79,12 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 			world: w, id: NodeID(i), timers: n.timers[:0], backlog: n.backlog[:0],
 			rand: rng.New(s.Seed, streamNode, uint64(i)),
 			host: host{now: &w.now, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
-			disk: Disk{files: n.disk.files, byName: n.disk.byName},
+			disk: n.disk,
 		}
-		n.disk.host = &n.host
-		n.disk.wipe()
+		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
+			n.disk = Disk{host: &n.host}
+		}
+		n.disk.wipe(true)
 	}
 	for p := range history.Partition(s.Settings.PartitionCount()) {
 		w.views = append(w.views, newView(s.Settings.Replicas(p)))

@@ -53,6 +53,7 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 				return err
 			}
 			o.Shrink = out != "" || len(names) > 0
+			collectLessOften()
 			start := time.Now()
 			hunts, err := huntAll(cmd.Context(), bugs, o, jobs)
 			if err != nil {

@@ -1,0 +1,68 @@
+package ackcheck
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// benchmark plays the scenarios in turn along the full path: model, nemesis, history and checker.
+func benchmark(b *testing.B, scenarios ...*scenario.Scenario) {
+	b.ReportAllocs()
+	r := newRunner(context.Background(), model.Kafka(), Options{})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for b.Loop() {
+		for _, s := range scenarios {
+			if _, err := r.run(s); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	runtime.ReadMemStats(&after)
+	b.ReportMetric(float64(r.counts.Runs)/b.Elapsed().Seconds(), "runs/s")
+	b.ReportMetric(float64(r.counts.Events)/b.Elapsed().Seconds()/1e6, "Mevents/s")
+	b.ReportMetric(float64(after.Mallocs-before.Mallocs)/float64(r.counts.Events), "allocs/event")
+}
+
+func BenchmarkFixedSet(b *testing.B) {
+	files, err := filepath.Glob("testdata/bench/*.yaml")
+	require.NoError(b, err)
+	require.NotEmpty(b, files)
+	var scenarios []*scenario.Scenario
+	for _, file := range files {
+		s, err := scenario.Load(file)
+		require.NoError(b, err)
+		scenarios = append(scenarios, s)
+	}
+	benchmark(b, scenarios...)
+}
+
+func BenchmarkOneScenario(b *testing.B) {
+	s, err := scenario.Load("scenarios/stories/clean-failover.yaml")
+	require.NoError(b, err)
+	benchmark(b, s)
+}
+
+// BenchmarkScale kills a leader in the middle of a minute of traffic.
+func BenchmarkScale(b *testing.B) {
+	for _, size := range [][2]int{{2000, 1}, {20_000, 1}, {2000, 10}, {2000, 100}} {
+		records, partitions := size[0], size[1]
+		b.Run(fmt.Sprintf("records=%d/partitions=%d", records, partitions), func(b *testing.B) {
+			s, err := scenario.Parse("scale", fmt.Appendf(nil, `{version: 1, partitions: %d, settings: {min.insync.replicas: 2},
+workload: {producers: 4, consumers: 1, keyed: true, records: %d, interval: %s},
+steps: [{kill: leader, after: 30s, for: 10s}, {wait: isr-full, after: 30s}]}`, partitions, records, 4*45*time.Second/time.Duration(records)))
+			require.NoError(b, err)
+			benchmark(b, s)
+		})
+	}
+}
+
