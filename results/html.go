@@ -67,12 +67,17 @@ func (r *Report) addMatrix(page *htmlpage.Page) {
 }
 
 func (r *Report) addList(page *htmlpage.Page) {
-	page.Head = []string{"result", "what", "why"}
+	page.Head = []string{"result", "what", "why", "found"}
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		status := statusCell(c.Status())
 		status.Opens = i + 1
-		page.Rows = append(page.Rows, htmlpage.Row{Cells: []htmlpage.Cell{status, {Text: c.Heading()}, {Text: c.Reason()}}})
+		var found htmlpage.Cell
+		if c.RunsLosingAcked > 0 || c.Violations > 0 { // A scenario that expects a loss passes by showing one.
+			found = c.labelCell()
+			found.Opens = i + 1
+		}
+		page.Rows = append(page.Rows, htmlpage.Row{Cells: []htmlpage.Cell{status, {Text: c.Heading()}, {Text: c.Reason()}, found}})
 	}
 	if r.Interrupted {
 		page.Notes = []string{interruptedNote}

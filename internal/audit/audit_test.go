@@ -192,6 +192,11 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	assert.NotContains(t, markdown, "<script>")
 	assert.Contains(t, markdown, `| a\|b | fail |`)
 
+	page := written(report.WriteHTML)
+	assert.Contains(t, page, "<td>&lt;script&gt;alert(1)&lt;/script&gt;</td>")
+	assert.NotContains(t, page, "<script>alert")
+	assert.Equal(t, 1, strings.Count(page, "the story of "), "topics of one configuration share their story")
+
 	var junit struct {
 		Cases []struct {
 			Name string `xml:"name,attr"`

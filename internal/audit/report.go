@@ -4,6 +4,7 @@ package audit
 
 import (
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -130,6 +131,8 @@ type Loss struct {
 	// Scenario is the text of a scenario file that replays it, and File is its name under --out.
 	Scenario string `json:"scenario"`
 	File     string `json:"file"`
+	// Timeline is the story step by step, for HTML alone.
+	Timeline *results.Story `json:"-"`
 }
 
 // Cell returns the search of the class, or nil.

@@ -29,6 +29,7 @@ var auditFormats = []auditFormat{
 	{"json", "audit.json", (*audit.Report).WriteJSON},
 	{"markdown", "audit.md", (*audit.Report).WriteMarkdown},
 	{"junit", "audit.xml", (*audit.Report).WriteJUnit},
+	{"html", "audit.html", (*audit.Report).WriteHTML},
 }
 
 type auditFlags struct {
@@ -89,7 +90,7 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags.IntVar(&f.search.runs, "runs", auditRuns, "runs for each distinct configuration and class of faults")
 	flags.Uint64Var(&f.search.seed, "seed", 1, "the seed of the search")
 	flags.IntVar(&f.search.jobs, "jobs", 0, "runs in parallel (default: one for each core)")
-	flags.StringVar(&f.format, "format", "text", "text, json, markdown or junit")
+	flags.StringVar(&f.format, "format", "text", "text, json, markdown, junit or html")
 	flags.StringVar(&f.out, "out", "", "also write every format, and a scenario for each story, into `DIR`")
 	return cmd
 }
@@ -102,7 +103,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	if format == nil {
-		return fmt.Errorf("--format must be text, json, markdown or junit, not %q", f.format)
+		return fmt.Errorf("--format must be text, json, markdown, junit or html, not %q", f.format)
 	}
 	options, err := f.options(cmd.Flags().Changed)
 	if err != nil {
