@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 // benchmark plays the scenarios in turn along the full path: model, nemesis, history and checker.
 func benchmark(b *testing.B, scenarios ...*scenario.Scenario) {
 	b.ReportAllocs()
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as the command does
 	r := newRunner(context.Background(), model.Kafka(), Options{})
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -45,14 +45,20 @@ func worst(run *results.Run) *checker.Anomaly {
 	if len(anomalies) == 0 {
 		anomalies = run.Report.Anomalies
 	}
-	var found *checker.Anomaly
-	for i := range anomalies {
-		if a := &anomalies[i]; found == nil || a.Kind == checker.LostWrite && (found.Kind != a.Kind || a.Committed && !found.Committed) {
-			found = a
-		}
+	if len(anomalies) == 0 {
+		return nil
 	}
-	return found
+	rank := func(a checker.Anomaly) int {
+		if a.Committed {
+			return -1
+		}
+		return slices.Index(kinds, a.Kind)
+	}
+	return new(slices.MinFunc(anomalies, func(a, b checker.Anomaly) int { return rank(a) - rank(b) }))
 }
+
+// kinds has the losses first.
+var kinds = checker.Kinds()
 
 func anomalyName(run *results.Run) string {
 	if a := worst(run); a != nil && run.Crash == "" {
@@ -121,6 +127,10 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 	}
 
 	const reduced, polished = 6, 5 // how many candidates each stage takes at most
+	enough := max(3, f.candidates[0].scenario.Settings.Topics[0].RF) // faults: most committed losses take one for each replica
+	if f.severity == results.Severity(false, scenario.TailLoss) {
+		enough = 1
+	}
 	var best *scenario.Scenario
 	var bestCost, bestTimings int
 	for batch := range slices.Chunk(f.candidates, reduced) {
@@ -143,7 +153,7 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 				break
 			}
 		}
-		if bestCost%4 == 0 && countFaults(best) <= 3 {
+		if bestCost%4 == 0 && countFaults(best) <= enough {
 			break
 		}
 	}

@@ -16,6 +16,9 @@ func (r *runner) finish() {
 		return
 	}
 	r.workload.Stop()
+	for now, more := r.cluster.Now(), true; more; {
+		more = r.next(now) // What the last fault did comes before its cure.
+	}
 	r.meter.close()
 	for _, move := range r.nemesis.Heal() {
 		r.perform(move)

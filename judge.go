@@ -15,8 +15,8 @@ func validate(s *scenario.Scenario) error {
 	if err := s.Validate(); err != nil {
 		return err
 	}
-	if name := s.Expect.Anomaly; name != "" && name != crashed && !slices.Contains(checker.Kinds(), checker.Kind(name)) {
-		return fmt.Errorf("%s: expect: there is no anomaly called %q; there are %v", s.File, name, checker.Kinds())
+	if name := s.Expect.Anomaly; name != "" && name != crashed && !slices.Contains(kinds, checker.Kind(name)) {
+		return fmt.Errorf("%s: expect: there is no anomaly called %q; there are %v", s.File, name, kinds)
 	}
 	return nil
 }
@@ -121,22 +121,22 @@ func (r *runner) sendOf(v history.Value) *history.Op {
 
 func (r *runner) expectRun() {
 	want, run := &r.scenario.Expect, &r.result
-	unmet := func(format string, args ...string) {
-		run.Unmet = append(run.Unmet, fmt.Sprintf("%s: expected "+format, r.scenario.File, args[0], args[1]))
-	}
+	unmet := func(text string) { run.Unmet = append(run.Unmet, r.scenario.File+": expected "+text) }
 	if want.Loss != "" && want.Loss != run.Loss {
-		unmet("loss %s, got %s", string(want.Loss), string(run.Loss))
+		unmet(fmt.Sprintf("loss %s, got %s", want.Loss, run.Loss))
 	}
 	if want.Anomaly != "" && !shows(run, want.Anomaly) {
-		unmet("the anomaly %s, got %s", want.Anomaly, "none of that kind")
+		unmet("the anomaly " + want.Anomaly + ", got none of that kind")
 	}
 	for _, n := range r.named {
 		name, op := r.scenario.Steps[n.step].Record, &r.history.Ops[n.op]
-		if slices.Contains(want.Lost, name) && (op.Outcome != history.OK || !r.absent(op)) {
-			unmet("%s to be lost, but it was %s", name, map[bool]string{true: "kept", false: "never acknowledged"}[op.Outcome == history.OK])
-		}
-		if slices.Contains(want.Kept, name) && r.absent(op) {
-			unmet("%s to be kept, but it is %s", name, "absent from a final read")
+		switch lost := slices.Contains(want.Lost, name); {
+		case lost && op.Outcome != history.OK:
+			unmet(name + " to be lost, but it was never acknowledged")
+		case lost && !r.absent(op):
+			unmet(name + " to be lost, but it was kept")
+		case slices.Contains(want.Kept, name) && r.absent(op):
+			unmet(name + " to be kept, but it is absent from a final read")
 		}
 	}
 }
@@ -163,11 +163,11 @@ func (r *runner) count() {
 	c.RecordsAcknowledged += run.Report.Acknowledged
 	c.StaleReads += run.Report.StaleReads
 	tally(&c.Violations, run.Verdict == checker.Invalid)
-	tally(&c.RunsInconclusive, run.Verdict == checker.Inconclusive)
 	if run.BeyondClass {
 		c.RunsBeyondClass++
 		return
 	}
+	tally(&c.RunsInconclusive, run.Verdict == checker.Inconclusive)
 	c.RecordsLost += run.Report.Lost
 	c.Duplicates += run.Report.Counts[checker.Duplicate]
 	tally(&c.RunsLosingAcked, run.Loss != scenario.NoLoss)

@@ -76,10 +76,25 @@ func (r *runner) prevention(run *results.Run, p history.Partition) string {
 		return true
 	}
 
+	// A change that Kafka backs with a promise is better advice than one that only spoils this schedule.
+	promised := func(change remedy) bool {
+		s := *failing
+		s.Steps = slices.Clone(s.Steps)
+		change.apply(&s)
+		class, lossy, classed := s.Class()
+		promise := s.Settings.Promise(p, class, lossy)
+		return classed && (promise.Acknowledged || promise.Committed && run.Loss != scenario.TailLoss)
+	}
 	all := remedies(failing, p)
-	for i := range all {
-		if prevents(all[i : i+1]) {
-			return "Prevented by " + all[i].name + ": with that, the same schedule does no harm."
+	for _, backed := range []bool{true, false} {
+		for i, change := range all {
+			if promised(change) != backed || !prevents(all[i:i+1]) {
+				continue
+			}
+			if backed {
+				return "Prevented by " + change.name + ": with that, the same schedule does no harm."
+			}
+			return "Prevented by " + change.name + ", for this schedule. Others of its class can still lose records."
 		}
 	}
 	if len(all) < 2 || !prevents(all) {

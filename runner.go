@@ -151,11 +151,17 @@ func (r *runner) turn(deadline time.Duration) {
 	case r.workload.Due() <= now:
 		r.submit(r.workload.Next(now))
 	default:
-		ev, err := r.cluster.Next(min(deadline, r.nemesis.Due(), r.workload.Due()))
-		if r.err = err; ev != nil {
-			r.observe(ev)
-		}
+		r.next(min(deadline, r.nemesis.Due(), r.workload.Due()))
 	}
+}
+
+// next takes in the cluster's next event, and reports whether there was one in time.
+func (r *runner) next(by time.Duration) bool {
+	ev, err := r.cluster.Next(by)
+	if r.err = err; ev != nil {
+		r.observe(ev)
+	}
+	return ev != nil
 }
 
 // await turns until done holds, and reports whether that was before the deadline.

@@ -29,6 +29,9 @@ func (r *runner) perform(m nemesis.Move) {
 	if r.err != nil {
 		return
 	}
+	if !r.traits.Controller && m.Action.Peer != scenario.Controller {
+		m.Action.Peer &^= scenario.Controller // A story must not name one that is not there.
+	}
 	step, outcome := &r.scenario.Steps[m.Step], &r.result.Steps[m.Step]
 	switch {
 	case m.Skipped:

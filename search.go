@@ -137,7 +137,7 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o SearchO
 	s := &search{SearchOptions: o, backend: backend, traits: backend.Traits(), blockSize: 512}
 	s.report = &results.Report{
 		Version: results.Version, Command: "run", System: s.traits.Name, Live: !s.traits.Simulated,
-		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard,
+		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard, StrictReads: o.Check.StrictReads,
 	}
 	switch {
 	case o.Exhaustive < 0 || o.Exhaustive > MaxExhaustive:

@@ -32,6 +32,8 @@ type teller struct {
 	logs      [scenario.MaxBrokers + 1][]history.Record
 	faults    []cluster.Action
 	holders   scenario.Nodes
+	// damaged are the brokers whose logs have not been reported since a lossy fault, which may be cured by then.
+	damaged scenario.Nodes
 }
 
 func (r *runner) tell(run *results.Run) *results.Story {
@@ -80,6 +82,7 @@ func (t *teller) read(e *diaryEntry, final bool) {
 	case results.MomentCopies:
 		t.logs[e.broker] = e.log
 		t.followRecord(e)
+		t.damaged &^= scenario.Brokers(e.broker)
 	case results.MomentClient:
 		if op := &t.history.Ops[e.op]; e.scripted || op.Value == t.value {
 			t.add(e.at, e.kind, t.describeOp(op))
@@ -91,6 +94,9 @@ func (t *teller) read(e *diaryEntry, final bool) {
 		})
 		if !e.move.Cure && a.Do.Lasts() {
 			t.faults = append(t.faults, a)
+		}
+		if !e.move.Cure && a.Do.IsLossy() {
+			t.damaged |= a.Target
 		}
 		t.add(e.at, e.kind, e.text)
 	default:
@@ -163,7 +169,7 @@ func (t *teller) followRecord(e *diaryEntry) {
 }
 
 func (t *teller) howLost(b history.BrokerID) string {
-	if slices.ContainsFunc(t.faults, func(f cluster.Action) bool { return f.Target.Has(b) && f.Do.IsLossy() }) {
+	if t.damaged.Has(b) {
 		return "loses"
 	}
 	return "truncates"

@@ -14,9 +14,16 @@ func CellOf(run *results.Run) results.Cell {
 	s := run.Scenario
 	c := results.NewCell(s, nil)
 	c.Add(&run.Counts)
+	if run.BeyondClass { // With nothing to count it apart from, it is an outage's cell.
+		c.Faults, c.Promised, c.PromisedAcked, c.RunsBeyondClass = scenario.Outage, false, false, 0
+		c.RunsInconclusive, c.RecordsLost = min(len(run.Doubts), 1), run.Report.Lost
+		if run.Loss != scenario.NoLoss {
+			c.RunsInconclusive, c.RunsLosingAcked, c.RunsLosingCommitted = 0, 1, min(run.Report.LostCommitted, 1)
+		}
+	}
 	c.Doubts, c.Unmet = run.Doubts, run.Unmet
 	c.Expects = !s.Expect.IsZero() || slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Expect.IsZero() })
-	c.ExpectsFailure = expectsFailure(&s.Expect)
+	c.ExpectsFailure = s.Expect.Failure()
 	for i, step := range run.Steps {
 		c.StepsMissed = c.StepsMissed || step.Skipped && !s.Steps[i].Optional
 	}
@@ -24,8 +31,4 @@ func CellOf(run *results.Run) results.Cell {
 		c.Counterexample = counterexample(run, run.Story, &findings{})
 	}
 	return c
-}
-
-func expectsFailure(e *scenario.Expect) bool {
-	return e.Anomaly != "" || len(e.Lost) > 0 || e.Loss != "" && e.Loss != scenario.NoLoss
 }

@@ -24,6 +24,9 @@ func (d *drawer) schedule() {
 		if role := first.Target.Role; role == scenario.RoleOutOfSync || role == scenario.RoleEligible || role == scenario.RoleLastLeader {
 			first.Target = d.role(scenario.RoleReplica)
 		}
+		if d.rf == 1 && !first.Do.IsLossy() { // There is no follower to aim at, or to be cut from.
+			d.steps = slices.Insert(d.steps, i, scenario.Step{Do: scenario.Pause, Target: leader, For: d.span(), Optional: true, Partition: d.partition})
+		}
 	}
 }
 
@@ -204,6 +207,9 @@ func (d *drawer) pounce() {
 // behind its back, and lets the old news arrive.
 func (d *drawer) freeze(victim scenario.Target) {
 	hold := d.add(d.mislead(leader))
+	if !hold.Do.Lasts() {
+		hold.Do = scenario.Stall // Without a controller it may be a reset, which holds nothing up.
+	}
 	if hold.Traffic != scenario.AllTraffic && d.OneIn(2) {
 		hold.Do, hold.Delay, hold.Traffic = scenario.Stall, scenario.Span{}, scenario.Proposals
 	}

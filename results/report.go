@@ -22,6 +22,8 @@ type Report struct {
 	Runs int `json:"runs"`
 	// Exhaustive is the number of steps up to which every schedule was run, or 0.
 	Exhaustive int `json:"exhaustive,omitempty"`
+	// StrictReads says that a stale read counted as an anomaly.
+	StrictReads bool `json:"strict_reads,omitempty"`
 	// Shard is set if this is only part of a search.
 	Shard *Shard `json:"shard,omitempty"`
 	// Live says that the runs were on real brokers, so that they do not repeat exactly.

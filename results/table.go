@@ -49,13 +49,13 @@ func (r Row) Writes() string {
 func (r Row) Linearizable() string {
 	var held []string
 	for _, c := range r.Cells {
-		if c.RunsNotLinearizable == 0 && c.Runs > c.RunsInconclusive {
+		if c.RunsNotLinearizable == 0 && c.conclusive() > 0 {
 			held = append(held, map[scenario.FaultClass]string{
 				scenario.Process: "kills", scenario.Power: "power", scenario.Disk: "disk", scenario.Outage: "outage",
 			}[c.Faults])
 		}
 	}
-	text := strings.Join(held, ", ")
+	text := strings.Join(held, ",")
 	switch {
 	case len(held) == 0:
 		return "no"
@@ -74,7 +74,10 @@ func (c *Cell) Title() string {
 	case scenario.Process:
 		return "kills"
 	case scenario.Power:
-		return strings.Replace(plural(c.Lossy, "power loss"), "sss", "sses", 1)
+		if c.Lossy > 1 {
+			return fmt.Sprint(c.Lossy, " power losses")
+		}
+		return "1 power loss"
 	case scenario.Disk:
 		return plural(c.Lossy, "dead disk")
 	default:
@@ -205,10 +208,7 @@ func (r *Report) Legend() []string {
 		if c.Runs > 0 && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
 			missed = append(missed, c.Slug())
 		}
-		rank := func(c *Cell) int {
-			return 2*min(c.Violations, 1) + map[bool]int{true: 1}[Row{Acks: c.Acks, MinISR: c.MinISR, Unclean: c.Unclean}.Baseline()]
-		}
-		if c.Counterexample != nil && (losing == nil || rank(c) > rank(losing)) {
+		if c.Counterexample != nil && (losing == nil || c.interest() > losing.interest()) {
 			losing = c
 		}
 	}
@@ -233,4 +233,16 @@ func (r *Report) Legend() []string {
 		lines[len(lines)-1] += "  Why does a cell lose?  " + r.command(losing)
 	}
 	return lines
+}
+
+// interest ranks losing cells for the legend's example: a broken promise, then the baseline.
+func (c *Cell) interest() int {
+	switch {
+	case c.Violations > 0:
+		return 2
+	case Row{Acks: c.Acks, MinISR: c.MinISR, Unclean: c.Unclean}.Baseline():
+		return 1
+	default:
+		return 0
+	}
 }

@@ -33,6 +33,7 @@ func (r *Report) command(c *Cell) string {
 	for _, setting := range c.Settings {
 		add(true, "--set", markup.Shell(setting))
 	}
+	add(r.StrictReads, "--strict-reads")
 	add(r.Seed != DefaultSeed, "--seed", fmt.Sprint(r.Seed))
 	add(r.Exhaustive > 0, "--exhaustive", fmt.Sprint(r.Exhaustive))
 	add(r.Exhaustive == 0 && !r.Partial && (r.Command == "run" || c.Violations > 0), "--runs", fmt.Sprint(r.Runs))

@@ -29,8 +29,11 @@ func (c *Cell) Reason() string {
 	return reason
 }
 
+// conclusive counts the runs that say something about the cell.
+func (c *Cell) conclusive() int { return c.Runs - c.RunsInconclusive - c.RunsBeyondClass }
+
 func (c *Cell) judge() (Status, string) {
-	of := fmt.Sprintf(" in %s", plural(c.Runs, "run"))
+	of := " in " + plural(c.conclusive(), "run")
 	switch {
 	case len(c.Unmet) > 0:
 		return Failed, strings.Join(c.Unmet, "; ")
@@ -38,7 +41,9 @@ func (c *Cell) judge() (Status, string) {
 		return Failed, fmt.Sprintf("a promise was broken in %d of %s", c.Violations, plural(c.Runs, "run"))
 	case c.Runs == 0:
 		return Inconclusive, "no run finished"
-	case c.Runs == c.RunsInconclusive || c.Expects && c.StepsMissed:
+	case c.conclusive() == 0 && len(c.Doubts) == 0:
+		return Inconclusive, "every run had more unclean stops than its class holds"
+	case c.conclusive() == 0 || c.Expects && c.StepsMissed:
 		return Inconclusive, strings.Join(c.Doubts, "; ")
 	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked == 0):
 		return Passed, "every expectation was met"
@@ -82,7 +87,7 @@ func (c *Cell) Label() string {
 		label = "tail"
 	case c.Violations > 0:
 		label = "anomaly"
-	case c.Runs == c.RunsInconclusive:
+	case c.conclusive() == 0:
 		return "? inconclusive"
 	case c.PromisedAcked:
 		return "no loss"

@@ -80,6 +80,11 @@ func (e Expect) IsZero() bool {
 	return e.Loss == "" && e.Anomaly == "" && len(e.Lost) == 0 && len(e.Kept) == 0
 }
 
+// Failure reports whether a loss or an anomaly is expected.
+func (e Expect) Failure() bool {
+	return e.Anomaly != "" || len(e.Lost) > 0 || e.Loss != "" && e.Loss != NoLoss
+}
+
 // Limits on one run. Anything larger is refused before it starts.
 const (
 	MaxBrokers    = 16

@@ -69,7 +69,24 @@ func (r *runCommand) runScenario(s *scenario.Scenario, name string) (results.Cel
 	if err != nil {
 		return results.Cell{}, err
 	}
-	return report.Cells[0], nil
+	cell := report.Cells[0]
+	expectOfSearch(&cell, s)
+	return cell, nil
+}
+
+// expectOfSearch holds a search's worst finding to the expectations of its file.
+func expectOfSearch(c *results.Cell, s *scenario.Scenario) {
+	want, worst := s.Expect, results.Counterexample{Loss: scenario.NoLoss, Anomaly: "none"}
+	if c.Counterexample != nil {
+		worst = *c.Counterexample
+	}
+	c.Expects, c.ExpectsFailure = !want.IsZero(), want.Failure()
+	if want.Loss != "" && want.Loss != worst.Loss {
+		c.Unmet = append(c.Unmet, fmt.Sprintf("%s: expected loss %s, got %s", s.File, want.Loss, worst.Loss))
+	}
+	if want.Anomaly != "" && want.Anomaly != worst.Anomaly {
+		c.Unmet = append(c.Unmet, fmt.Sprintf("%s: expected the anomaly %s, and the worst finding was %s", s.File, want.Anomaly, worst.Anomaly))
+	}
 }
 
 // loadAll reads the scenarios, and lays the command line's settings over them.

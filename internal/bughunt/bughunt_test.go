@@ -1,0 +1,44 @@
+package bughunt
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+func TestTheSearchFindsEveryBug(t *testing.T) {
+	for _, bug := range model.Bugs() {
+		if bug.Unhunted {
+			continue
+		}
+		t.Run(bug.Name, func(t *testing.T) {
+			t.Parallel()
+			result, err := Hunt(t.Context(), &bug, Options{Runs: 50_000, Seed: 1})
+			require.NoError(t, err)
+			assert.True(t, result.Found)
+		})
+	}
+}
+
+// Each saved bug shows its anomaly, and the same schedule with the rule back on does not.
+func TestEachRuleStopsItsBug(t *testing.T) {
+	for _, bug := range model.Bugs() {
+		files, err := filepath.Glob("../../scenarios/*/" + bug.Name + ".yaml")
+		require.NoError(t, err)
+		require.NotEmpty(t, files, bug.Name)
+		s, err := scenario.Load(files[0])
+		require.NoError(t, err)
+		for _, fixed := range []bool{false, true} {
+			s.Settings = bug.Settings(fixed)
+			run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
+			require.NoError(t, err)
+			assert.Equal(t, !fixed, shows(&bug, run), "%s, fixed: %t", bug.Name, fixed)
+		}
+	}
+}
