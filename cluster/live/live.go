@@ -76,7 +76,7 @@ func (b *Backend) Traits() cluster.Traits {
 }
 
 // Estimate returns a rough wall time for one run of the scenario, start-up
-// included. For a search it assumes a schedule of a few faults.
+// included. For a search, or its template, it assumes a schedule of a few faults.
 func (b *Backend) Estimate(s *scenario.Scenario) time.Duration {
 	const (
 		jvmStart     = 5 * time.Second // of one core
@@ -87,7 +87,7 @@ func (b *Backend) Estimate(s *scenario.Scenario) time.Duration {
 	nodes := s.Settings.BrokerCount() + 1
 	wall := jvmStart*time.Duration(nodes)/time.Duration(min(nodes, runtime.NumCPU())) + finalReads
 	var waits time.Duration
-	if s.Runs > 0 {
+	if s.Runs > 0 || len(s.Steps) == 0 && s.Faults != "" {
 		wall += searchFaults / 2 * jvmStart
 		waits += searchFaults * 2 * config.SessionTimeout
 	}

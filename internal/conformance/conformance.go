@@ -201,7 +201,7 @@ func (p *replayer) add(tries *Tries, planned int, try Try, run *results.Run) (ag
 	defer p.mu.Unlock()
 	*tries = append(*tries, try)
 	if p.Each != nil {
-		err = p.Each(&try, run)
+		err = p.Each(&(*tries)[len(*tries)-1], run)
 	}
 	return len(*tries) == planned && tries.count(Agrees)+tries.count(Breaks) == 0, err
 }
