@@ -91,7 +91,7 @@ steps: [{isolate: 1}, {send: x}, {wait: new-leader}]`)
 		"Leader: 2  Isr: 2,3  Elr: none  HW: 0  (clean election)",
 		"end the cut fault on broker 1",
 		"broker 1 truncates x, the last copy",
-		"LOST: x was acknowledged above the high watermark, and the final read from broker 2 lacks it",
+		"LOST: x was acknowledged above the high watermark, and the final read from broker 3 lacks it",
 		"Prevented by acks=all: with that, the same schedule does no harm.",
 	}, story)
 	assert.Equal(t, checker.Valid, run.Verdict, "acks=1 promises nothing above the watermark")

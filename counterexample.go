@@ -146,7 +146,11 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 				break
 			}
 			s, timings := nemesis.Polish(c.scenario, test(c.anomaly))
-			if cost := costOf(s, timings); best == nil || cost < bestCost {
+			cost := costOf(s, timings)
+			if enough == 1 && s.Workload.Producers > 0 {
+				cost |= 1 // One named record can show a tail loss, and reads better.
+			}
+			if best == nil || cost < bestCost {
 				best, bestCost, bestTimings = s, cost, timings
 			}
 			if bestCost%4 == 0 {

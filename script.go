@@ -36,7 +36,7 @@ func (r *runner) perform(m nemesis.Move) {
 	switch {
 	case m.Skipped:
 		r.counts.StepsSkipped++
-		outcome.Skipped = true
+		outcome.Skipped, outcome.At = true, r.cluster.Now()
 		if !step.Optional {
 			r.result.Doubts = append(r.result.Doubts, r.at(step)+"its trigger or its target never came")
 			r.diary.note(r, results.MomentStep, "skipped, as it never became possible: "+step.String())

@@ -73,6 +73,11 @@ var plainerTimings = []func(*scenario.Step){
 	func(s *scenario.Step) { s.Within = scenario.Span{} },
 	func(s *scenario.Step) { s.After = rounder(s.After) },
 	func(s *scenario.Step) {
+		if s.After.Fixed > time.Second {
+			s.After = sessions(150)
+		}
+	},
+	func(s *scenario.Step) {
 		// Real brokers need the second that follows a send, even where the model does not.
 		if s.After != fixed(time.Second) {
 			s.After = scenario.Span{}

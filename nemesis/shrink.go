@@ -85,11 +85,22 @@ func with(s *scenario.Scenario, change func(*scenario.Scenario)) *scenario.Scena
 
 func (k *shrinker) try(s *scenario.Scenario) bool {
 	played, fails := k.test(s)
-	if !fails || k.needed > 1 && k.otherTimings(s, k.needed-1) < k.needed-1 {
+	// A step that waits in vain is a delay in disguise, and makes a misleading story.
+	if !fails || k.played != nil && skipped(played) > skipped(k.played) || k.needed > 1 && k.otherTimings(s, k.needed-1) < k.needed-1 {
 		return false
 	}
 	k.best, k.played = s, played
 	return true
+}
+
+func skipped(played []Played) int {
+	n := 0
+	for _, p := range played {
+		if !p.Fired {
+			n++
+		}
+	}
+	return n
 }
 
 // timings counts the seeds under which s fails, giving up once atLeast is out of reach.
@@ -116,11 +127,9 @@ func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
 // dropSkipped replaces each step that never fired by the time that it waited.
 func (k *shrinker) dropSkipped() {
 	k.try(with(k.best, func(s *scenario.Scenario) {
-		for i, step := range s.Steps {
-			if !k.played[i].Fired && step.When.Is == "" {
-				s.Steps[i] = scenario.Step{Do: scenario.Wait, After: step.After, Optional: true}
-			} else if !k.played[i].Fired {
-				s.Steps[i] = scenario.Step{Do: scenario.Wait, When: step.When, After: step.After, Within: step.Within, Optional: true, Partition: step.Partition}
+		for i := 1; i < len(s.Steps); i++ {
+			if !k.played[i].Fired {
+				s.Steps[i] = scenario.Step{Do: scenario.Wait, After: fixed(k.played[i].At - k.played[i-1].At), Optional: true, Partition: s.Steps[i].Partition}
 			}
 		}
 	}))
@@ -202,9 +211,8 @@ func (k *shrinker) harden() {
 		if s == nil || score >= TimingSeeds {
 			return
 		}
-		if n := k.timings(s, score+1); n > score {
+		if n := k.timings(s, score+1); n > score && k.try(s) {
 			score = n
-			k.try(s)
 		}
 	}
 	for round := 0; round < 2 && score < RobustTimings; round++ {

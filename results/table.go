@@ -47,20 +47,23 @@ func (r Row) Writes() string {
 
 // Linearizable says under which of the row's fault classes every history was linearizable.
 func (r Row) Linearizable() string {
-	var held []string
+	var held, broke []string
 	for _, c := range r.Cells {
+		name := strings.Replace(string(c.Faults), string(scenario.Process), "kills", 1)
 		if c.RunsNotLinearizable == 0 && c.conclusive() > 0 {
-			held = append(held, map[scenario.FaultClass]string{
-				scenario.Process: "kills", scenario.Power: "power", scenario.Disk: "disk", scenario.Outage: "outage",
-			}[c.Faults])
+			held = append(held, name)
+		} else {
+			broke = append(broke, name)
 		}
 	}
-	text := strings.Join(held, ",")
+	text := strings.Join(held, ", ")
 	switch {
-	case len(held) == 0:
+	case held == nil:
 		return "no"
-	case len(held) == len(r.Cells):
+	case broke == nil:
 		text = "yes"
+	case len(held) > 2:
+		text = "except " + strings.Join(broke, ", ")
 	}
 	if r.Acks != history.AcksAll {
 		return "reads: " + text
@@ -127,7 +130,7 @@ func (r *Report) Assumptions() string {
 		parts = append(parts, plural(c.Partitions, "partition"))
 	}
 	if c.ELR {
-		parts = append(parts, "ELR on (clusters created before 4.1: --elr=false)")
+		parts = append(parts, "ELR on (clusters from before 4.1: --elr=false)")
 	} else {
 		parts = append(parts, "ELR off")
 	}
@@ -196,7 +199,7 @@ func list(items []string, last string) string {
 func (r *Report) Legend() []string {
 	lines := []string{
 		"LOST: a committed record.  tail: acknowledged, above the high watermark.  (n): fewest faults found, not odds.",
-		"linearizable: the classes under which it held; with acks 0 or 1, only reads are covered.",
+		"linearizable: under which faults (outage is power + kills). With acks 0 or 1, only reads are covered.",
 	}
 	var missed []string
 	var losing *Cell

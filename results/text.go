@@ -11,6 +11,9 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// BlockRuns is the number of simulated runs in a block, the unit that jobs and shards take.
+const BlockRuns = 512
+
 // DefaultSeed is the seed of a search that names none.
 const DefaultSeed = 1
 
@@ -37,7 +40,7 @@ func (r *Report) command(c *Cell) string {
 	add(r.Seed != DefaultSeed, "--seed", fmt.Sprint(r.Seed))
 	add(r.Exhaustive > 0, "--exhaustive", fmt.Sprint(r.Exhaustive))
 	add(r.Exhaustive == 0 && !r.Partial && (r.Command == "run" || c.Violations > 0), "--runs", fmt.Sprint(r.Runs))
-	add(r.Partial && c.Counterexample != nil, "--runs", fmt.Sprint(max(c.Runs, (c.Counterexample.Block+1)*512)))
+	add(r.Partial && c.Counterexample != nil, "--runs", fmt.Sprint(max(c.Runs, (c.Counterexample.Block+1)*BlockRuns)))
 	return strings.Join(words, " ")
 }
 

@@ -225,12 +225,15 @@ func (c *Config) Idempotent(acks history.Acks) bool {
 
 // validate works on a copy, since checking a field writes it back.
 func (c Config) validate() error {
+	given := c
 	for _, f := range c.fields() {
 		if err := f.set(f.get()); err != nil {
 			return err
 		}
 	}
 	switch {
+	case c != given:
+		return errors.New("a timeout must be a whole number of the unit that Kafka gives it")
 	case c.idempotenceGiven && c.Idempotence && !c.Idempotent(c.Acks):
 		return errors.New("enable.idempotence=true needs acks=all and retries above 0")
 	case c.Idempotent(c.Acks) && c.MaxInFlight > 5:

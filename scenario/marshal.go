@@ -195,6 +195,8 @@ func actionEntry(s *Step) Setting {
 	switch {
 	case s.Do == Cut && s.Peer == Target{}:
 		entry.Name = "isolate"
+	case s.Do == Cure && s.Target == Target{}:
+		entry.Value = "oldest"
 	case s.Do == Send:
 		entry.Value = quote(s.Record)
 	case s.Do == Read && s.Expect.Records != nil:

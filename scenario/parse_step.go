@@ -100,7 +100,7 @@ func (d *decoder) action(v value, s *Step) {
 		} else {
 			d.failf(v, "set changes one setting, as in {min.insync.replicas: 1}")
 		}
-	case v.isNull():
+	case v.isNull() || s.Do == Cure && strings.EqualFold(v.node.Value, "oldest"):
 	case s.Do == Read:
 		s.Expect.Records = d.names(v)
 	case s.Do == Wait && isSpan(v.node.Value):

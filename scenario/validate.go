@@ -31,16 +31,13 @@ func (s *Scenario) validate(lines map[string]int) error {
 	if key, err := s.checkHeader(); err != nil {
 		return located(s.File, lines[key], err)
 	}
-	settings := s.Settings // Checking settings rounds them, so check a copy.
+	settings := &s.Settings
 	if err := settings.Validate(); err != nil {
 		line := cmp.Or(lines["topics"], lines["brokers"], lines["rf"])
 		if settings.validate() != nil {
 			line = lines["settings"]
 		}
 		return located(s.File, line, err)
-	}
-	if settings.Config != s.Settings.Config {
-		return located(s.File, 0, errors.New("a timeout must be a whole number of the unit that Kafka gives it"))
 	}
 	if err := s.Workload.check(); err != nil {
 		return located(s.File, lines["workload"], err)

@@ -12,7 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-const defaultMatrixRuns = 256
+const defaultMatrixRuns = 512
 
 func newMatrix() *cobra.Command {
 	var (

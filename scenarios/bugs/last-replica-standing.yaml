@@ -10,5 +10,5 @@ steps:
   - {pause: 2, after: 1s}
   - {power-loss: 1, when: isr-settled}
   - isolate: 3
-  - {cure: , when: offline}
+  - {cure: oldest, when: offline}
 expect: {loss: committed}
