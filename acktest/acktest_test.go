@@ -168,7 +168,22 @@ func TestSearchThatProvesNothingFails(t *testing.T) {
 			}
 		})
 	}}, few)
-	assert.Contains(t, r.failure, "INCONCLUSIVE: 40 of 40 runs proved nothing")
+	assert.Regexp(t, "INCONCLUSIVE: .*a final read did not finish", r.failure)
+	assert.Len(t, saved(t), 1)
+
+	// This one takes no write until long after most schedules have ended.
+	r = record(t)
+	acktest.Check(r, sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
+		node := newSolo(env)
+		return stepFunc[string](func(ev *sim.Event[string]) {
+			if ev.Kind == sim.Append && env.Now() < 5*time.Minute {
+				ev.Call.Refuse()
+			} else {
+				node.Step(ev)
+			}
+		})
+	}}, few)
+	assert.Regexp(t, `INCONCLUSIVE: \d+ of 40 runs proved nothing`, r.failure)
 
 	r = record(t)
 	r.deadline = time.Now()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -104,6 +106,14 @@ func (c *check) fails(run *results.Run) bool {
 	return run.Verdict == checker.Invalid || c.promise == nil && run.Loss != scenario.NoLoss && !run.BeyondClass
 }
 
+// unread reports whether a final read never finished. Other doubts come from a
+// tame schedule, but this one is the system's doing, and may hide a loss.
+func unread(run *results.Run) bool {
+	return !run.BeyondClass && slices.ContainsFunc(run.History.Ops, func(op history.Op) bool {
+		return op.Kind == history.FinalRead && op.Outcome != history.OK
+	})
+}
+
 func (c *check) play(s *scenario.Scenario, o ackcheck.Options) (*results.Run, error) {
 	o.Promise = c.promise
 	return ackcheck.Run(context.Background(), c.backend, s, o)
@@ -114,6 +124,7 @@ func (c *check) search(out *outcome) error {
 	defer stop()
 	var samples []sample
 	var first *sample
+	var doubtful *scenario.Scenario
 	var runs, failures, firstAt int
 	report, err := ackcheck.Search(ctx, timedBackend{c.backend, c.shrinkBy}, []scenario.Scenario{c.template}, ackcheck.SearchOptions{
 		Options: ackcheck.Options{Promise: c.promise}, Runs: c.options.Runs, Seed: c.options.Seed, Jobs: 1,
@@ -125,6 +136,8 @@ func (c *check) search(out *outcome) error {
 				if failures++; first == nil {
 					first, firstAt = new(sampleOf(run)), runs
 				}
+			} else if doubtful == nil && unread(run) {
+				doubtful = run.Scenario
 			}
 			if failures == enoughFailures || first != nil && runs == firstAt+runsAfterFailure || passed(c.searchBy) {
 				stop()
@@ -147,8 +160,15 @@ func (c *check) search(out *outcome) error {
 	if first != nil {
 		return c.explain(out, first.scenario, firstAt)
 	}
-	c.conclude(out)
-	return nil
+	if doubtful == nil {
+		c.conclude(out)
+		return nil
+	}
+	run, err := c.play(doubtful, ackcheck.Options{Story: true})
+	if err == nil {
+		out.failure, out.unsaved = "a run could not be read to its end\n"+tell(run), doubtful
+	}
+	return err
 }
 
 // explain tells the shrunk failure, or the first as it was drawn if there was no time to shrink.
@@ -205,6 +225,9 @@ func (c *check) conclude(out *outcome) {
 // tell returns a run's story, and the stack if a node panicked.
 func tell(run *results.Run) string {
 	text := strings.Join(run.Story.Lines, "\n")
+	if run.Verdict == checker.Inconclusive {
+		text += "\nINCONCLUSIVE: " + strings.Join(run.Doubts, "; ")
+	}
 	if _, stack, ok := strings.Cut(run.Crash, "\n"); ok {
 		text += "\n\n" + nodeFrames(stack)
 	}

@@ -83,7 +83,7 @@ func (c *check) replay(out *outcome, s *scenario.Scenario) error {
 			return err
 		}
 		cell := ackcheck.CellOf(run)
-		if c.fails(run) || len(run.Unmet) > 0 {
+		if c.fails(run) || unread(run) || len(run.Unmet) > 0 {
 			out.cell = cell
 			heading := fmt.Sprintf("%s fails with seed %d", s.File, s.Seed)
 			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), tell(run)), "\n")

@@ -36,14 +36,14 @@ func TestWhatSurvives(t *testing.T) {
 		log.Sync()
 		log.Append(2, 3)
 	}
-	torn := on(1, scenario.PowerLoss)
+	torn := onFirst(scenario.PowerLoss)
 	torn.KeepPercent = 50
-	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, time.Second, on(1, scenario.Stop)))
-	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, time.Second, on(1, scenario.Kill)))
-	assert.Equal(t, []int{1}, afterRestart(t, 1, write, time.Second, on(1, scenario.PowerLoss)))
+	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, time.Second, onFirst(scenario.Stop)))
+	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, time.Second, onFirst(scenario.Kill)))
+	assert.Equal(t, []int{1}, afterRestart(t, 1, write, time.Second, onFirst(scenario.PowerLoss)))
 	assert.Equal(t, []int{1, 2}, afterRestart(t, 1, write, time.Second, torn))
-	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, 31*time.Second, on(1, scenario.PowerLoss)), "after writeback")
-	assert.Empty(t, afterRestart(t, 1, write, time.Second, on(1, scenario.Wipe)))
+	assert.Equal(t, []int{1, 2, 3}, afterRestart(t, 1, write, 31*time.Second, onFirst(scenario.PowerLoss)), "after writeback")
+	assert.Empty(t, afterRestart(t, 1, write, time.Second, onFirst(scenario.Wipe)))
 }
 
 func TestPowerLossCanUndoATruncationUntilItIsSynced(t *testing.T) {
@@ -56,7 +56,7 @@ func TestPowerLossCanUndoATruncationUntilItIsSynced(t *testing.T) {
 				if log.Truncate(1); sync {
 					log.Sync()
 				}
-			}, time.Second, on(1, scenario.PowerLoss)))] = true
+			}, time.Second, onFirst(scenario.PowerLoss)))] = true
 		}
 		return seen
 	}
@@ -109,16 +109,16 @@ func TestMessagesAfterASyncWaitForIt(t *testing.T) {
 	s, r := syncSlowly(t)
 	r.run(time.Minute)
 	assert.Equal(t, []int{1, 2}, s.got)
-	r.suffer(on(1, scenario.PowerLoss), 0)
+	r.suffer(onFirst(scenario.PowerLoss), 0)
 	assert.Equal(t, 7, s.found)
 }
 
 func TestPowerLossDuringASyncTakesBackTheWriteAndTheMessage(t *testing.T) {
 	s, r := syncSlowly(t)
-	require.NoError(t, r.Apply(on(1, scenario.PowerLoss)))
+	require.NoError(t, r.Apply(onFirst(scenario.PowerLoss)))
 	r.run(time.Minute)
 	assert.Equal(t, []int{1}, s.got)
-	require.NoError(t, r.Cure(on(1, scenario.PowerLoss)))
+	require.NoError(t, r.Cure(onFirst(scenario.PowerLoss)))
 	r.run(15 * time.Second)
 	assert.Equal(t, []int{1, 1, 2}, s.got)
 	assert.Zero(t, s.found)
@@ -126,7 +126,7 @@ func TestPowerLossDuringASyncTakesBackTheWriteAndTheMessage(t *testing.T) {
 
 func TestSyncAfterAKillWaitsForTheOneUnderWay(t *testing.T) {
 	s, r := syncSlowly(t)
-	r.suffer(on(1, scenario.Kill), 0)
+	r.suffer(onFirst(scenario.Kill), 0)
 	assert.Equal(t, 7, s.found)
 	assert.Greater(t, s.syncedAt, 2*time.Minute)
 }

@@ -71,6 +71,7 @@ func (r *rig) send(v history.Value) {
 	r.Submit(cluster.Request{ID: int(v), Kind: history.Send, Value: v})
 }
 
-func on(b history.BrokerID, do scenario.Action) cluster.Action {
-	return cluster.Action{Do: do, Target: scenario.Brokers(b)}
+// onFirst aims a fault at server 1.
+func onFirst(do scenario.Action) cluster.Action {
+	return cluster.Action{Do: do, Target: scenario.Brokers(1)}
 }

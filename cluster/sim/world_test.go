@@ -31,11 +31,11 @@ func TestTimers(t *testing.T) {
 	assert.Equal(t, []string{"1 at 1s", "0 at 2s", "2 at 3s"}, fired)
 
 	fired = nil
-	open(t, 1, server).suffer(on(1, scenario.Pause), 10*time.Second)
+	open(t, 1, server).suffer(onFirst(scenario.Pause), 10*time.Second)
 	assert.Equal(t, []string{"1 at 10s", "0 at 10s", "2 at 10s"}, fired)
 
 	fired = nil
-	open(t, 1, server).suffer(on(1, scenario.Kill), 0)
+	open(t, 1, server).suffer(onFirst(scenario.Kill), 0)
 	assert.Empty(t, fired)
 }
 
