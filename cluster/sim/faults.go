@@ -8,7 +8,8 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-func (w *world[M]) Apply(a cluster.Action) error {
+func (w *world[M]) Apply(a cluster.Action) (err error) {
+	defer w.recoverCrash(&err)      // System.Records may run.
 	n := &w.nodes[a.Target.First()] // the controller, when no broker is named
 	switch {
 	case a.Do.OnNetwork():
@@ -29,7 +30,8 @@ func (w *world[M]) Apply(a cluster.Action) error {
 	return nil
 }
 
-func (w *world[M]) Cure(a cluster.Action) error {
+func (w *world[M]) Cure(a cluster.Action) (err error) {
+	defer w.recoverCrash(&err) // System.Describe may run.
 	n := &w.nodes[a.Target.First()]
 	switch {
 	case a.Do.OnNetwork():

@@ -49,6 +49,8 @@ func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]
 	} else {
 		if index = int32(len(w.parcels)); index == maxParcels {
 			w.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
+		} else if index == 2*maxParcels {
+			panic("sim: one Step is sending messages without end")
 		}
 		w.parcels = append(w.parcels, parcel[M]{})
 	}
