@@ -149,6 +149,15 @@ steps:
 	assert.Equal(t, scenario.Outage, ackcheck.CellOf(run).Faults)
 }
 
+func TestAKnownFlawIsAViolationAndIsNamed(t *testing.T) {
+	s, err := scenario.Load("scenarios/findings/stale-follower-offset.yaml")
+	require.NoError(t, err)
+	run, err := ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{Story: true})
+	require.NoError(t, err)
+	assert.Equal(t, checker.Invalid, run.Verdict)
+	assert.Contains(t, run.Story.Lines[len(run.Story.Lines)-1], "This is stale-follower-offset")
+}
+
 // The promise is held both ways: a cell loses where, and only where, it is not promised.
 func TestSearchAgreesWithThePromise(t *testing.T) {
 	variants := map[string]func(*scenario.Scenario){

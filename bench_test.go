@@ -67,4 +67,3 @@ steps: [{kill: leader, after: 30s, for: 10s}, {wait: isr-full, after: 30s}]}`, p
 		})
 	}
 }
-

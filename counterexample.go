@@ -126,7 +126,7 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 		}
 	}
 
-	const reduced, polished = 6, 5 // how many candidates each stage takes at most
+	const reduced, polished = 6, 5                                   // how many candidates each stage takes at most
 	enough := max(3, f.candidates[0].scenario.Settings.Topics[0].RF) // faults: most committed losses take one for each replica
 	if f.severity == results.Severity(false, scenario.TailLoss) {
 		enough = 1

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -53,9 +54,29 @@ func remedies(s *scenario.Scenario, p history.Partition) []remedy {
 	return list
 }
 
+// knownFlaw names the flaw of the system that a broken promise is down to, if it
+// is a known one: the one whose fix makes the very same run valid.
+func (r *runner) knownFlaw(run *results.Run) string {
+	if len(run.Violations) == 0 || run.Scenario.Settings.Bug != "" {
+		return ""
+	}
+	for _, flaw := range r.traits.Flaws {
+		s := *run.Scenario
+		s.Settings.Bug, s.Settings.BugFixed = flaw, true
+		again, err := newRunner(r.ctx, r.backend, Options{Check: r.options.Check, Promise: r.options.Promise}).run(&s)
+		if err == nil && again.Verdict == checker.Valid {
+			return flaw
+		}
+	}
+	return ""
+}
+
 // prevention replays a failing scenario with one setting changed, or failing that
 // with more and more, and words what stopped the failure under every timing seed.
 func (r *runner) prevention(run *results.Run, p history.Partition) string {
+	if flaw := r.knownFlaw(run); flaw != "" {
+		return "This is " + flaw + ", a known flaw in Kafka: with that fixed in the model, the same run does no harm."
+	}
 	replayer := newRunner(r.ctx, r.backend, Options{Check: r.options.Check})
 	anomaly, failing := anomalyName(run), run.Scenario
 	prevents := func(changes []remedy) bool {

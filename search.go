@@ -232,6 +232,9 @@ func (s *search) searchBlock(r *runner, index, block int) error {
 		if found.consider(run); !s.traits.Simulated && found.severity > 0 {
 			found.example = counterexample(run, r.tell(run), &found)
 		}
+		if r.knownFlaw(run) != "" {
+			r.counts.ViolationsByKnownFlaw++
+		}
 		if run.Verdict == checker.Inconclusive && doubts == nil {
 			doubts = slices.Clone(run.Doubts)
 		}

@@ -64,7 +64,10 @@ func findBug(name string) *Bug {
 	return nil
 }
 
-const lostWrite = "lost-write"
+const (
+	lostWrite           = "lost-write"
+	staleFollowerOffset = "stale-follower-offset"
+)
 
 func twoReplicas(s *scenario.Settings, _ bool) { s.Topics[0].RF = 2 }
 
@@ -147,6 +150,10 @@ var bugs = []Bug{
 		Name: "first-sequence-unchecked", Source: "KAFKA-15591", Origin: Unfixed,
 		About:  "a new producer's second batch lands before its first, which it then renumbers",
 		Faults: scenario.Process, Anomaly: "nonmonotonic-send", rule: checkFirstSequence, masks: renumberOnlyAfterGap,
+	}, {
+		Name: staleFollowerOffset, Source: "Replica.resetReplicaState", Origin: Unfixed,
+		About:  "a leader that missed being deposed trusts its followers' old offsets",
+		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: forgetAfterMissedEpoch,
 	}, {
 		Name: "equal-epoch-reapplied", Source: "Partition.makeLeader", Origin: Unfixed,
 		About:  "the late echo of one ISR change makes the leader forget the next",

@@ -43,7 +43,7 @@ func (r *replica) lead(s *partitionState, wasLeader, newEpoch bool) {
 	if r.proposal != nil && r.proposal.isr != s.isr {
 		r.mark(markProposalSuperseded, r.broker.id)
 	}
-	r.fetcher.state, r.isr, r.proposal = notFetching, s.isr, nil
+	r.state, r.isr, r.proposal = notFetching, s.isr, nil
 	if !wasLeader {
 		r.followers = r.followers[:0]
 		for _, id := range s.replicas {

@@ -37,6 +37,7 @@ func Kafka() cluster.Backend {
 		GracefulStop: true,
 		MovesLeaders: true,
 		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
+		Flaws:        []string{staleFollowerOffset},
 		Records:      storedRecords,
 		Describe:     message.String,
 		Validate: func(s *scenario.Scenario) error {

@@ -114,11 +114,11 @@ func (r *replica) appendAsLeader(m *produceRequest) (history.Offset, errorCode) 
 		r.mark(markDuplicateBatch, r.broker.id)
 	default:
 		base = r.log.end()
-		batch := append(r.broker.stamped[:0], m.entries...)
+		r.broker.stamped = append(r.broker.stamped[:0], m.entries...)
+		batch := r.broker.stamped
 		for i := range batch {
 			batch[i].epoch = r.leaderEpoch
 		}
-		r.broker.stamped = batch
 		r.log.append(batch, r.config.FlushMessages)
 		r.advanceHighWatermark()
 		r.completeFetches()

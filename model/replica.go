@@ -88,9 +88,11 @@ func (r *replica) apply(s *partitionState) {
 		return
 	}
 	oldLeader, newEpoch := r.leader, s.leaderEpoch > r.leaderEpoch
+	// Someone else may have led in between, and had the followers truncate. Kafka does not ask.
+	interrupted := s.leaderEpoch > r.leaderEpoch+1 && r.rules.has(forgetAfterMissedEpoch)
 	r.leader, r.leaderEpoch, r.partitionEpoch = s.leader, s.leaderEpoch, s.partitionEpoch
 	if r.isLeader() {
-		r.lead(s, oldLeader == r.leader, newEpoch)
+		r.lead(s, oldLeader == r.leader && !interrupted, newEpoch)
 	} else if newEpoch {
 		r.follow(oldLeader == r.leader)
 	}

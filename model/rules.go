@@ -27,6 +27,7 @@ const (
 	renumberOnlyAfterGap                     // the Java producer's patience with OUT_OF_ORDER
 	ignoreEqualEpoch                         // a partition record is applied once
 	checkFirstSequence                       // KAFKA-15591: not in Kafka 4.4
+	forgetAfterMissedEpoch                   // not in Kafka 4.4 either
 
 	standardRules = checkFirstSequence - 1
 )

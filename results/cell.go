@@ -18,7 +18,7 @@ func NewCell(s *scenario.Scenario, promise *scenario.Promise) Cell {
 	c := Cell{
 		Name: s.Name, Acks: s.Settings.Acks, MinISR: config.MinISR, Unclean: config.Unclean, RF: topic.RF, ELR: s.Settings.ELR,
 		Fsync: config.FlushMessages == 1, Faults: class, Lossy: max(lossy, 1), Partitions: s.Settings.PartitionCount(),
-		Brokers: s.Settings.BrokerCount(), Bug: s.Settings.Bug, Counts: NewCounts(),
+		Brokers: s.Settings.BrokerCount(), Bug: s.Settings.Bug, BugFixed: s.Settings.BugFixed, Counts: NewCounts(),
 	}
 	for _, setting := range s.Settings.Changed() {
 		shown := slices.Contains([]string{"acks", "min.insync.replicas", "unclean.leader.election.enable"}, setting.Name)
@@ -37,7 +37,7 @@ func NewCell(s *scenario.Scenario, promise *scenario.Promise) Cell {
 
 // Slug names the cell in a form that is safe for a file.
 func (c Cell) Slug() string {
-	if c.Bug != "" {
+	if c.Bug != "" && !c.BugFixed {
 		return c.Bug
 	}
 	slug := fmt.Sprintf("acks-%s-min-isr-%d", c.Acks, c.MinISR)

@@ -20,8 +20,11 @@ type Counts struct {
 	// judged as an outage, and their losses are not in the counts above.
 	RunsBeyondClass int `json:"runs_beyond_class"`
 	// Violations counts the runs that broke a promise.
-	Violations int   `json:"violations"`
-	Events     int64 `json:"events"`
+	Violations int `json:"violations"`
+	// ViolationsByKnownFlaw counts those of them that broke none when they were
+	// replayed with a known flaw of the system fixed.
+	ViolationsByKnownFlaw int   `json:"violations_by_known_flaw"`
+	Events                int64 `json:"events"`
 
 	FaultsFired         int `json:"faults_fired"`
 	StepsSkipped        int `json:"steps_skipped"`
@@ -59,6 +62,7 @@ func (c *Counts) Add(other *Counts) {
 	c.RunsNotLinearizable += other.RunsNotLinearizable
 	c.RunsBeyondClass += other.RunsBeyondClass
 	c.Violations += other.Violations
+	c.ViolationsByKnownFlaw += other.ViolationsByKnownFlaw
 	c.Events += other.Events
 	c.FaultsFired += other.FaultsFired
 	c.StepsSkipped += other.StepsSkipped

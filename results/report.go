@@ -58,6 +58,7 @@ type Cell struct {
 	Partitions int                 `json:"partitions"`
 	Brokers    int                 `json:"brokers"`
 	Bug        string              `json:"bug,omitempty"`
+	BugFixed   bool                `json:"bug_fixed,omitempty"`
 	// Settings lists the other settings that differ from Kafka's defaults, as name=value.
 	Settings []string `json:"settings,omitempty"`
 

@@ -135,7 +135,9 @@ func (r *Report) Assumptions() string {
 		parts = append(parts, "ELR off")
 	}
 	parts = append(append(parts, "fsync "+onOff(c.Fsync)), c.Settings...)
-	if c.Bug != "" {
+	if c.BugFixed {
+		parts = append(parts, c.Bug+" fixed")
+	} else if c.Bug != "" {
 		parts = append(parts, "bug "+c.Bug)
 	}
 	fewest := slices.MinFunc(r.Cells, func(a, b Cell) int { return a.Runs - b.Runs }).Runs

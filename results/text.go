@@ -33,6 +33,7 @@ func (r *Report) command(c *Cell) string {
 	add(c.Fsync, "--fsync")
 	add(c.Lossy > 1, "--lossy", fmt.Sprint(c.Lossy))
 	add(c.Bug != "", "--bug", markup.Shell(c.Bug))
+	add(c.BugFixed, "--bug-fixed")
 	for _, setting := range c.Settings {
 		add(true, "--set", markup.Shell(setting))
 	}

@@ -38,7 +38,11 @@ func (c *Cell) judge() (Status, string) {
 	case len(c.Unmet) > 0:
 		return Failed, strings.Join(c.Unmet, "; ")
 	case c.Violations > 0 && !c.ExpectsFailure:
-		return Failed, fmt.Sprintf("a promise was broken in %d of %s", c.Violations, plural(c.Runs, "run"))
+		reason := fmt.Sprintf("a promise was broken in %d of %s", c.Violations, plural(c.Runs, "run"))
+		if c.ViolationsByKnownFlaw > 0 {
+			reason += fmt.Sprintf(", %d of them by a known flaw in Kafka", c.ViolationsByKnownFlaw)
+		}
+		return Failed, reason
 	case c.Runs == 0:
 		return Inconclusive, "no run finished"
 	case c.conclusive() == 0 && len(c.Doubts) == 0:

@@ -124,7 +124,7 @@ func (s *Settings) Validate() error {
 	if n := s.PartitionCount(); n > MaxPartitions {
 		return fmt.Errorf("the topics have %d partitions, and the limit is %d", n, MaxPartitions)
 	}
-	return s.Config.validate()
+	return s.validate()
 }
 
 // Warnings lists settings that are valid but do not do what they seem to.

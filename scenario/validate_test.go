@@ -94,7 +94,7 @@ func TestValidateRefusesWhatNoFileCanSay(t *testing.T) {
 
 func TestStringsAreTheWordsOfTheFile(t *testing.T) {
 	for _, line := range []string{
-		"cure",
+		"cure: oldest",
 		"wait: 1 lag + 1m",
 		"wait: {isr: [1, 2]}, after: 250us",
 		"isolate: follower, pick: 1, when: {mark: m, skip: 2}, until: offline, for: 0.25 session, optional: true",

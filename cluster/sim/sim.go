@@ -38,6 +38,8 @@ type System[M any] struct {
 	MovesLeaders bool
 	// Marks lists the names given to Env.Mark that faults should be aimed at.
 	Marks []string
+	// Flaws is as in cluster.Traits.
+	Flaws []string
 	// Records returns what a server's disk holds of a partition, from an offset
 	// on, appended to buf. With it, stories say who holds a record.
 	Records func(buf []history.Record, disk *Disk, p history.Partition, from history.Offset) []history.Record
@@ -139,6 +141,7 @@ func (b *backend[M]) Traits() cluster.Traits {
 		Controller:   b.system.Controller != nil,
 		MovesLeaders: b.system.MovesLeaders,
 		Marks:        b.system.Marks,
+		Flaws:        b.system.Flaws,
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 type settingsFlags struct {
 	acks                                   string
 	minISR, rf, brokers, partitions, lossy int
-	unclean, elr, fsync                    bool
+	unclean, elr, fsync, bugFixed          bool
 	set, faults                            []string
 	bug                                    string
 }
@@ -45,6 +45,7 @@ func (f *settingsFlags) register(cmd *cobra.Command, acks string, minISR int, fa
 	flags.StringSliceVar(&f.faults, "faults", faults, "fault `classes`: process, power, disk, outage")
 	flags.IntVar(&f.lossy, "lossy", 1, "how many power losses or wipes the classes power and disk hold")
 	flags.StringVar(&f.bug, "bug", "", "switch on a known Kafka bug by `name`")
+	flags.BoolVar(&f.bugFixed, "bug-fixed", false, "with --bug: put its rule back on, or fix a flaw that Kafka still has")
 	complete(cmd, "acks", "0", "1", "all")
 	complete(cmd, "faults", "process", "power", "disk", "outage")
 	complete(cmd, "bug", bugNames()...)
@@ -91,6 +92,7 @@ func (f *settingsFlags) templates(cmd *cobra.Command, defaults ...scenario.Setti
 	}
 	s := scenario.DefaultSettings()
 	s.Topics[0].RF, s.Topics[0].Partitions, s.Brokers, s.ELR, s.Bug = f.rf, f.partitions, f.brokers, f.elr, f.bug
+	s.BugFixed = f.bugFixed
 	for _, setting := range append(defaults, given...) {
 		if err := s.Set(setting.Name, setting.Value); err != nil {
 			return nil, err

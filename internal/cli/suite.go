@@ -116,6 +116,9 @@ func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
 		if changed("bug") {
 			s.Settings.Bug = r.settings.bug
 		}
+		if changed("bug-fixed") {
+			s.Settings.BugFixed = r.settings.bugFixed
+		}
 		if changed("seed") {
 			s.Seed = r.search.seed
 		}
