@@ -150,12 +150,14 @@ steps:
 }
 
 func TestAKnownFlawIsAViolationAndIsNamed(t *testing.T) {
-	s, err := scenario.Load("scenarios/findings/stale-follower-offset.yaml")
-	require.NoError(t, err)
-	run, err := ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{Story: true})
-	require.NoError(t, err)
-	assert.Equal(t, checker.Invalid, run.Verdict)
-	assert.Contains(t, run.Story.Lines[len(run.Story.Lines)-1], "This is stale-follower-offset")
+	for _, flaw := range []string{"stale-follower-offset", "equal-epoch-reapplied"} {
+		s, err := scenario.Load("scenarios/findings/" + flaw + ".yaml")
+		require.NoError(t, err)
+		run, err := ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{Story: true})
+		require.NoError(t, err)
+		assert.Equal(t, checker.Invalid, run.Verdict)
+		assert.Contains(t, run.Story.Lines[len(run.Story.Lines)-1], "This is "+flaw)
+	}
 }
 
 // The promise is held both ways: a cell loses where, and only where, it is not promised.

@@ -55,7 +55,7 @@ func remedies(s *scenario.Scenario, p history.Partition) []remedy {
 }
 
 // knownFlaw names the flaw of the system that a broken promise is down to, if it
-// is a known one: the one whose fix makes the very same run valid.
+// is a known one: the one whose fix lets the very same run keep its promise.
 func (r *runner) knownFlaw(run *results.Run) string {
 	if len(run.Violations) == 0 || run.Scenario.Settings.Bug != "" {
 		return ""
@@ -64,7 +64,7 @@ func (r *runner) knownFlaw(run *results.Run) string {
 		s := *run.Scenario
 		s.Settings.Bug, s.Settings.BugFixed = flaw, true
 		again, err := newRunner(r.ctx, r.backend, Options{Check: r.options.Check, Promise: r.options.Promise}).run(&s)
-		if err == nil && again.Verdict == checker.Valid {
+		if err == nil && again.Verdict != checker.Invalid && len(again.Report.Doubts) == 0 {
 			return flaw
 		}
 	}

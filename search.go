@@ -136,7 +136,7 @@ type cell struct {
 func newSearch(backend cluster.Backend, templates []scenario.Scenario, o SearchOptions) (*search, error) {
 	s := &search{SearchOptions: o, backend: backend, traits: backend.Traits(), blockSize: results.BlockRuns}
 	s.report = &results.Report{
-		Version: results.Version, Command: "run", System: s.traits.Name, Live: !s.traits.Simulated,
+		Version: results.Version, Command: "run", System: s.traits.Name, Live: !s.traits.Simulated, Flaws: s.traits.Flaws,
 		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard, StrictReads: o.Check.StrictReads,
 	}
 	switch {

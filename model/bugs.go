@@ -67,6 +67,7 @@ func findBug(name string) *Bug {
 const (
 	lostWrite           = "lost-write"
 	staleFollowerOffset = "stale-follower-offset"
+	equalEpochReapplied = "equal-epoch-reapplied"
 )
 
 func twoReplicas(s *scenario.Settings, _ bool) { s.Topics[0].RF = 2 }
@@ -155,7 +156,7 @@ var bugs = []Bug{
 		About:  "a leader that missed being deposed trusts its followers' old offsets",
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: forgetAfterMissedEpoch,
 	}, {
-		Name: "equal-epoch-reapplied", Source: "Partition.makeLeader", Origin: Unfixed,
+		Name: equalEpochReapplied, Source: "Partition.makeLeader", Origin: Unfixed,
 		About:  "the late echo of one ISR change makes the leader forget the next",
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: ignoreEqualEpoch,
 	},

@@ -37,7 +37,7 @@ func Kafka() cluster.Backend {
 		GracefulStop: true,
 		MovesLeaders: true,
 		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
-		Flaws:        []string{staleFollowerOffset},
+		Flaws:        []string{staleFollowerOffset, equalEpochReapplied},
 		Records:      storedRecords,
 		Describe:     message.String,
 		Validate: func(s *scenario.Scenario) error {

@@ -25,23 +25,30 @@ const (
 	checkEveryFetch                          // KAFKA-10487: logs are compared on every fetch
 	neverFallBackToHW                        // an epoch that the leader cannot place costs no records
 	renumberOnlyAfterGap                     // the Java producer's patience with OUT_OF_ORDER
-	ignoreEqualEpoch                         // a partition record is applied once
-	checkFirstSequence                       // KAFKA-15591: not in Kafka 4.4
-	forgetAfterMissedEpoch                   // not in Kafka 4.4 either
+
+	// Kafka 4.4 lacks the rest.
+	checkFirstSequence     // KAFKA-15591
+	ignoreEqualEpoch       // a partition record is applied once
+	forgetAfterMissedEpoch // a leader that missed an epoch distrusts its followers' offsets
 
 	standardRules = checkFirstSequence - 1
+	// flawFixes are the missing rules whose absence can lose a committed record.
+	flawFixes = ignoreEqualEpoch | forgetAfterMissedEpoch
 )
 
 func (r rules) has(rule rules) bool { return r&rule != 0 }
 
 func rulesFor(s *scenario.Settings) rules {
 	bug := findBug(s.Bug)
-	switch {
-	case bug == nil:
+	if bug == nil {
 		return standardRules
-	case s.BugFixed:
-		return standardRules&^bug.masks | bug.rule
-	default:
-		return standardRules &^ bug.masks &^ bug.rule
 	}
+	on := standardRules
+	if !flawFixes.has(bug.rule) {
+		on |= flawFixes // What the hunt for one bug finds must not be another.
+	}
+	if s.BugFixed {
+		return on&^bug.masks | bug.rule
+	}
+	return on &^ bug.masks &^ bug.rule
 }

@@ -26,6 +26,8 @@ type Report struct {
 	StrictReads bool `json:"strict_reads,omitempty"`
 	// Shard is set if this is only part of a search.
 	Shard *Shard `json:"shard,omitempty"`
+	// Flaws names the known flaws of the system that can break a promise, however rarely a search meets them.
+	Flaws []string `json:"flaws,omitempty"`
 	// Live says that the runs were on real brokers, so that they do not repeat exactly.
 	Live bool `json:"live,omitempty"`
 	// Partial says that the search stopped before all its runs: because it was

@@ -203,6 +203,9 @@ func (r *Report) Legend() []string {
 		"LOST: a committed record.  tail: acknowledged, above the high watermark.  (n): fewest faults found, not odds.",
 		"linearizable: under which faults (outage is power + kills). With acks 0 or 1, only reads are covered.",
 	}
+	if len(r.Flaws) > 0 {
+		lines = append(lines, "no loss: in these runs. Rare races in Kafka still lose records: "+strings.Join(r.Flaws, ", ")+".")
+	}
 	var missed []string
 	var losing *Cell
 	total, violations := 0, 0
