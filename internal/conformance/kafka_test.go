@@ -17,7 +17,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-func TestKafkaLosesACommittedRecordAndItsControlDoesNot(t *testing.T) {
+func TestALossAndItsControlOnKafka(t *testing.T) {
 	kafka, err := live.New(live.Options{})
 	require.NoError(t, err, "tests tagged kafka need KAFKA_HOME")
 	report := planned(t, realLoss(t, "unclean-election-min-isr-2"))
