@@ -99,17 +99,20 @@ steps: [{isolate: 1}, {send: x}, {wait: new-leader}]`)
 
 func TestEveryKindOfExpectationCanFail(t *testing.T) {
 	for text, want := range map[string]string{
-		"steps: [{send: a, expect: fail}]":                         "test.yaml:2: expected the outcome fail, got ok",
-		"steps: [{send: a, expect: NOT_ENOUGH_REPLICAS}]":          "test.yaml:2: expected the error NOT_ENOUGH_REPLICAS, got ok",
-		"steps: [{send: a, async: true, expect: info}]":            "test.yaml:2: expected the outcome info, got ok",
-		"steps: [{send: a}, {read: []}]":                           "test.yaml:2: expected the records [], got [a]",
-		"steps: [{send: a, expect: {leader: 2}}]":                  "test.yaml:2: expected the leader 2, got 1",
-		"steps: [{send: a, expect: {isr: [1]}}]":                   "test.yaml:2: expected the ISR 1, got 1,2,3",
-		"steps: [{send: a, expect: {elr: [1]}}]":                   "test.yaml:2: expected the ELR 1, got none",
-		"steps: [{send: a}]\nexpect: {loss: tail}":                 "test.yaml: expected loss tail, got none",
-		"steps: [{send: a}]\nexpect: {lost: [a]}":                  "test.yaml: expected a to be lost, but it was kept",
-		"steps: [{send: a}]\nexpect: {anomaly: duplicate}":         "test.yaml: expected the anomaly duplicate, got none of that kind",
-		"steps: [{send: a}, {wipe: brokers}]\nexpect: {kept: [a]}": "test.yaml: expected a to be kept, but it is absent from a final read",
+		"steps: [{send: a, expect: fail}]":                                       "test.yaml:2: expected the outcome fail, got ok",
+		"steps: [{send: a, expect: NOT_ENOUGH_REPLICAS}]":                        "test.yaml:2: expected the error NOT_ENOUGH_REPLICAS, got ok",
+		"steps: [{send: a, async: true, expect: info}]":                          "test.yaml:2: expected the outcome info, got ok",
+		"steps: [{send: a}, {read: []}]":                                         "test.yaml:2: expected the records [], got [a]",
+		"steps: [{send: a, expect: {leader: 2}}]":                                "test.yaml:2: expected the leader 2, got 1",
+		"steps: [{send: a, expect: {isr: [1]}}]":                                 "test.yaml:2: expected the ISR 1, got 1,2,3",
+		"steps: [{send: a, expect: {elr: [1]}}]":                                 "test.yaml:2: expected the ELR 1, got none",
+		"steps: [{send: a}]\nexpect: {loss: tail}":                               "test.yaml: expected loss tail, got none",
+		"steps: [{send: a}]\nexpect: {lost: [a]}":                                "test.yaml: expected a to be lost, but it was kept",
+		"steps: [{send: a}]\nexpect: {anomaly: duplicate}":                       "test.yaml: expected the anomaly duplicate, got none of that kind",
+		"steps: [{send: a}, {wipe: brokers}]\nexpect: {kept: [a]}":               "test.yaml: expected a to be kept, but it is absent from a final read",
+		"steps: [{move-leader: 2, expect: {leader: 1}}]":                         "test.yaml:2: expected the leader 1, got 2",
+		"steps: [{send: a}, {send: b}, {wipe: brokers}]\nexpect: {lost: [b]}":    "test.yaml: expected only [b] to be lost, but so was a",
+		"steps: [{send: a, when: offline, optional: true}]\nexpect: {kept: [a]}": "test.yaml: expected a to be sent, but its step never ran",
 	} {
 		assert.Equal(t, []string{want}, playText(t, text).Unmet, text)
 	}
@@ -117,14 +120,36 @@ func TestEveryKindOfExpectationCanFail(t *testing.T) {
 
 func TestARunThatProvesNothingIsInconclusive(t *testing.T) {
 	for text, want := range map[string]checker.Verdict{
-		"steps: [{send: a}, {kill: 1}]":                                               checker.Valid,
-		"steps: [{kill: 1}]":                                                          checker.Inconclusive, // nothing written
-		"steps: [{send: a}, {kill: out-of-sync, optional: true}]":                     checker.Inconclusive, // nothing fired
-		"steps: [{send: a}, {kill: 1}, {kill: 2, when: {leader: 3}}]":                 checker.Inconclusive, // a required step skipped
-		"steps: [{send: a}, {kill: 1}, {kill: 2, when: {leader: 3}, optional: true}]": checker.Valid,
+		"steps: [{send: a}, {kill: 1}]":                                                         checker.Valid,
+		"steps: [{kill: 1}]":                                                                    checker.Inconclusive, // nothing written
+		"steps: [{send: a}, {kill: out-of-sync, optional: true}]":                               checker.Inconclusive, // nothing fired
+		"steps: [{send: a}, {kill: 1}, {kill: 2, when: {leader: 3}}]":                           checker.Inconclusive, // a required step skipped
+		"steps: [{send: a}, {kill: 1}, {kill: 2, when: {leader: 3}, optional: true}]":           checker.Valid,
+		"steps: [{send: a}, {stop: controller}, {set: {min.insync.replicas: 3}}]":               checker.Inconclusive, // nobody to obey
+		"steps: [{send: a}, {stop: 2}, {move-leader: 2, when: isr-shrunk}]":                     checker.Inconclusive, // nobody to move to
+		"steps: [{send: a}, {stop: 2}, {set: {min.insync.replicas: 3}}, {wait: under-min-isr}]": checker.Valid,
 	} {
 		assert.Equal(t, want, playText(t, text).Verdict, text)
 	}
+}
+
+func TestAVanishedReadFailsARunEvenIfUnacknowledged(t *testing.T) {
+	cell := ackcheck.CellOf(playText(t, `
+steps:
+  - {cut: 1, from: clients, direction: out}
+  - {send: a, async: true}
+  - {cure: 1, after: 3m}
+  - read: [a]
+  - wipe: brokers`))
+	cell.FailOn = scenario.CommittedLoss
+	assert.Equal(t, "records that had been read vanished in 1 of 1 run", cell.Reason())
+}
+
+func TestARunPastTheTimeLimitIsAnError(t *testing.T) {
+	s, err := scenario.Parse("long", []byte("{version: 1, rf: 1, settings: {acks: 0}, steps: [{send: a}, {slow-disk: 1, delay: 20h, for: 1s}]}"))
+	require.NoError(t, err)
+	_, err = ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{})
+	assert.ErrorContains(t, err, "48 simulated hours")
 }
 
 func TestAnAcks0RecordInFlightIsNotLost(t *testing.T) {
@@ -156,7 +181,7 @@ func TestAKnownFlawIsAViolationAndIsNamed(t *testing.T) {
 		run, err := ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{Story: true})
 		require.NoError(t, err)
 		assert.Equal(t, checker.Invalid, run.Verdict)
-		assert.Contains(t, run.Story.Lines[len(run.Story.Lines)-1], "This is "+flaw)
+		assert.Contains(t, run.Story.Lines[len(run.Story.Lines)-1], flaw)
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *runner) judge() {
 	switch {
 	case len(run.Violations) > 0 || run.Crash != "":
 		run.Verdict = checker.Invalid
-	case len(run.Doubts) > 0 && run.Loss == scenario.NoLoss:
+	case len(run.Doubts) > 0 && run.Loss == scenario.NoLoss && !shows(run, string(checker.VanishedRead)):
 		run.Verdict = checker.Inconclusive
 	default:
 		run.Verdict = checker.Valid
@@ -128,6 +128,22 @@ func (r *runner) expectRun() {
 	if want.Anomaly != "" && !shows(run, want.Anomaly) {
 		unmet("the anomaly " + want.Anomaly + ", got none of that kind")
 	}
+	// An expected failure excuses only itself.
+	switch expectsLoss := want.Loss != "" || len(want.Lost) > 0 || want.Anomaly == string(checker.LostWrite); {
+	case !want.Failure():
+	case run.Crash != "" && want.Anomaly != crashed:
+		unmet("no crash, got one")
+	case run.Loss != scenario.NoLoss && !expectsLoss:
+		unmet("no loss, got " + string(run.Loss))
+	case len(run.Violations) > 0 && want.Anomaly == "" && run.Loss != scenario.CommittedLoss:
+		unmet("no broken promise, got " + string(run.Violations[0].Kind))
+	}
+	for i := range r.scenario.Steps {
+		step := &r.scenario.Steps[i]
+		if !run.Steps[i].Fired && step.Do == scenario.Send && (slices.Contains(want.Kept, step.Record) || slices.Contains(want.Lost, step.Record)) {
+			unmet(step.Record + " to be sent, but its step never ran")
+		}
+	}
 	for _, n := range r.named {
 		name, op := r.scenario.Steps[n.step].Record, &r.history.Ops[n.op]
 		switch lost := slices.Contains(want.Lost, name); {
@@ -137,6 +153,8 @@ func (r *runner) expectRun() {
 			unmet(name + " to be lost, but it was kept")
 		case slices.Contains(want.Kept, name) && r.absent(op):
 			unmet(name + " to be kept, but it is absent from a final read")
+		case !lost && len(want.Lost) > 0 && op.Outcome == history.OK && r.absent(op):
+			unmet(fmt.Sprintf("only %v to be lost, but so was %s", want.Lost, name))
 		}
 	}
 }
@@ -172,5 +190,6 @@ func (r *runner) count() {
 	c.Duplicates += run.Report.Counts[checker.Duplicate]
 	tally(&c.RunsLosingAcked, run.Loss != scenario.NoLoss)
 	tally(&c.RunsLosingCommitted, run.Loss == scenario.CommittedLoss)
+	tally(&c.RunsLosingReads, run.Report.Counts[checker.VanishedRead] > 0)
 	tally(&c.RunsNotLinearizable, run.Report.Counts[checker.NotLinearizable] > 0)
 }

@@ -20,12 +20,7 @@ type remedy struct {
 
 func setting(name, value string) remedy {
 	return remedy{name + "=" + value, func(s *scenario.Scenario) {
-		_ = s.Settings.Set(name, value) // These names and values are all valid.
-		s.Settings.Topics = slices.Clone(s.Settings.Topics)
-		for i := range s.Settings.Topics {
-			t := &s.Settings.Topics[i]
-			t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o scenario.Setting) bool { return o.Name == name })
-		}
+		_ = s.Settings.Override(scenario.Setting{Name: name, Value: value}) // These are all valid.
 		for i := range s.Steps {
 			if name == "acks" {
 				s.Steps[i].Acks = nil

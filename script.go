@@ -65,6 +65,9 @@ func (r *runner) perform(m nemesis.Move) {
 		if err := r.cluster.Apply(m.Action); err != nil {
 			r.err = fmt.Errorf("%s%w", r.at(step), err)
 		}
+		for by := r.cluster.Now() + time.Second + r.traits.Patience/30; !step.Expect.IsZero() && r.err == nil && r.cluster.Now() < by; {
+			r.next(by) // A command takes a moment to reach the controller.
+		}
 		r.expectView(step)
 	}
 	if !step.Do.IsFault() {

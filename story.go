@@ -80,8 +80,13 @@ func (t *teller) read(e *diaryEntry, final bool) {
 			t.add(e.at, e.kind, t.describeState(e.kind == results.MomentPartition && was.Leader != e.state.Leader))
 		}
 	case results.MomentCopies:
+		was := t.logs[e.broker]
 		t.logs[e.broker] = e.log
-		t.followRecord(e)
+		if len(was) == 0 || len(e.log) < len(was) || &was[0] != &e.log[0] {
+			t.followRecord(e, e.log)
+		} else if !t.holders.Has(e.broker) { // It only grew.
+			t.followRecord(e, e.log[len(was):])
+		}
 		t.damaged &^= scenario.Brokers(e.broker)
 	case results.MomentClient:
 		if op := &t.history.Ops[e.op]; e.scripted || op.Value == t.value {
@@ -142,8 +147,8 @@ func (t *teller) describeOp(op *history.Op) string {
 	}
 }
 
-func (t *teller) followRecord(e *diaryEntry) {
-	i := slices.IndexFunc(e.log, func(r history.Record) bool { return r.Value == t.value })
+func (t *teller) followRecord(e *diaryEntry, log []history.Record) {
+	i := slices.IndexFunc(log, func(r history.Record) bool { return r.Value == t.value })
 	if t.value == 0 || (i >= 0) == t.holders.Has(e.broker) {
 		return
 	}
@@ -153,7 +158,7 @@ func (t *teller) followRecord(e *diaryEntry) {
 	switch {
 	case i >= 0:
 		if t.story.Offset == history.NoOffset {
-			t.story.Offset = e.log[i].Offset
+			t.story.Offset = log[i].Offset
 		}
 		text = fmt.Sprintf("%s is stored on %s", name, describeNodes(t.holders))
 		// One line does for copies that are made one after another.

@@ -27,7 +27,7 @@ func CellOf(run *results.Run) results.Cell {
 	for i, step := range run.Steps {
 		c.StepsMissed = c.StepsMissed || step.Skipped && !s.Steps[i].Optional
 	}
-	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss) {
+	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || shows(run, string(checker.VanishedRead))) {
 		c.Counterexample = counterexample(run, run.Story, &findings{})
 	}
 	return c

@@ -32,8 +32,8 @@ type Traits struct {
 	MovesLeaders bool
 	// Marks lists the marks that are worth aiming a fault at.
 	Marks []string
-	// Flaws names the known bugs that it has even when none is switched on. Each
-	// goes away under a scenario with that Bug and BugFixed.
+	// Flaws names the known bugs that the real system has today. Each is absent
+	// under a scenario with that Bug and BugFixed.
 	Flaws []string
 	// Patience is added to every deadline of the driver, for what a back end
 	// cannot speed up, such as starting a JVM.

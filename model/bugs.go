@@ -45,7 +45,9 @@ const (
 // those of its control, which differs only in that the rule is back on.
 func (b *Bug) Settings(fixed bool) scenario.Settings {
 	s := scenario.DefaultSettings()
-	s.MinISR, s.Bug, s.BugFixed = 2, b.Name, fixed
+	if s.MinISR = 2; b.Origin != BySetting {
+		s.Bug, s.BugFixed = b.Name, fixed
+	}
 	if b.tune != nil {
 		b.tune(&s, fixed)
 	}

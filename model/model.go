@@ -40,13 +40,19 @@ func Kafka() cluster.Backend {
 		Flaws:        []string{staleFollowerOffset, equalEpochReapplied},
 		Records:      storedRecords,
 		Describe:     message.String,
-		Validate: func(s *scenario.Scenario) error {
-			if name := s.Settings.Bug; name != "" && findBug(name) == nil {
-				return fmt.Errorf("there is no known bug called %q; `ackcheck bugs --list` names them", name)
-			}
-			return nil
-		},
+		Validate:     validateBug,
 	})
+}
+
+func validateBug(s *scenario.Scenario) error {
+	switch name := s.Settings.Bug; {
+	case name == "":
+	case findBug(name) == nil:
+		return fmt.Errorf("there is no known bug called %q; `ackcheck bugs --list` names them", name)
+	case findBug(name).Origin == BySetting:
+		return fmt.Errorf("%s is a setting and not a switch: turn ELR off, or unclean election on", name)
+	}
+	return nil
 }
 
 func address(b history.BrokerID) sim.NodeID { return sim.NodeID(b) }

@@ -31,7 +31,9 @@ const (
 	ignoreEqualEpoch       // a partition record is applied once
 	forgetAfterMissedEpoch // a leader that missed an epoch distrusts its followers' offsets
 
-	standardRules = checkFirstSequence - 1
+	// The table judges settings, so it takes ignoreEqualEpoch from the protocol's
+	// specification. Kafka's own behaviour is the bug equal-epoch-reapplied.
+	standardRules = (checkFirstSequence - 1) | ignoreEqualEpoch
 	// flawFixes are the missing rules whose absence can lose a committed record.
 	flawFixes = ignoreEqualEpoch | forgetAfterMissedEpoch
 )

@@ -77,3 +77,14 @@ func pick(replicas []history.BrokerID, among scenario.Nodes, n int) scenario.Nod
 	}
 	return 0
 }
+
+// obeyed reports whether an operator's command would take effect now. It is true of any other step.
+func (p *Player) obeyed(step *scenario.Step) bool {
+	if step.Do != scenario.MoveLeader && step.Do != scenario.Set && step.Do != scenario.Elect {
+		return true
+	}
+	if p.immune(scenario.Pause)&scenario.Controller != 0 {
+		return false
+	}
+	return step.Do != scenario.MoveLeader || p.aim(step.Target, step.Partition, 0)&p.cluster.Partition(step.Partition).ISR != 0
+}

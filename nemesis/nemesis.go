@@ -57,6 +57,7 @@ type partitionMemory struct {
 	leader, lastLeader history.BrokerID
 	isr                scenario.Nodes
 	changedAt          time.Duration
+	config             scenario.TopicConfig
 }
 
 // Reset readies the player for a run, keeping its memory. It is held at first.
@@ -67,7 +68,7 @@ func (p *Player) Reset(s *scenario.Scenario, c cluster.Cluster, traits cluster.T
 	}
 	for i := range history.Partition(s.Settings.PartitionCount()) {
 		state := c.Partition(i)
-		p.partitions = append(p.partitions, partitionMemory{leader: state.Leader, isr: state.ISR})
+		p.partitions = append(p.partitions, partitionMemory{leader: state.Leader, isr: state.ISR, config: s.Settings.Effective(i)})
 	}
 }
 
@@ -183,6 +184,12 @@ func (p *Player) fire(step *scenario.Step) bool {
 		Delay: step.Delay.Under(&p.scenario.Settings.Config), Partition: step.Partition, Setting: step.Setting,
 	}
 	switch {
+	case !step.Optional && !p.obeyed(step):
+		return false
+	case step.Do == scenario.Set:
+		p.noteSetting(step)
+		p.moves = append(p.moves, Move{Step: p.next, Action: action})
+		return true
 	case step.Do == scenario.Cure && !p.cureStep(step):
 		return false
 	case !step.Do.IsFault():
@@ -207,6 +214,15 @@ func (p *Player) fire(step *scenario.Step) bool {
 		p.inject(step, action)
 	}
 	return target != 0
+}
+
+func (p *Player) noteSetting(step *scenario.Step) {
+	topic, index := p.scenario.Settings.Locate(step.Partition)
+	for i := range topic.Partitions {
+		config := &p.partitions[int(step.Partition)-index+i].config
+		_ = config.Set(step.Setting.Name, step.Setting.Value) // The scenario was validated.
+		config.MinISR = min(config.MinISR, topic.RF)
+	}
 }
 
 func (p *Player) inject(step *scenario.Step, action cluster.Action) {

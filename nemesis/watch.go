@@ -98,7 +98,7 @@ func (p *Player) holds(w *watch) bool {
 	case scenario.ISRFull:
 		return state.ISR.Len() == len(state.Replicas)
 	case scenario.UnderMinISR:
-		return state.ISR.Len() < p.scenario.Settings.Effective(w.partition).MinISR
+		return state.ISR.Len() < p.partitions[w.partition].config.MinISR
 	case scenario.LeaderIs:
 		return scenario.Brokers(state.Leader) == w.Nodes
 	case scenario.ISRIs:

@@ -16,6 +16,8 @@ type Counts struct {
 	RunsLosingAcked     int `json:"runs_losing_acked"`
 	RunsLosingCommitted int `json:"runs_losing_committed"`
 	RunsNotLinearizable int `json:"runs_not_linearizable"`
+	// RunsLosingReads lost a record that a consumer had read, acknowledged or not.
+	RunsLosingReads int `json:"runs_losing_reads"`
 	// RunsBeyondClass had more unclean stops than their class holds. They are
 	// judged as an outage, and their losses are not in the counts above.
 	RunsBeyondClass int `json:"runs_beyond_class"`
@@ -60,6 +62,7 @@ func (c *Counts) Add(other *Counts) {
 	c.RunsLosingAcked += other.RunsLosingAcked
 	c.RunsLosingCommitted += other.RunsLosingCommitted
 	c.RunsNotLinearizable += other.RunsNotLinearizable
+	c.RunsLosingReads += other.RunsLosingReads
 	c.RunsBeyondClass += other.RunsBeyondClass
 	c.Violations += other.Violations
 	c.ViolationsByKnownFlaw += other.ViolationsByKnownFlaw

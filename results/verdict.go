@@ -2,6 +2,7 @@ package results
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/scenario"
@@ -32,6 +33,10 @@ func (c *Cell) Reason() string {
 // conclusive counts the runs that say something about the cell.
 func (c *Cell) conclusive() int { return c.Runs - c.RunsInconclusive - c.RunsBeyondClass }
 
+func (c *Cell) failsOnLoss() bool {
+	return c.FailOn != "" && c.RunsLosingCommitted+c.RunsLosingReads > 0 || c.FailOn == scenario.TailLoss && c.RunsLosingAcked > 0
+}
+
 func (c *Cell) judge() (Status, string) {
 	of := " in " + plural(c.conclusive(), "run")
 	switch {
@@ -47,15 +52,17 @@ func (c *Cell) judge() (Status, string) {
 		return Inconclusive, "no run finished"
 	case c.conclusive() == 0 && len(c.Doubts) == 0:
 		return Inconclusive, "every run had more unclean stops than its class holds"
-	case c.conclusive() == 0 || c.Expects && c.StepsMissed:
+	case c.conclusive() == 0 || c.StepsMissed && (c.Expects || !c.failsOnLoss()):
 		return Inconclusive, strings.Join(c.Doubts, "; ")
-	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked == 0):
+	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked+c.RunsLosingReads == 0):
 		return Passed, "every expectation was met"
 	case c.RunsLosingCommitted > 0 && c.FailOn != "":
 		return Failed, fmt.Sprintf("committed records were lost in %d of %s", c.RunsLosingCommitted, plural(c.Runs, "run"))
 	case c.RunsLosingAcked > 0 && c.FailOn == scenario.TailLoss:
 		return Failed, fmt.Sprintf("acknowledged records were lost in %d of %s", c.RunsLosingAcked, plural(c.Runs, "run"))
-	case c.RunsLosingAcked > 0:
+	case c.RunsLosingReads > 0 && c.FailOn != "":
+		return Failed, fmt.Sprintf("records that had been read vanished in %d of %s", c.RunsLosingReads, plural(c.Runs, "run"))
+	case c.RunsLosingAcked+c.RunsLosingReads > 0:
 		return Passed, "records were lost, and no promise was broken" + of
 	case c.PromisedAcked:
 		return Passed, "no loss" + of
@@ -67,7 +74,7 @@ func (c *Cell) judge() (Status, string) {
 // Status is the worst of the cells'. A search that was cut short before any cell failed is inconclusive.
 func (r *Report) Status() Status {
 	status := Passed
-	if r.Interrupted {
+	if r.Interrupted || !slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Runs > 0 }) {
 		status = Inconclusive
 	}
 	for i := range r.Cells {
@@ -89,7 +96,7 @@ func (c *Cell) Label() string {
 		label = "LOST"
 	case c.RunsLosingAcked > 0:
 		label = "tail"
-	case c.Violations > 0:
+	case c.Violations > 0 || c.RunsLosingReads > 0:
 		label = "anomaly"
 	case c.conclusive() == 0:
 		return "? inconclusive"

@@ -48,7 +48,7 @@ type Workload struct {
 	// RecordBytes decides how many records fit a batch or a fetch. Zero means 100.
 	RecordBytes int
 	// Keyed spreads each producer's records over all partitions. Otherwise a
-	// producer keeps to one.
+	// producer keeps to one, if there are enough producers to cover them all.
 	Keyed bool
 	// ColdStart has producers join in mid-run with several records at once.
 	// Otherwise each has one record acknowledged before the first step.

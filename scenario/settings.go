@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ackcheck/ackcheck/history"
 )
@@ -97,6 +98,16 @@ func (s *Settings) configured(t *Topic) (TopicConfig, error) {
 		}
 	}
 	return config, nil
+}
+
+// Override changes a setting for the whole cluster, in place of any topic's own value.
+func (s *Settings) Override(setting Setting) error {
+	s.Topics = slices.Clone(s.Topics)
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o Setting) bool { return settingName(o.Name) == settingName(setting.Name) })
+	}
+	return s.Set(setting.Name, setting.Value)
 }
 
 // Validate reports the first setting that Kafka would refuse or that is past a limit.

@@ -117,7 +117,7 @@ func (g *Generator) Next(now time.Duration) cluster.Request {
 	}
 	c := &g.clients[i]
 	r := cluster.Request{Kind: history.Send, Client: history.ClientID(i), Partition: history.Partition(i % g.partitions)}
-	if g.workload.Keyed || i >= g.workload.Producers {
+	if g.workload.Keyed || i >= g.workload.Producers || g.workload.Producers < g.partitions {
 		r.Partition = history.Partition(c.rand.N(g.partitions))
 	}
 	if i < g.workload.Producers {

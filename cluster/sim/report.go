@@ -16,6 +16,8 @@ type view struct {
 	reported bool
 	// exposed holds the ISR members that are known to lack newest.
 	exposed scenario.Nodes
+	// logs is what each server was last reported to hold.
+	logs [][]history.Record
 }
 
 func newView(replicas []history.BrokerID) view {
@@ -130,7 +132,25 @@ func (w *world[M]) reportLogs(n *Env[M]) {
 		return
 	}
 	for p := range history.Partition(len(w.views)) {
-		log := w.system.Records(nil, &n.disk, p, 0)
+		// A log that only grew shares its memory with the last report of it.
+		v := &w.views[p]
+		if v.logs == nil {
+			v.logs = make([][]history.Record, w.servers+1)
+		}
+		last := &v.logs[n.id]
+		log := *last
+		if end := len(log) - 1; end >= 0 {
+			w.scratch = w.system.Records(w.scratch[:0], &n.disk, p, log[end].Offset)
+			if len(w.scratch) == 1 && w.scratch[0] == log[end] {
+				continue
+			}
+		}
+		if len(log) > 0 && len(w.scratch) > 0 && w.scratch[0] == log[len(log)-1] {
+			log = append(log, w.scratch[1:]...)
+		} else if log = w.system.Records(nil, &n.disk, p, 0); len(log)+len(*last) == 0 {
+			continue
+		}
+		*last = log
 		ev := w.emit(cluster.LogChanged)
 		ev.Partition, ev.Broker, ev.Log = p, history.BrokerID(n.id), log
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -155,6 +156,9 @@ func (w *world[M]) Next(by time.Duration) (ev *cluster.Event, err error) {
 	defer w.recoverCrash(&err)
 	if w.read == len(w.outbox) {
 		w.outbox, w.read = w.outbox[:0], 0
+		if w.now >= 2*scenario.MaxSpan && w.err == nil {
+			w.err = errors.New("the run has passed its limit of 48 simulated hours")
+		}
 		by = ceil(min(by, 2*scenario.MaxSpan))
 		end := parcelKey(by+tick, 0)
 		for len(w.outbox) == 0 && w.err == nil {

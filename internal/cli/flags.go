@@ -73,6 +73,8 @@ func (f *settingsFlags) given(cmd *cobra.Command) ([]scenario.Setting, error) {
 	}
 	if f.fsync {
 		given = append(given, scenario.Setting{Name: "flush.messages", Value: "1"})
+	} else if cmd.Flags().Changed("fsync") {
+		given = append(given, scenario.Setting{Name: "flush.messages", Value: strconv.Itoa(math.MaxInt)})
 	}
 	for _, text := range f.set {
 		name, value, ok := strings.Cut(text, "=")

@@ -105,16 +105,19 @@ func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
 	}
 	for _, s := range all {
 		for _, setting := range given {
-			if err := s.Settings.Set(setting.Name, setting.Value); err != nil {
+			if err := s.Settings.Override(setting); err != nil {
 				return nil, err
 			}
 		}
 		changed := r.cmd.Flags().Changed
+		if changed("runs") && s.Runs == 0 {
+			return nil, fmt.Errorf("%s: --runs is for a search, and this file has its own steps", s.File)
+		}
 		if changed("elr") {
 			s.Settings.ELR = r.settings.elr
 		}
 		if changed("bug") {
-			s.Settings.Bug = r.settings.bug
+			s.Settings.Bug, s.Settings.BugFixed = r.settings.bug, false
 		}
 		if changed("bug-fixed") {
 			s.Settings.BugFixed = r.settings.bugFixed

@@ -2,7 +2,6 @@ version: 1
 name: last-replica-standing
 seed: 633858050163
 faults: power
-bug: last-replica-standing
 elr: false
 settings: {min.insync.replicas: 2}
 steps:

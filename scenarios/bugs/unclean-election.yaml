@@ -2,7 +2,6 @@ version: 1
 name: unclean-election
 seed: 81039274138
 faults: process
-bug: unclean-election
 settings: {min.insync.replicas: 2, unclean.leader.election.enable: true}
 workload: {shape: steady, consumers: 0, interval: 500ms}
 steps:
