@@ -137,7 +137,7 @@ func (c *consumer) consume(entries []entry) {
 	result := cluster.Result{Outcome: history.OK, Offset: p.position, Epoch: p.epoch}
 	if n := len(entries); n > 0 {
 		if cap(c.records)-len(c.records) < n {
-			c.records = make([]history.Record, 0, max(n, 128))
+			c.records = make([]history.Record, 0, max(n, min(2*cap(c.records), 256), 16))
 		}
 		start := len(c.records)
 		c.records = appendRecords(c.records, p.position, entries)

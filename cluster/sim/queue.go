@@ -1,6 +1,9 @@
 package sim
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
 // A key is a whole pending event in one word, so that the queue compares and
 // moves nothing else: 40 bits of microseconds, then either a parcel's index or
@@ -53,8 +56,10 @@ func (q *queue) pop() key {
 	*q = h
 	i := 0
 	for child := 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child+1] < h[child] {
-			child++
+		if child+1 < len(h) {
+			// Which child is less is a coin toss, so take the borrow and spare a mispredicted branch.
+			_, less := bits.Sub64(uint64(h[child+1]), uint64(h[child]), 0)
+			child += int(less)
 		}
 		if last <= h[child] {
 			break
