@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -44,4 +45,15 @@ func ExampleSearch() {
 	// Output:
 	// unclean: false loses committed records: false
 	// unclean: true loses committed records: true
+}
+
+func ExampleHunt() {
+	template := scenario.Scenario{Settings: scenario.DefaultSettings(), Faults: scenario.Process}
+	template.Settings.Acks = history.AcksLeader
+	_, found, err := ackcheck.Hunt(context.Background(), model.Kafka(), template, ackcheck.HuntOptions{Runs: 1000, Shrink: true})
+	if err != nil || found == nil {
+		log.Fatal("no loss: ", err)
+	}
+	fmt.Println(found.Anomaly, "from the", found.Loss)
+	// Output: lost-write from the tail
 }

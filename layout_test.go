@@ -16,13 +16,13 @@ import (
 
 const module = "github.com/ackcheck/ackcheck"
 
-// TestImportRules holds each public package to the ones that it may depend on.
+// TestImportRules holds each package of the design to the ones that it may depend on.
 func TestImportRules(t *testing.T) {
 	const contract = "history scenario cluster"
-	const driver = contract + " cluster/sim model workloads nemesis checker results"
+	const driver = contract + " cluster/sim model checker results"
 	for name, allowed := range map[string]string{
 		"history": "", "scenario": "history", "checker": "history", "cluster": "history scenario",
-		"cluster/sim": contract, "cluster/live": contract, "workloads": contract, "nemesis": contract,
+		"cluster/sim": contract, "cluster/live": contract, "internal/workloads": contract, "internal/nemesis": contract,
 		"model": contract + " cluster/sim", "results": "history scenario checker",
 		".": driver, "acktest": driver + " .",
 	} {
@@ -41,7 +41,7 @@ func TestImportRules(t *testing.T) {
 
 // TestSimulatedCodeIsDeterministic bans what would make a seed mean different things on different days.
 func TestSimulatedCodeIsDeterministic(t *testing.T) {
-	for _, dir := range []string{"cluster/sim", "model", "nemesis", "workloads", "internal/rng"} {
+	for _, dir := range []string{"cluster/sim", "model", "internal/nemesis", "internal/workloads", "internal/rng"} {
 		files, err := filepath.Glob(dir + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, files)

@@ -9,10 +9,10 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/internal/nemesis"
+	"github.com/ackcheck/ackcheck/internal/workloads"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
-	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // runner plays scenarios one after another, reusing its memory. It is the one

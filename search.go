@@ -13,11 +13,11 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/nemesis"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/internal/workloads"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
-	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // MaxExhaustive is the most steps that an exhaustive search takes.
@@ -73,40 +73,6 @@ func Search(ctx context.Context, backend cluster.Backend, templates []scenario.S
 		s.report.Cells[i].Counterexample = s.cells[i].findings.example
 	}
 	return s.report, nil
-}
-
-// Hunt runs drawn scenarios for one template, in the order that Search would,
-// until wanted accepts a run. It returns how many it ran, and that run's failure
-// shrunk for as long as wanted still accepts it, or nil if there was none.
-// With shrink false, the counterexample is the run as it was drawn.
-func Hunt(ctx context.Context, backend cluster.Backend, template scenario.Scenario, o SearchOptions,
-	shrink bool, wanted func(*results.Run) bool,
-) (int, *results.Counterexample, error) {
-	s, err := newSearch(backend, []scenario.Scenario{template}, o)
-	if err != nil {
-		return 0, nil, err
-	}
-	r := newRunner(ctx, backend, o.Options)
-	for block := range s.blocks {
-		found := findings{block: block, wanted: wanted}
-		err := s.runBlock(r, &s.cells[0], block, func(run *results.Run) bool {
-			if wanted(run) {
-				found.keep(run)
-			}
-			return len(found.candidates) == 0
-		})
-		if err == nil && len(found.candidates) > 0 {
-			if shrink {
-				found.example, err = minimize(ctx, backend, &found, o.Options)
-			} else {
-				found.example, err = explain(ctx, backend, found.candidates[0].scenario, &found, o.Options)
-			}
-		}
-		if err != nil || found.example != nil {
-			return r.counts.Runs, found.example, err
-		}
-	}
-	return r.counts.Runs, nil, nil
 }
 
 // search runs cells in blocks. A block is a pure function of the seed, the cell
@@ -200,14 +166,18 @@ func (s *search) share(cell int) int {
 	return runs
 }
 
+func (s *search) newRunner(ctx context.Context) *runner {
+	o := s.Options
+	o.Story = !s.traits.Simulated // A run on real brokers cannot be played again to tell it.
+	return newRunner(ctx, s.backend, o)
+}
+
 // explore goes round the cells a block at a time, so that an interrupted search is still a fair one.
 func (s *search) explore(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	runners := make(chan *runner, s.Jobs)
 	for range s.Jobs {
-		o := s.Options
-		o.Story = !s.traits.Simulated // A run on real brokers cannot be played again to tell it.
-		runners <- newRunner(ctx, s.backend, o)
+		runners <- s.newRunner(ctx)
 	}
 	for block := 0; block < s.blocks && ctx.Err() == nil; block++ {
 		for i := range s.cells {

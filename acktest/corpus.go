@@ -14,7 +14,7 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/atomicfile"
-	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/internal/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -41,8 +41,9 @@ type Result struct {
 func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 	hunt := func(fixed bool, runs int, shrink bool) (Outcome, *results.Counterexample, error) {
 		template := scenario.Scenario{Name: bug.Name, Settings: bug.Settings(fixed), Faults: bug.Faults}
-		n, example, err := ackcheck.Hunt(ctx, model.Kafka(), template, ackcheck.SearchOptions{Runs: runs, Seed: o.Seed}, shrink,
-			func(run *results.Run) bool { return shows(bug, run) })
+		n, example, err := ackcheck.Hunt(ctx, model.Kafka(), template, ackcheck.HuntOptions{
+			Runs: runs, Seed: o.Seed, Shrink: shrink, Wanted: func(run *results.Run) bool { return shows(bug, run) },
+		})
 		return Outcome{example != nil, n}, example, err
 	}
 	outcome, example, err := hunt(false, o.Runs, o.Shrink)

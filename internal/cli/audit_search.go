@@ -50,12 +50,16 @@ func (s auditSearch) try(ctx context.Context, t *audit.Trial, tell func(*audit.T
 		return err
 	}
 	t.RestartBlocksWrites = down < 1
-	options := ackcheck.SearchOptions{Runs: s.runs, Seed: s.seed, Jobs: 1}
+	hunt := func(class scenario.FaultClass, wanted func(*results.Run) bool) (*results.Counterexample, error) {
+		_, example, err := ackcheck.Hunt(ctx, model.Kafka(), scenario.Scenario{Settings: t.Settings(), Faults: class},
+			ackcheck.HuntOptions{Runs: s.runs, Seed: s.seed, Wanted: wanted, Shrink: true})
+		return example, err
+	}
 	for _, class := range scenario.FaultClasses() {
 		cell := audit.Cell{Faults: class}
 		// Unlike Search, a hunt that wants nothing shrinks nothing.
 		count := func(run *results.Run) bool { auditCount(&cell, run); return false }
-		if _, _, err := ackcheck.Hunt(ctx, model.Kafka(), scenario.Scenario{Settings: t.Settings(), Faults: class}, options, false, count); err != nil {
+		if _, err := hunt(class, count); err != nil {
 			return err
 		}
 		t.Cells = append(t.Cells, cell)
@@ -64,7 +68,7 @@ func (s auditSearch) try(ctx context.Context, t *audit.Trial, tell func(*audit.T
 	if class == "" {
 		return nil
 	}
-	_, example, err := ackcheck.Hunt(ctx, model.Kafka(), scenario.Scenario{Settings: t.Settings(), Faults: class}, options, true, auditLoses)
+	example, err := hunt(class, auditLoses)
 	if err == nil && example != nil {
 		t.Cell(class).Loss = &audit.Loss{Faults: example.Faults, Story: example.Story.Lines, Timeline: example.Story, Scenario: example.Scenario,
 			File: fmt.Sprintf("rf%d-min-isr%d-acks-%s-unclean-%t-fsync-%t-elr-%t-%s.yaml", t.RF, t.MinISR, t.Acks, t.Unclean, t.Fsync, t.ELR, class)}

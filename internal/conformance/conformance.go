@@ -175,7 +175,7 @@ func (p *replayer) try(tries *Tries, planned int, stem string, s *scenario.Scena
 			try.Outcome, try.Why = compare(run, want)
 			try.Loss, try.Faults, try.Story = run.Loss, run.Faults, run.Story.Lines
 		case p.ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // An interrupted try is dropped, and the report says that it was interrupted.
 		default: // One cluster that fails should not cost an hour of others.
 			try.Outcome, try.Why = Unsure, err.Error()
 		}

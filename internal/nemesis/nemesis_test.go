@@ -10,8 +10,8 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/nemesis"
 	"github.com/ackcheck/ackcheck/model"
-	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -26,13 +26,13 @@ func TestDrawnSchedulesKeepToTheirClassAndUseAllOfIt(t *testing.T) {
 	for _, class := range scenario.FaultClasses() {
 		fired := map[scenario.Action]bool{}
 		template := scenario.Scenario{Settings: scenario.DefaultSettings(), Faults: class}
-		_, _, err := ackcheck.Hunt(t.Context(), model.Kafka(), template, ackcheck.SearchOptions{Runs: 400}, false, func(run *results.Run) bool {
+		_, _, err := ackcheck.Hunt(t.Context(), model.Kafka(), template, ackcheck.HuntOptions{Runs: 400, Wanted: func(run *results.Run) bool {
 			require.NoError(t, run.Scenario.Validate())
 			for i, step := range run.Steps {
 				fired[run.Scenario.Steps[i].Do] = fired[run.Scenario.Steps[i].Do] || step.Fired
 			}
 			return false
-		})
+		}})
 		require.NoError(t, err)
 		for _, action := range []scenario.Action{
 			scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.Cut,

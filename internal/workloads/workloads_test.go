@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/workloads"
 	"github.com/ackcheck/ackcheck/scenario"
-	"github.com/ackcheck/ackcheck/workloads"
 )
 
 func ExampleGenerator() {
