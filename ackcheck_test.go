@@ -250,6 +250,16 @@ func TestExhaustiveSearchFindsTheShortLoss(t *testing.T) {
 	assert.Equal(t, "no loss", report.Cells[1].Label())
 }
 
+func TestExhaustiveSearchReadsDuringTheFaults(t *testing.T) {
+	template := kafkaTemplate(history.AcksLeader, 1, true, scenario.Process)
+	template.Settings.Topics[0].RF = 2
+	cell := searchKafka(t, ackcheck.SearchOptions{Exhaustive: 2}, template).Cells[0]
+	assert.Positive(t, cell.RunsLosingReads)
+	assert.Positive(t, cell.RunsNotLinearizable)
+	require.NotNil(t, cell.Counterexample)
+	assert.Equal(t, scenario.CommittedLoss, playText(t, strings.TrimPrefix(cell.Counterexample.Scenario, "version: 1\n")).Loss)
+}
+
 func TestAnInterruptedSearchKeepsItsRunsAndDoesNotPass(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	runs := 0

@@ -122,6 +122,9 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o SearchO
 		if template.Faults == "" {
 			template.Faults = scenario.Process
 		}
+		if o.Exhaustive > 0 && template.Workload == (scenario.Workload{}) {
+			template.Workload = workloads.Reader()
+		}
 		if err := validate(&template); err != nil {
 			return nil, err
 		}

@@ -234,7 +234,7 @@ func (k *shrinker) harden() {
 // fewerRecords puts one scripted send in place of the workload, wherever that
 // does the job, or else thins the workload out.
 func (k *shrinker) fewerRecords() {
-	if k.best.Workload.Producers == 0 {
+	if k.best.Workload == (scenario.Workload{}) {
 		return
 	}
 	silent := with(k.best, func(s *scenario.Scenario) { s.Workload = scenario.Workload{} })
@@ -246,7 +246,7 @@ func (k *shrinker) fewerRecords() {
 	for _, thin := range []func(*scenario.Workload){
 		func(w *scenario.Workload) { w.Consumers = 0 },
 		func(w *scenario.Workload) { w.ColdStart, w.Keyed = false, false },
-		func(w *scenario.Workload) { w.Producers = 1 },
+		func(w *scenario.Workload) { w.Producers = min(w.Producers, 1) },
 		func(w *scenario.Workload) { w.RecordBytes = 0 },
 		func(w *scenario.Workload) { w.Shape, w.Interval = scenario.Steady, 500*time.Millisecond },
 	} {

@@ -30,6 +30,12 @@ func Draw(seed uint64, partitions int) scenario.Workload {
 	return w
 }
 
+// Reader returns the workload for schedules that make their own writes. Without
+// a consumer, a history of acks 0 or 1 would be linearizable whatever happened.
+func Reader() scenario.Workload {
+	return scenario.Workload{Shape: scenario.Steady, Consumers: 1, Interval: 200 * time.Millisecond}
+}
+
 // Generator runs one workload. Its producers are the clients from 0, and its
 // consumers follow them.
 type Generator struct {
