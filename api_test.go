@@ -1,0 +1,82 @@
+package ackcheck_test
+
+import (
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck/internal/released"
+)
+
+func TestTheReleasedAPIIsKept(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-export", "-f", "{{.ImportPath}}={{.Export}}", "./...").Output()
+	require.NoError(t, err)
+	exports := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
+		exports[path] = file
+	}
+	from := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+
+	var api []string
+	for path := range exports {
+		if !strings.HasPrefix(path, module) || strings.Contains(path, "/internal/") {
+			continue
+		}
+		pkg, err := from.Import(path)
+		require.NoError(t, err)
+		for _, name := range pkg.Scope().Names() {
+			api = append(api, declarations(pkg.Name()+"."+name, pkg.Scope().Lookup(name))...)
+		}
+	}
+	released.Keep(t, "testdata/api.txt", api)
+}
+
+// declarations gives a line to each thing that can be added without breaking a caller.
+func declarations(name string, object types.Object) []string {
+	if !object.Exported() {
+		return nil
+	}
+	named, ok := object.Type().(*types.Named)
+	if _, isType := object.(*types.TypeName); !isType || !ok {
+		return []string{name + " " + spell(object.Type())}
+	}
+	lines := []string{name + " is a struct"}
+	if fields, ok := named.Underlying().(*types.Struct); ok {
+		for i := range fields.NumFields() {
+			for _, line := range declarations(name+"."+fields.Field(i).Name(), fields.Field(i)) {
+				lines = append(lines, strings.TrimSpace(line+" "+fields.Tag(i)))
+			}
+		}
+	} else {
+		lines[0] = fmt.Sprint(name, " is ", spell(named.Underlying()))
+	}
+	for method := range named.Methods() {
+		lines = append(lines, declarations(name+"."+method.Name(), method)...)
+	}
+	return lines
+}
+
+// spell leaves out the names of a function's parameters, which may change.
+func spell(t types.Type) string {
+	if f, ok := t.(*types.Signature); ok {
+		t = types.NewSignatureType(nil, nil, nil, unnamed(f.Params()), unnamed(f.Results()), f.Variadic())
+	}
+	return types.TypeString(t, (*types.Package).Name)
+}
+
+func unnamed(tuple *types.Tuple) *types.Tuple {
+	var params []*types.Var
+	for param := range tuple.Variables() {
+		params = append(params, types.NewParam(token.NoPos, nil, "", param.Type()))
+	}
+	return types.NewTuple(params...)
+}

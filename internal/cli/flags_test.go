@@ -1,0 +1,17 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ackcheck/ackcheck/internal/released"
+)
+
+func TestTheReleasedFlagsAreKept(t *testing.T) {
+	var flags []string
+	for _, cmd := range newRoot().Commands() {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, cmd.Name()+" --"+f.Name) })
+	}
+	released.Keep(t, "testdata/flags.txt", flags)
+}
