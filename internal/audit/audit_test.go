@@ -14,6 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -36,7 +37,7 @@ func scripted(t testing.TB, text string, options Options, bend func(Config, *Cel
 			for i, class := range scenario.FaultClasses() {
 				cell := Cell{Faults: class, Runs: 10}
 				if !c.promised(class) {
-					cell.RunsLosingAcked, cell.Loss = 1, &Loss{Faults: 4 - i, Story: []string{"the story of " + string(class)}}
+					cell.RunsLosingAcked, cell.Loss = 1, &Loss{Faults: 4 - i, Story: &results.Story{Lines: []string{"the story of " + string(class)}}}
 				}
 				if bend != nil {
 					bend(c, &cell)
@@ -195,7 +196,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	page := written(report.WriteHTML)
 	assert.Contains(t, page, "<td>&lt;script&gt;alert(1)&lt;/script&gt;</td>")
 	assert.NotContains(t, page, "<script>alert")
-	assert.Equal(t, 1, strings.Count(page, "the story of "), "topics of one configuration share their story")
+	assert.Equal(t, 1, strings.Count(page, "The story as text"), "topics of one configuration share their story")
 
 	var junit struct {
 		Cases []struct {

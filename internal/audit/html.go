@@ -10,7 +10,7 @@ import (
 
 func (v Verdict) cell() htmlpage.Cell {
 	tones := map[Verdict]htmlpage.Tone{Pass: htmlpage.Good, Fail: htmlpage.Broken, Inconclusive: htmlpage.Unsure, Waived: htmlpage.Warn}
-	return htmlpage.Cell{Text: strings.ToUpper(string(v)), Tone: tones[v]}
+	return htmlpage.Cell{Text: string(v), Tone: tones[v]}
 }
 
 // WriteHTML writes one page that works offline, where each topic opens its settings and its story.
@@ -43,10 +43,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 			// Topics of one configuration share a story, which the page holds once.
 			if _, told := stories[loss]; !told {
 				section.Blocks = []htmlpage.Block{
-					{Title: "The story as text", Lines: loss.Story},
+					{Title: "The story as text", Lines: loss.Story.Lines},
 					{Title: "The scenario, for ackcheck run " + loss.File, Lines: strings.Split(strings.TrimSuffix(loss.Scenario, "\n"), "\n")},
 				}
-				data, err := json.Marshal(loss.Timeline)
+				data, err := json.Marshal(loss.Story)
 				if err != nil {
 					return err
 				}

@@ -15,16 +15,16 @@ type Verdict string
 
 // The verdicts. Only a topic can be Waived.
 const (
-	Pass         Verdict = "pass"
-	Fail         Verdict = "fail"
-	Inconclusive Verdict = "inconclusive"
-	Waived       Verdict = "waived"
+	Pass         Verdict = "PASS"
+	Fail         Verdict = "FAIL"
+	Inconclusive Verdict = "INCONCLUSIVE"
+	Waived       Verdict = "WAIVED"
 )
 
 // Report is the outcome of an audit, as plain data. Its JSON is a contract.
 type Report struct {
 	Version int     `json:"version"`
-	Verdict Verdict `json:"verdict"`
+	Verdict Verdict `json:"status"`
 	// Require lists the fault classes that a topic must survive.
 	Require []scenario.FaultClass `json:"require"`
 	Seed    uint64                `json:"seed"`
@@ -61,7 +61,7 @@ type Topic struct {
 	ELR       bool   `json:"elr"`
 	ELRFrom   string `json:"elr_from"`
 
-	Verdict Verdict `json:"verdict"`
+	Verdict Verdict `json:"status"`
 	// Reasons says why the topic did not pass, and Waiver why that is accepted.
 	Reasons []string `json:"reasons,omitempty"`
 	Waiver  string   `json:"waiver,omitempty"`
@@ -121,18 +121,17 @@ type Cell struct {
 	RunsInconclusive int   `json:"runs_inconclusive"`
 	RunsLosingAcked  int   `json:"runs_losing_acked"`
 	Violations       int   `json:"violations"`
-	Loss             *Loss `json:"loss,omitempty"`
+	Loss             *Loss `json:"counterexample,omitempty"`
 }
 
 // Loss is a losing run, shrunk. A Trial has one at most: that of its cheapest loss.
+// Its JSON keys are those of a results.Counterexample.
 type Loss struct {
-	Faults int      `json:"faults"`
-	Story  []string `json:"story"`
+	Faults int `json:"faults"`
 	// Scenario is the text of a scenario file that replays it, and File is its name under --out.
-	Scenario string `json:"scenario"`
-	File     string `json:"file"`
-	// Timeline is the story step by step, for HTML alone.
-	Timeline *results.Story `json:"-"`
+	Scenario string         `json:"scenario"`
+	File     string         `json:"file"`
+	Story    *results.Story `json:"story"`
 }
 
 // Cell returns the search of the class, or nil.

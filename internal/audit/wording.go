@@ -43,7 +43,7 @@ func (r *Report) verdictLine() string {
 	if len(r.Unread) > 0 {
 		line += "; " + counted(len(r.Unread), "input") + " not read"
 	}
-	return fmt.Sprintf("%s. %s.", strings.ToUpper(string(r.Verdict)), line)
+	return fmt.Sprintf("%s. %s.", r.Verdict, line)
 }
 
 const noTopic = "No topic was found, and no broker's or producer's settings"

@@ -29,7 +29,7 @@ func (told storyTeller) tell(r *Report, t *Topic, title string) (heading string,
 		return lossTitle(t.CheapestLoss, loss) + ": as for " + first, nil
 	}
 	told[loss] = title
-	return lossTitle(t.CheapestLoss, loss) + ":", loss.Story
+	return lossTitle(t.CheapestLoss, loss) + ":", loss.Story.Lines
 }
 
 // plainLines returns a topic's settings and findings in columns, not yet escaped.
@@ -55,7 +55,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	put("", r.gateLine(), "")
 	titles, told := r.titles(), storyTeller{}
 	for _, t := range r.worstFirst() {
-		put("", strings.ToUpper(string(t.Verdict))+"  "+titles[t])
+		put("", string(t.Verdict)+"  "+titles[t])
 		put("  ", r.plainLines(t)...)
 		if heading, story := told.tell(r, t, titles[t]); heading != "" {
 			put("  ", heading)
@@ -102,7 +102,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 			len(topics), min(len(topics), markdownRows), markdownDetails)
 	}
 	for _, t := range topics[:min(len(topics), markdownDetails)] {
-		fmt.Fprintf(out, "\n### %s: %s\n\n%s", strings.ToUpper(string(t.Verdict)), markup.Markdown(titles[t]), markup.MarkdownHeader("Setting", "Value", "From"))
+		fmt.Fprintf(out, "\n### %s: %s\n\n%s", t.Verdict, markup.Markdown(titles[t]), markup.MarkdownHeader("Setting", "Value", "From"))
 		for _, s := range t.settingRows() {
 			fmt.Fprint(out, markup.MarkdownRow(s[:]...))
 		}
@@ -120,7 +120,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 }
 
 func (r *Report) summaryCells(t *Topic, title string) []string {
-	cells := []string{title, string(t.Verdict)}
+	cells := []string{title, strings.ToLower(string(t.Verdict))}
 	for _, s := range t.Sources {
 		cells = append(cells, s.value())
 	}

@@ -92,6 +92,9 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags.IntVar(&f.search.jobs, "jobs", 0, "runs in parallel (default: one for each core)")
 	flags.StringVar(&f.format, "format", "text", "text, json, markdown, junit or html")
 	flags.StringVar(&f.out, "out", "", "also write every format, and a scenario for each story, into `DIR`")
+	complete(cmd, "format", "text", "json", "markdown", "junit", "html")
+	complete(cmd, "require", "power", "disk", "outage")
+	complete(cmd, "acks", "0", "1", "all")
 	return cmd
 }
 

@@ -70,7 +70,7 @@ func (s auditSearch) try(ctx context.Context, t *audit.Trial, tell func(*audit.T
 	}
 	example, err := hunt(class, auditLoses)
 	if err == nil && example != nil {
-		t.Cell(class).Loss = &audit.Loss{Faults: example.Faults, Story: example.Story.Lines, Timeline: example.Story, Scenario: example.Scenario,
+		t.Cell(class).Loss = &audit.Loss{Faults: example.Faults, Story: example.Story, Scenario: example.Scenario,
 			File: fmt.Sprintf("rf%d-min-isr%d-acks-%s-unclean-%t-fsync-%t-elr-%t-%s.yaml", t.RF, t.MinISR, t.Acks, t.Unclean, t.Fsync, t.ELR, class)}
 	}
 	return err

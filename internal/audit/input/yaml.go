@@ -110,7 +110,7 @@ func (r *reader) readDocument(root *yaml.Node) {
 func isOwnFile(root *yaml.Node) bool {
 	return scalar(root, "version") == "1" &&
 		(child(root, "steps") != nil || child(root, "runs") != nil || child(root, "cells") != nil || child(root, "waivers") != nil ||
-			child(root, "topics") != nil && child(root, "verdict") != nil)
+			child(root, "topics") != nil && child(root, "status") != nil)
 }
 
 // skipIfDecisive names a form that is not read, if it sets something that matters.
