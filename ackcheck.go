@@ -33,7 +33,7 @@ type Options struct {
 // Run plays one scenario and judges it. An error means that it could not be
 // played; whatever the system under test did wrong is in the result.
 func Run(ctx context.Context, backend cluster.Backend, s *scenario.Scenario, o Options) (*results.Run, error) {
-	if err := validate(s); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	r := newRunner(ctx, backend, o)

@@ -8,6 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/nemesis"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -64,7 +65,7 @@ func anomalyName(run *results.Run) string {
 	if a := worst(run); a != nil && run.Crash == "" {
 		return string(a.Kind)
 	}
-	return crashed
+	return vocabulary.Crash
 }
 
 func (f *findings) consider(run *results.Run) {

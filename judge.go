@@ -6,23 +6,10 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
-
-// validate adds to a scenario's own checks what only the checker knows.
-func validate(s *scenario.Scenario) error {
-	if err := s.Validate(); err != nil {
-		return err
-	}
-	if name := s.Expect.Anomaly; name != "" && name != crashed && !slices.Contains(kinds, checker.Kind(name)) {
-		return fmt.Errorf("%s: expect: there is no anomaly called %q; there are %v", s.File, name, kinds)
-	}
-	return nil
-}
-
-// crashed stands where the name of an anomaly would, for a node that panicked or ran away.
-const crashed = "crash"
 
 // judge checks the history, and only then holds what was found against the promise.
 func (r *runner) judge() {
@@ -131,7 +118,7 @@ func (r *runner) expectRun() {
 	// An expected failure excuses only itself.
 	switch expectsLoss := want.Loss != "" || len(want.Lost) > 0 || want.Anomaly == string(checker.LostWrite); {
 	case !want.Failure():
-	case run.Crash != "" && want.Anomaly != crashed:
+	case run.Crash != "" && want.Anomaly != vocabulary.Crash:
 		unmet("no crash, got one")
 	case run.Loss != scenario.NoLoss && !expectsLoss:
 		unmet("no loss, got " + string(run.Loss))
@@ -166,7 +153,7 @@ func (r *runner) absent(send *history.Op) bool {
 }
 
 func shows(run *results.Run, anomaly string) bool {
-	return run.Report.Counts[checker.Kind(anomaly)] > 0 || anomaly == crashed && run.Crash != ""
+	return run.Report.Counts[checker.Kind(anomaly)] > 0 || anomaly == vocabulary.Crash && run.Crash != ""
 }
 
 func (r *runner) count() {

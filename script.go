@@ -37,7 +37,7 @@ func (r *runner) perform(m nemesis.Move) {
 	case m.Skipped:
 		r.counts.StepsSkipped++
 		outcome.Skipped, outcome.At = true, r.cluster.Now()
-		if !step.Optional {
+		if required(step) {
 			r.result.Doubts = append(r.result.Doubts, r.at(step)+"its trigger or its target never came")
 			r.diary.note(r, results.MomentStep, "skipped, as it never became possible: "+step.String())
 		}
@@ -192,3 +192,7 @@ func (r *runner) recordNames(records []history.Record) []string {
 func (r *runner) sleep(d time.Duration) {
 	r.await(r.cluster.Now()+d, func() bool { return false })
 }
+
+// required reports whether skipping a step leaves the run proving less than it
+// claims. An expectation that was never looked at has not been met.
+func required(step *scenario.Step) bool { return !step.Optional || !step.Expect.IsZero() }

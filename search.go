@@ -125,7 +125,7 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o SearchO
 		if o.Exhaustive > 0 && template.Workload == (scenario.Workload{}) {
 			template.Workload = workloads.Reader()
 		}
-		if err := validate(&template); err != nil {
+		if err := template.Validate(); err != nil {
 			return nil, err
 		}
 		if len(template.Steps) > 0 {

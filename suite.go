@@ -25,7 +25,7 @@ func CellOf(run *results.Run) results.Cell {
 	c.Expects = !s.Expect.IsZero() || slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Expect.IsZero() })
 	c.ExpectsFailure = s.Expect.Failure()
 	for i, step := range run.Steps {
-		c.StepsMissed = c.StepsMissed || step.Skipped && !s.Steps[i].Optional
+		c.StepsMissed = c.StepsMissed || step.Skipped && required(&s.Steps[i])
 	}
 	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || shows(run, string(checker.VanishedRead))) {
 		c.Counterexample = counterexample(run, run.Story, &findings{})

@@ -2,6 +2,7 @@ package checker_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/histgen"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
 func TestDoubts(t *testing.T) {
@@ -32,6 +34,7 @@ func TestDoubts(t *testing.T) {
 		{"same value", run(send(1, 0).acks(1), send(1, 0).acks(1), heal, final(0, 1))},
 		{"same value", run(send(1, 0), send(1, 1), heal, final(0, 1, 1, 1))},
 		{"none fired", with(run(send(1, 0), heal, final(0, 1)), scheduled)},
+		{"none fired before healing", with(run(send(1, 0), heal, final(0, 1), fault), scheduled)},
 		{"cut off", with(jepsen(send(1, 0)), cutOff)},
 		{"cut off", with(jepsen(send(1, 0), next(0, 1, 1, 2)), cutOff)},
 		{"transactions", with(jepsen(send(1, 0), next(0, 1)), func(h *history.History) { h.Transactions = true })},
@@ -245,4 +248,8 @@ func BenchmarkMillionOps(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestScenariosCanExpectEveryKind(t *testing.T) {
+	assert.Equal(t, fmt.Sprint(checker.Kinds()), fmt.Sprint(vocabulary.Anomalies))
 }

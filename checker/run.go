@@ -57,14 +57,14 @@ func (r *run) start(h *history.History, o Options) {
 		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0],
 	}
 	r.partitions.reset(len(r.ops))
-	ordered := true
+	ordered, firstFault := true, history.Never
 	for i := range r.ops {
 		op := &r.ops[i]
 		ordered = ordered && op.Call >= r.lastCall
 		r.lastCall = max(r.lastCall, op.Call)
 		switch op.Kind {
 		case history.Fault:
-			r.faulted = true
+			firstFault = min(firstFault, op.Call)
 		case history.Heal:
 			r.heal, r.healedAt = opID(i), op.Call
 		default:
@@ -74,6 +74,7 @@ func (r *run) start(h *history.History, o Options) {
 			}
 		}
 	}
+	r.faulted = firstFault != history.Never && firstFault <= r.healedAt
 	r.fillGroups(ordered)
 }
 
@@ -209,7 +210,7 @@ func (r *run) listDoubts() []string {
 	when(r.heal == noOp && !h.PollsOnly, "the history has no heal, so faults may have outlasted it")
 	when(r.report.Acknowledged == 0, "no send was acknowledged")
 	when(r.report.Acknowledged > 0 && !r.tested, "no send was acknowledged before healing")
-	when(h.FaultsScheduled && !r.faulted, "faults were scheduled and none fired")
+	when(h.FaultsScheduled && !r.faulted, "faults were scheduled and none fired before healing")
 	for d, at := range r.doubts {
 		if at.count == 0 {
 			continue

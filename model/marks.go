@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // The protocol's rare branches. A search counts them, and a test fails when a
 // fixed batch of seeds stops reaching one, which would mean a nemesis gone soft.
 const (
@@ -30,12 +32,12 @@ const (
 )
 
 // Marks lists the marks that a search of Kafka's model can reach.
-func Marks() []string {
-	return []string{
-		markBecameLeader, markExpansionProposed, markShrinkProposed, markProposalStale, markProposalIneligible,
-		markProposalSuperseded, markJoinBelowEpochStart, markWatermarkFrozen, markWatermarkWaits,
-		markOffsetNotAvailable, markFetchFenced, markFetchAhead, markTruncated, markTruncatedBelowHW,
-		markEpochUnknown, markTornBatch, markParkedAndDeposed, markDuplicateBatch, markOutOfOrder, markEpochBump,
-		markConsumerRewound, markDuplicateBroker, markLeftELR, markDirectoryAssigned,
-	}
+func Marks() []string { return slices.Clone(marks) }
+
+var marks = []string{
+	markBecameLeader, markExpansionProposed, markShrinkProposed, markProposalStale, markProposalIneligible,
+	markProposalSuperseded, markJoinBelowEpochStart, markWatermarkFrozen, markWatermarkWaits,
+	markOffsetNotAvailable, markFetchFenced, markFetchAhead, markTruncated, markTruncatedBelowHW,
+	markEpochUnknown, markTornBatch, markParkedAndDeposed, markDuplicateBatch, markOutOfOrder, markEpochBump,
+	markConsumerRewound, markDuplicateBroker, markLeftELR, markDirectoryAssigned,
 }

@@ -4,6 +4,8 @@ package model
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -40,11 +42,19 @@ func Kafka() cluster.Backend {
 		Flaws:        []string{staleFollowerOffset, equalEpochReapplied},
 		Records:      storedRecords,
 		Describe:     message.String,
-		Validate:     validateBug,
+		Validate:     validate,
 	})
 }
 
-func validateBug(s *scenario.Scenario) error {
+func validate(s *scenario.Scenario) error {
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		for _, mark := range [...]string{step.When.Mark, step.Until.Mark} {
+			if mark != "" && mark != cluster.MarkExposed && !slices.Contains(marks, mark) {
+				return fmt.Errorf("line %d: there is no mark called %q; the marks are %s, %s", step.Line, mark, strings.Join(marks, ", "), cluster.MarkExposed)
+			}
+		}
+	}
 	switch name := s.Settings.Bug; {
 	case name == "":
 	case findBug(name) == nil:

@@ -93,7 +93,7 @@ func addAll(to, from map[string]int) {
 
 // Latency is a histogram of the time from a send to its acknowledgement.
 type Latency struct {
-	// P50Millis and P99Millis are upper bounds: the top of the bucket that holds the percentile.
+	// P50Millis and P99Millis are upper bounds: the top of the bucket that holds the percentile, or MaxMillis.
 	P50Millis int64 `json:"p50_ms"`
 	P99Millis int64 `json:"p99_ms"`
 	MaxMillis int64 `json:"max_ms"`
@@ -118,10 +118,10 @@ func (l *Latency) add(other *Latency) {
 	below := 0
 	for i, n := range l.Buckets {
 		if below*2 < total {
-			l.P50Millis = 1 << i
+			l.P50Millis = min(1<<i, l.MaxMillis)
 		}
 		if below*100 < total*99 {
-			l.P99Millis = 1 << i
+			l.P99Millis = min(1<<i, l.MaxMillis)
 		}
 		below += n
 	}

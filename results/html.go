@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/htmlpage"
 )
 
@@ -92,7 +93,7 @@ func (r *Report) addSection(page *htmlpage.Page, c *Cell) error {
 	story := c.Story
 	if x := c.Counterexample; x != nil {
 		story = x.Story
-		section.Reason += "; the run below has " + plural(x.Faults, "fault")
+		section.Reason += "; the run below has " + english.Count(x.Faults, "fault")
 	}
 	if story != nil && len(story.Moments) > 0 {
 		data, err := json.Marshal(story)

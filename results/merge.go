@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/ackcheck/ackcheck/internal/english"
 )
 
 // Merge joins the shards of one search, in any order, into the report that the
@@ -46,7 +48,7 @@ func Merge(reports map[string]*Report) (*Report, error) {
 		c := &merged.Cells[i]
 		if merged.Exhaustive == 0 && (c.Runs > merged.Runs || c.Runs < merged.Runs && !merged.Partial) {
 			return nil, fmt.Errorf("the shards overlap or leave a gap: they hold %s of %q, and the search has %d",
-				plural(c.Runs, "run"), c.Heading(), merged.Runs)
+				english.Count(c.Runs, "run"), c.Heading(), merged.Runs)
 		}
 	}
 	return &merged, nil
@@ -115,7 +117,7 @@ func checkShards(names []string, reports map[string]*Report) error {
 		missing[mostListed] = "and more"
 	}
 	if missing != nil {
-		return fmt.Errorf("missing %s: %s", plural(first.Shard.Count-len(owners), "shard"), strings.Join(missing, ", "))
+		return fmt.Errorf("missing %s: %s", english.Count(first.Shard.Count-len(owners), "shard"), strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/textfile"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -71,7 +72,7 @@ func decode(data []byte) (*Report, error) {
 		return nil, jsonError(data, err)
 	}
 	if len(outline.Cells) > maxCells {
-		return nil, fmt.Errorf("it has more than the limit of %s", plural(maxCells, "cell"))
+		return nil, fmt.Errorf("it has more than the limit of %s", english.Count(maxCells, "cell"))
 	}
 	for i, cell := range outline.Cells {
 		var fields map[string]json.RawMessage
@@ -190,7 +191,7 @@ func (s *Story) validate() error {
 	}
 	for i := range s.Moments {
 		if n := len(s.Moments[i].Replicas); n != len(s.Replicas) {
-			return fmt.Errorf("moment %d of the story has %s, and the story has %d", i+1, plural(n, "replica"), len(s.Replicas))
+			return fmt.Errorf("moment %d of the story has %s, and the story has %d", i+1, english.Count(n, "replica"), len(s.Replicas))
 		}
 	}
 	return nil

@@ -24,6 +24,8 @@ type Report struct {
 	Exhaustive int `json:"exhaustive,omitempty"`
 	// StrictReads says that a stale read counted as an anomaly.
 	StrictReads bool `json:"strict_reads,omitempty"`
+	// Overrides lists the flags that took the place of the scenario files' own settings.
+	Overrides []string `json:"overrides,omitempty"`
 	// Shard is set if this is only part of a search.
 	Shard *Shard `json:"shard,omitempty"`
 	// Flaws names the known flaws of the system that can break a promise, however rarely a search meets them.

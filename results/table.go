@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -48,18 +49,25 @@ func (r Row) Writes() string {
 // Linearizable says under which of the row's fault classes every history was linearizable.
 func (r Row) Linearizable() string {
 	var held, broke []string
+	unknown := false
 	for _, c := range r.Cells {
-		name := strings.Replace(string(c.Faults), string(scenario.Process), "kills", 1)
-		if c.RunsNotLinearizable == 0 && c.conclusive() > 0 {
-			held = append(held, name)
-		} else {
+		switch name := strings.Replace(string(c.Faults), string(scenario.Process), "kills", 1); {
+		case c.RunsNotLinearizable > 0:
 			broke = append(broke, name)
+		case c.conclusive() > 0 && c.Promised:
+			held = append(held, name)
+		default: // A search too short to break it shows nothing.
+			unknown = true
 		}
 	}
 	text := strings.Join(held, ", ")
 	switch {
+	case held == nil && unknown:
+		return "?"
 	case held == nil:
 		return "no"
+	case unknown:
+		text += "; others ?"
 	case broke == nil:
 		text = "yes"
 	case len(held) > 2:
@@ -82,7 +90,7 @@ func (c *Cell) Title() string {
 		}
 		return "1 power loss"
 	case scenario.Disk:
-		return plural(c.Lossy, "dead disk")
+		return english.Count(c.Lossy, "dead disk")
 	default:
 		return "power + kills"
 	}
@@ -99,6 +107,9 @@ func (r *Report) Table() [][]string {
 		}
 		for _, c := range row.Cells {
 			head, line = append(head, c.Title()), append(line, c.Label())
+			if r.Shard != nil && c.Runs == 0 && !r.Partial {
+				line[len(line)-1] = "other shard"
+			}
 		}
 		if table == nil {
 			table = append(table, append(head, "writes with", "linearizable"))
@@ -119,15 +130,18 @@ func onOff(on bool) string {
 func (r *Report) Assumptions() string {
 	parts := []string{r.System}
 	if len(r.Cells) == 0 || r.Cells[0].Name != "" {
+		if len(r.Overrides) > 0 {
+			return r.System + " · in place of the files' own settings: " + strings.Join(r.Overrides, " ")
+		}
 		return r.System
 	}
 	c := &r.Cells[0]
 	parts = append(parts, fmt.Sprint("RF ", c.RF))
 	if c.Brokers != c.RF {
-		parts = append(parts, plural(c.Brokers, "broker"))
+		parts = append(parts, english.Count(c.Brokers, "broker"))
 	}
 	if c.Partitions > 1 {
-		parts = append(parts, plural(c.Partitions, "partition"))
+		parts = append(parts, english.Count(c.Partitions, "partition"))
 	}
 	if c.ELR {
 		parts = append(parts, "ELR on (clusters from before 4.1: --elr=false)")
@@ -145,11 +159,11 @@ func (r *Report) Assumptions() string {
 	case r.Shard != nil:
 		parts = append(parts, fmt.Sprintf("shard %d of %d", r.Shard.Index, r.Shard.Count))
 	case r.Partial:
-		parts = append(parts, "stopped early: at least "+plural(fewest, "run")+" a cell")
+		parts = append(parts, "stopped early: at least "+english.Count(fewest, "run")+" a cell")
 	case r.Exhaustive > 0:
-		parts = append(parts, "every schedule of up to "+plural(r.Exhaustive, "step"))
+		parts = append(parts, "every schedule of up to "+english.Count(r.Exhaustive, "step"))
 	default:
-		parts = append(parts, plural(r.Runs, "hostile run")+" a cell")
+		parts = append(parts, english.Count(r.Runs, "hostile run")+" a cell")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -166,7 +180,7 @@ func (r *Report) Headline() string {
 			}
 		}
 		if len(rows) != 1 {
-			return fmt.Sprintf("%d of %s kept every acknowledged record under every class of faults.", safe, plural(len(rows), "configuration"))
+			return fmt.Sprintf("%d of %s kept every acknowledged record under every class of faults.", safe, english.Count(len(rows), "configuration"))
 		}
 		i, subject = 0, "This configuration"
 	}
@@ -221,7 +235,7 @@ func (r *Report) Legend() []string {
 		}
 	}
 	if r.Exhaustive > 0 {
-		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", plural(total, "schedule")))
+		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", english.Count(total, "schedule")))
 	}
 	if missed != nil {
 		lines = append(lines, "Not found, not promised: these cells can lose more than this search showed.")
@@ -231,7 +245,7 @@ func (r *Report) Legend() []string {
 	}
 	switch r.Status() {
 	case Failed:
-		lines = append(lines, fmt.Sprintf("FAIL: a promise was broken in %s (!!).", plural(violations, "cell")))
+		lines = append(lines, fmt.Sprintf("FAIL: a promise was broken in %s (!!).", english.Count(violations, "cell")))
 	case Inconclusive:
 		lines = append(lines, "INCONCLUSIVE: the search was interrupted, or a cell (?) has no run that proves anything.")
 	default:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -63,7 +64,7 @@ func (r *Report) Details(c *Cell) []string {
 	story := c.Story
 	if x := c.Counterexample; x != nil && (c.Status() != Passed || c.Name == "" || x.Loss != scenario.NoLoss || c.Story != nil) {
 		story = x.Story
-		lines = append(lines, "", "The story, with "+plural(x.Faults, "fault")+":")
+		lines = append(lines, "", "The story, with "+english.Count(x.Faults, "fault")+":")
 	} else if story != nil {
 		lines = append(lines, "", "The story:")
 	}
@@ -86,7 +87,7 @@ func (c *Cell) figures() []string {
 			c.Runs, c.RunsLosingAcked, c.RunsLosingCommitted, c.RunsNotLinearizable, c.RunsInconclusive),
 		fmt.Sprintf("records    %d acknowledged, %d lost, %d duplicated", c.RecordsAcknowledged, c.RecordsLost, c.Duplicates),
 		fmt.Sprintf("latency    half within %d ms, 99%% within %d ms, longest %d ms", c.AckLatency.P50Millis, c.AckLatency.P99Millis, c.AckLatency.MaxMillis),
-		fmt.Sprintf("faults     %d fired, %d steps skipped", c.FaultsFired, c.StepsSkipped),
+		fmt.Sprintf("faults     %d fired, %d skipped", c.FaultsFired, c.StepsSkipped),
 		fmt.Sprintf("each run   %s offline, %s refusing writes, %s under-replicated",
 			seconds(c.OfflineMillis), seconds(c.RefusingWritesMillis), seconds(c.UnderReplicatedMillis)),
 		fmt.Sprintf("ISR        %d shrinks (%d to one broker), %d expansions", c.ISRShrinks, c.ISRsOfOne, c.ISRExpansions),
@@ -97,7 +98,7 @@ func (c *Cell) figures() []string {
 	lines = append(lines, tally("elections  ", c.Elections)...)
 	lines = append(lines, tally("errors     ", c.Errors)...)
 	if c.RunsBeyondClass > 0 {
-		lines = append(lines, fmt.Sprintf("apart      %s had an extra unclean stop, and counted as an outage", plural(c.RunsBeyondClass, "run")))
+		lines = append(lines, fmt.Sprintf("apart      %s had an extra unclean stop, and counted as an outage", english.Count(c.RunsBeyondClass, "run")))
 	}
 	return lines
 }

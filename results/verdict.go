@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -38,12 +39,12 @@ func (c *Cell) failsOnLoss() bool {
 }
 
 func (c *Cell) judge() (Status, string) {
-	of := " in " + plural(c.conclusive(), "run")
+	of := " in " + english.Count(c.conclusive(), "run")
 	switch {
 	case len(c.Unmet) > 0:
 		return Failed, strings.Join(c.Unmet, "; ")
 	case c.Violations > 0 && !c.ExpectsFailure:
-		reason := fmt.Sprintf("a promise was broken in %d of %s", c.Violations, plural(c.Runs, "run"))
+		reason := fmt.Sprintf("a promise was broken in %d of %s", c.Violations, english.Count(c.Runs, "run"))
 		if c.ViolationsByKnownFlaw > 0 {
 			reason += fmt.Sprintf(", %d of them by a known flaw in Kafka", c.ViolationsByKnownFlaw)
 		}
@@ -54,14 +55,16 @@ func (c *Cell) judge() (Status, string) {
 		return Inconclusive, "every run had more unclean stops than its class holds"
 	case c.conclusive() == 0 || c.StepsMissed && (c.Expects || !c.failsOnLoss()):
 		return Inconclusive, strings.Join(c.Doubts, "; ")
+	case c.Expects && !c.ExpectsFailure && c.Runs > 1 && !c.PromisedAcked && c.RunsLosingAcked+c.RunsLosingReads == 0:
+		return Passed, "every expectation was met" + of + ", but these settings promise no such thing"
 	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked+c.RunsLosingReads == 0):
 		return Passed, "every expectation was met"
 	case c.RunsLosingCommitted > 0 && c.FailOn != "":
-		return Failed, fmt.Sprintf("committed records were lost in %d of %s", c.RunsLosingCommitted, plural(c.Runs, "run"))
+		return Failed, fmt.Sprintf("committed records were lost in %d of %s", c.RunsLosingCommitted, english.Count(c.Runs, "run"))
 	case c.RunsLosingAcked > 0 && c.FailOn == scenario.TailLoss:
-		return Failed, fmt.Sprintf("acknowledged records were lost in %d of %s", c.RunsLosingAcked, plural(c.Runs, "run"))
+		return Failed, fmt.Sprintf("acknowledged records were lost in %d of %s", c.RunsLosingAcked, english.Count(c.Runs, "run"))
 	case c.RunsLosingReads > 0 && c.FailOn != "":
-		return Failed, fmt.Sprintf("records that had been read vanished in %d of %s", c.RunsLosingReads, plural(c.Runs, "run"))
+		return Failed, fmt.Sprintf("records that had been read vanished in %d of %s", c.RunsLosingReads, english.Count(c.Runs, "run"))
 	case c.RunsLosingAcked+c.RunsLosingReads > 0:
 		return Passed, "records were lost, and no promise was broken" + of
 	case c.PromisedAcked:
@@ -112,15 +115,4 @@ func (c *Cell) Label() string {
 		label = "!! " + label
 	}
 	return label
-}
-
-func plural(n int, noun string) string {
-	digits := fmt.Sprint(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n == 1 {
-		return digits + " " + noun
-	}
-	return digits + " " + noun + "s"
 }

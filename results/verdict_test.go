@@ -2,9 +2,11 @@ package results_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -33,4 +35,23 @@ func TestLabelAndStatus(t *testing.T) {
 		assert.Equal(t, c.label, c.cell.Label(), "%+v", c.cell)
 		assert.Equal(t, c.status, c.cell.Status(), "%+v", c.cell)
 	}
+}
+
+func TestLinearizableNeedsEvidence(t *testing.T) {
+	held := results.Cell{Faults: scenario.Process, Promised: true, Counts: results.Counts{Runs: 9}}
+	broke := results.Cell{Faults: scenario.Power, Counts: results.Counts{Runs: 9, RunsNotLinearizable: 1}}
+	lucky := results.Cell{Faults: scenario.Outage, Counts: results.Counts{Runs: 9}}
+	unrun := results.Cell{Faults: scenario.Disk, Promised: true}
+	for want, cells := range map[string][]*results.Cell{
+		"yes": {&held}, "kills": {&held, &broke}, "no": {&broke}, "?": {&unrun, &lucky}, "kills; others ?": {&held, &unrun},
+	} {
+		assert.Equal(t, want, results.Row{Acks: history.AcksAll, Cells: cells}.Linearizable())
+	}
+}
+
+func TestAPercentileIsNeverAboveTheMaximum(t *testing.T) {
+	one, total := results.NewCounts(), results.NewCounts()
+	one.AckLatency.Note(70 * time.Millisecond)
+	total.Add(&one)
+	assert.Equal(t, int64(70), total.AckLatency.P99Millis)
 }

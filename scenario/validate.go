@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
 const (
@@ -88,7 +90,7 @@ func (s *Scenario) checkHeader() (key string, err error) {
 	return "", nil
 }
 
-// isKeyword reports whether the text is empty, or spelt as bugs and anomalies are.
+// isKeyword reports whether the text is empty, or spelt as bugs are.
 func isKeyword(text string) bool {
 	return text == "" || isName(text) && text == fold(text)
 }
@@ -210,8 +212,8 @@ func (sc *script) checkExpect(x Expect) error {
 		return unknown("loss", string(x.Loss), losses)
 	case x.Loss == NoLoss && len(x.Lost) > 0:
 		return errors.New(`"loss: none" and "lost" cannot both hold`)
-	case !isKeyword(x.Anomaly):
-		return fmt.Errorf("%.60q is not a kind of anomaly", x.Anomaly)
+	case x.Anomaly != "" && x.Anomaly != vocabulary.Crash && !slices.Contains(vocabulary.Anomalies, x.Anomaly):
+		return fmt.Errorf("%.60q is not a kind of anomaly; the kinds are %s", x.Anomaly, strings.Join(vocabulary.Anomalies, ", "))
 	case len(x.Lost)+len(x.Kept) > MaxSteps:
 		return fmt.Errorf("lost and kept name more records than the limit of %d", MaxSteps)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackcheck/ackcheck/internal/bughunt"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 )
@@ -44,6 +46,8 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 				return fmt.Errorf("--runs must be at least 1, not %d", o.Runs)
 			case jobs < 1 || jobs > maxJobs:
 				return fmt.Errorf("--jobs must be from 1 to %d, not %d", maxJobs, jobs)
+			case list && (o.Control || out != ""):
+				return errors.New("--list hunts nothing, so it cannot go with --control or --out")
 			case list:
 				return listBugs(cmd, bugs)
 			case len(names) == 0:
@@ -59,7 +63,7 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "%d hunts in %.1f s\n", len(hunts), time.Since(start).Seconds())
+			fmt.Fprintf(cmd.ErrOrStderr(), "%d of %d hunts finished in %.1f s\n", len(hunts), len(bugs), time.Since(start).Seconds())
 			return reportHunts(cmd, hunts, format, out, len(hunts) < len(bugs))
 		},
 	}
@@ -128,17 +132,17 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string
 	for _, h := range hunts {
 		found, control := fmt.Sprint("in run ", h.Runs), "-"
 		if !h.Found {
-			found, verdict = fmt.Sprintf("MISSED in %d runs", h.Runs), errFailed
+			found, verdict = "MISSED in "+english.Count(h.Runs, "run"), errFailed
 		}
 		if h.Control != nil && h.Control.Found {
 			control, verdict = fmt.Sprint("FAIL in run ", h.Control.Runs), errFailed
 		} else if h.Control != nil {
-			control = fmt.Sprintf("clean in %d runs", h.Control.Runs)
+			control = "clean in " + english.Count(h.Control.Runs, "run")
 		}
 		table = append(table, []string{h.Name, h.Source, string(h.Origin), h.Anomaly, found, control})
 		if x := h.Counterexample; x != nil {
 			x.File = h.Name + ".yaml"
-			stories = append(append(stories, "", fmt.Sprintf("%s, with %d faults:", h.Name, x.Faults)), x.Story.Lines...)
+			stories = append(append(stories, "", h.Name+", with "+english.Count(x.Faults, "fault")+":"), x.Story.Lines...)
 			if out != "" {
 				if err := saveText(filepath.Join(out, x.File), x.Scenario); err != nil {
 					return err
@@ -156,6 +160,9 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string
 		columns(&text, table)
 		for _, line := range stories {
 			fmt.Fprintln(&text, line)
+		}
+		if interrupted {
+			fmt.Fprintln(&text, "\nINCONCLUSIVE: interrupted, and the hunts that had not finished are left out.")
 		}
 	}
 	if err := show(cmd.OutOrStdout(), text.String()); err != nil {

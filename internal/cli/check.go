@@ -17,6 +17,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
 // The files that check writes under --out.
@@ -60,6 +61,9 @@ Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive.`,
 	flags.StringVar(&f.method, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
 	flags.BoolVar(&f.strictReads, "strict-reads", false, "fail on stale empty polls and old latest offsets, which Kafka allows")
 	flags.StringVar(&f.out, "out", "", "write "+checkResultFile+", and any "+checkDrawingFile+", into `DIR`")
+	complete(cmd, "format", "text", "json")
+	complete(cmd, "allow", vocabulary.Anomalies...)
+	complete(cmd, "linearizability", string(checker.Sweep), string(checker.Porcupine))
 	return cmd
 }
 
@@ -77,19 +81,11 @@ func (f *checkFlags) options() (checker.Options, error) {
 		bare := strings.TrimPrefix(strings.TrimSpace(name), ":")
 		i := slices.IndexFunc(kinds, func(k checker.Kind) bool { return strings.EqualFold(string(k), bare) })
 		if i < 0 {
-			return o, fmt.Errorf("--allow %q is no kind of anomaly; the kinds are %s", name, checkKindList())
+			return o, fmt.Errorf("--allow %q is no kind of anomaly; the kinds are %s", name, strings.Join(vocabulary.Anomalies, ", "))
 		}
 		o.Allow = append(o.Allow, kinds[i])
 	}
 	return o, nil
-}
-
-func checkKindList() string {
-	var names []string
-	for _, kind := range checker.Kinds() {
-		names = append(names, string(kind))
-	}
-	return strings.Join(names, ", ")
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, path string) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/markup"
 )
 
@@ -70,12 +71,12 @@ func (r *checkResult) writeJSON(w io.Writer) error {
 func (r *checkResult) writeText(w io.Writer, name, out string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\n", name, r.Verdict)
-	fmt.Fprintf(&b, "%s, %s acknowledged, %d lost", checkCount(r.Operations, "operation"), checkCount(r.Acknowledged, "send"), r.Lost)
+	fmt.Fprintf(&b, "%s, %s acknowledged, %d lost", english.Count(r.Operations, "operation"), english.Count(r.Acknowledged, "send"), r.Lost)
 	if r.Lost > 0 {
 		fmt.Fprintf(&b, " (%d committed)", r.LostCommitted)
 	}
 	if r.StaleReads > 0 {
-		fmt.Fprintf(&b, ", %s", checkCount(r.StaleReads, "stale read"))
+		fmt.Fprintf(&b, ", %s", english.Count(r.StaleReads, "stale read"))
 	}
 	b.WriteString("\n")
 	r.writeCounts(&b)
@@ -129,20 +130,13 @@ func (r *checkResult) writeExamples(b *strings.Builder, kind checker.Kind) {
 			line(&a.Faults[i])
 		}
 		if more := a.FaultCount - len(a.Faults); more > 0 {
-			fmt.Fprintf(b, "  %12s and %s\n", "", checkCount(more, "more fault"))
+			fmt.Fprintf(b, "  %12s and %s\n", "", english.Count(more, "more fault"))
 		}
 		line(second)
 	}
 	if more := r.Counts[kind] - len(examples); more > 0 {
 		fmt.Fprintf(b, "\n%s: %d more\n", kind, more)
 	}
-}
-
-func checkCount(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 var checkMeanings = map[checker.Kind]string{

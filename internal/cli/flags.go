@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,7 +84,20 @@ func (f *settingsFlags) given(cmd *cobra.Command) ([]scenario.Setting, error) {
 		}
 		given = append(given, scenario.Setting{Name: strings.ToLower(strings.TrimSpace(name)), Value: value})
 	}
-	return given, nil
+	return given, agree(given)
+}
+
+// agree refuses two values for one setting, of which the safer might win unnoticed.
+func agree(given []scenario.Setting) error {
+	for i, second := range given {
+		for _, first := range given[:i] {
+			a, b := scenario.DefaultConfig(), scenario.DefaultConfig()
+			if first.Name == second.Name && a.Set(first.Name, first.Value) == nil && b.Set(second.Name, second.Value) == nil && a != b {
+				return fmt.Errorf("the command line gives both %s and %s", first, second)
+			}
+		}
+	}
+	return nil
 }
 
 // templates returns a template for each fault class: the defaults, with the command line on top.
@@ -121,7 +135,18 @@ func (f *settingsFlags) templates(cmd *cobra.Command, defaults ...scenario.Setti
 		}
 		templates = append(templates, template)
 	}
+	if f.lossy > 1 && !slices.ContainsFunc(templates, func(t scenario.Scenario) bool { return t.Lossy > 1 }) {
+		return nil, errors.New("--lossy is for --faults power or disk")
+	}
 	return templates, nil
+}
+
+// spacedBool adds a hint to the error for an argument that was meant as a flag's value.
+func spacedBool(arg string, err error) error {
+	if arg = strings.ToLower(arg); arg == "true" || arg == "false" {
+		return fmt.Errorf("%w; a switch takes its value after =, as in --unclean=%s", err, arg)
+	}
+	return err
 }
 
 func warn(cmd *cobra.Command, warnings ...string) {

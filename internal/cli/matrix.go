@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,12 @@ class of faults, and prints which ones lose acknowledged records. A setting that
 narrows the table. It fails only if a record is lost where Kafka promises that none is.`,
 		Example: `  ackcheck matrix
   ackcheck matrix --elr=false --acks all --out losses`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return spacedBool(args[0], fmt.Errorf("matrix takes only flags, and was given %q", args[0]))
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, err := search.options(cmd)
 			if err != nil {

@@ -61,6 +61,7 @@ func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
 		if err := save(report, f.out); err != nil {
 			return err
 		}
+		warnOfLeftovers(cmd, report, f.out)
 	}
 	switch report.Status() {
 	case results.Failed:
@@ -81,6 +82,18 @@ func save(report *results.Report, dir string) error {
 		}
 	}
 	return atomicfile.Write(filepath.Join(dir, "report.json"), report.WriteJSON)
+}
+
+// warnOfLeftovers names the counterexamples that an earlier search left for cells
+// that have none now. They are not deleted: they may be someone's only copy.
+func warnOfLeftovers(cmd *cobra.Command, report *results.Report, dir string) {
+	entries, _ := os.ReadDir(dir) // It has just been written to.
+	for _, entry := range entries {
+		saved := func(c results.Cell) bool { return c.Counterexample != nil && c.Counterexample.File == entry.Name() }
+		if ok, _ := filepath.Match("acks-*-min-isr-*.yaml", entry.Name()); ok && !slices.ContainsFunc(report.Cells, saved) {
+			warn(cmd, filepath.Join(dir, entry.Name())+" is left from an earlier search, and is not in this report")
+		}
+	}
 }
 
 func saveText(path, text string) error {

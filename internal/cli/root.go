@@ -18,7 +18,11 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 	err := newRoot().ExecuteContext(ctx)
 	status := exitStatus(err)
-	if status == 2 {
+	switch {
+	case status == 2 && ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "ackcheck: interrupted")
+		return exitStatus(errInconclusive)
+	case status == 2:
 		fmt.Fprintln(os.Stderr, "ackcheck:", err)
 	}
 	return status

@@ -52,7 +52,7 @@ It fails on a broken promise, on any lost record, or on an expectation that is n
 	flags := r.cmd.Flags()
 	flags.StringVar(&r.on, "on", "sim", "where to run: sim, or kafka for real brokers")
 	flags.StringVar(&r.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
-	flags.StringVar(&r.failOn, "fail-on", "acked", "the losses that fail: acked, or committed to spare those above the watermark")
+	flags.StringVar(&r.failOn, "fail-on", "acked", "the losses that fail: acked (or tail), or committed to spare those above the watermark")
 	flags.BoolVar(&r.story, "story", false, "tell each scenario file's story even if it loses nothing")
 	flags.BoolVar(&r.trace, "trace", false, "print every message of each scenario file, or of a search's counterexample, to stderr")
 	complete(r.cmd, "on", "sim", "kafka")
@@ -61,7 +61,7 @@ It fails on a broken promise, on any lost record, or on an expectation that is n
 }
 
 func (r *runCommand) run(paths []string) (err error) {
-	failOn, ok := map[string]scenario.Loss{"acked": scenario.TailLoss, "committed": scenario.CommittedLoss}[strings.ToLower(r.failOn)]
+	failOn, ok := map[string]scenario.Loss{"acked": scenario.TailLoss, "tail": scenario.TailLoss, "committed": scenario.CommittedLoss}[strings.ToLower(r.failOn)]
 	if !ok {
 		return fmt.Errorf("--fail-on must be acked or committed, not %q", r.failOn)
 	}
@@ -90,6 +90,9 @@ func (r *runCommand) run(paths []string) (err error) {
 func (r *runCommand) openBackend() error {
 	switch strings.ToLower(r.on) {
 	case "sim":
+		if r.kafkaHome != "" {
+			return errors.New("--kafka-home needs --on kafka; without it, this would run in the simulator")
+		}
 		r.backend = model.Kafka()
 		return nil
 	case "kafka":
@@ -117,6 +120,9 @@ func (r *runCommand) searchFlags() (*results.Report, error) {
 	templates, err := r.settings.templates(r.cmd, scenario.Setting{Name: "min.insync.replicas", Value: fmt.Sprint(max(1, min(2, r.settings.rf)))})
 	if err != nil {
 		return nil, err
+	}
+	if r.story {
+		warn(r.cmd, "a search tells the story of a loss only; --story is for scenario files")
 	}
 	warn(r.cmd, templates[0].Settings.Warnings()...)
 	return r.searchTemplates(templates, r.options)

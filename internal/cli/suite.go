@@ -27,6 +27,7 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	}
 	traits := r.backend.Traits()
 	report := &results.Report{Version: results.Version, Command: "run", System: traits.Name, Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
+	report.Overrides = r.overrides()
 	taken := map[string]int{}
 	for _, s := range scenarios {
 		name := fileName(s.Name)
@@ -44,6 +45,20 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 		report.Cells = append(report.Cells, cell)
 	}
 	return report, nil
+}
+
+// overrides lists the flags that take the place of the files' own settings, and so may change their verdicts.
+func (r *runCommand) overrides() []string {
+	var given []string
+	for _, name := range []string{"acks", "min-isr", "unclean", "fsync", "elr", "bug", "bug-fixed"} {
+		if flag := r.cmd.Flags().Lookup(name); flag.Changed {
+			given = append(given, "--"+name+"="+flag.Value.String())
+		}
+	}
+	for _, setting := range r.settings.set {
+		given = append(given, "--set "+setting)
+	}
+	return given
 }
 
 func (r *runCommand) runScenario(s *scenario.Scenario, name string) (results.Cell, error) {
@@ -142,7 +157,7 @@ func (r *runCommand) load(path string) ([]*scenario.Scenario, error) {
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return nil, spacedBool(path, err)
 	}
 	if !info.IsDir() {
 		s, err := scenario.Load(path)
