@@ -185,6 +185,23 @@ func TestAKnownFlawIsAViolationAndIsNamed(t *testing.T) {
 	}
 }
 
+// With the flaw fixed, this run's only record is not acknowledged before healing.
+func TestAKnownFlawIsNamedWhenItsFixLeavesNothingAcknowledged(t *testing.T) {
+	story := playText(t, `
+seed: 356268567891
+rf: 5
+settings: {min.insync.replicas: 3, flush.messages: 1}
+steps:
+  - {cut: 1, from: controller, for: 0.7 session}
+  - {isolate: 2, until: new-leader}
+  - {send: x, async: true}
+  - {move-leader: 2, after: 0.35 session}
+  - move-leader: 1
+  - {isolate: 4, after: 0.35 session}
+  - {move-leader: 4, after: 1s}`).Story.Lines
+	assert.Contains(t, story[len(story)-1], "stale-follower-offset")
+}
+
 // The promise is held both ways: a cell loses where, and only where, it is not promised.
 func TestSearchAgreesWithThePromise(t *testing.T) {
 	variants := map[string]func(*scenario.Scenario){

@@ -8,6 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/nemesis"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -59,12 +60,15 @@ func (r *runner) knownFlaw(run *results.Run) string {
 		s := *run.Scenario
 		s.Settings.Bug, s.Settings.BugFixed = flaw, true
 		again, err := newRunner(r.ctx, r.backend, Options{Check: r.options.Check, Promise: r.options.Promise}).run(&s)
-		if err == nil && again.Verdict != checker.Invalid && len(again.Report.Doubts) == 0 {
+		if err == nil && again.Verdict != checker.Invalid && !slices.ContainsFunc(again.Report.Doubts, hidesLoss) {
 			return flaw
 		}
 	}
 	return ""
 }
+
+// hidesLoss spares the one doubt that a fix rightly causes, by holding back the acknowledgement of the doomed record.
+func hidesLoss(doubt string) bool { return doubt != vocabulary.NothingAcknowledged }
 
 // prevention replays a failing scenario with one setting changed, or failing that
 // with more and more, and words what stopped the failure under every timing seed.

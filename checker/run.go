@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
 // opID indexes History.Ops.
@@ -209,7 +210,7 @@ func (r *run) listDoubts() []string {
 	when(h.Transactions, "the history has transactions, and cycles among them are not checked")
 	when(r.heal == noOp && !h.PollsOnly, "the history has no heal, so faults may have outlasted it")
 	when(r.report.Acknowledged == 0, "no send was acknowledged")
-	when(r.report.Acknowledged > 0 && !r.tested, "no send was acknowledged before healing")
+	when(r.report.Acknowledged > 0 && !r.tested, vocabulary.NothingAcknowledged)
 	when(h.FaultsScheduled && !r.faulted, "faults were scheduled and none fired before healing")
 	for d, at := range r.doubts {
 		if at.count == 0 {

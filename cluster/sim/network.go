@@ -117,6 +117,8 @@ func (w *world[M]) arrive(index int32) {
 	l, n := w.link(p.From, p.to, p.Channel), &w.nodes[p.to]
 	switch {
 	case p.generation < l.floor:
+	case p.Kind != Disconnected && p.generation < w.link(p.to, p.From, p.Channel).sending:
+		// Its connection ended before the receiver started, so an answer would go to the wrong process.
 	case l.cuts > 0:
 		l.broken = true
 	case l.stalls > 0:

@@ -92,3 +92,37 @@ func TestOneWayCutSparesTheOtherWay(t *testing.T) {
 	r.run(3 * time.Second)
 	assert.Greater(t, len(s.got), 300)
 }
+
+// The near miss is a sender that lives on, whose late message is as good as a late connection.
+func TestAnAnswerNeverReachesTheAskersNextLife(t *testing.T) {
+	for _, askerDies := range []bool{true, false} {
+		lives, answers := 0, 0
+		r := open(t, 1, func(e *env) step {
+			if e.ID() == 1 {
+				if lives++; lives == 1 {
+					e.SetTimer(0, 2*time.Second)
+				}
+			}
+			return func(ev *event) {
+				switch {
+				case ev.Kind == sim.Fired:
+					e.Send(2, 0)
+				case ev.Kind == sim.Received && e.ID() == 2:
+					e.Send(1, 0)
+				case ev.Kind == sim.Received:
+					answers++
+				}
+			}
+		})
+		killSecond := cluster.Action{ID: 1, Do: scenario.Kill, Target: scenario.Brokers(2)}
+		require.NoError(t, r.Apply(killSecond))
+		require.NoError(t, r.Apply(cluster.Action{ID: 2, Do: scenario.Slow, Target: scenario.Brokers(1), Peer: scenario.Brokers(2), Direction: scenario.Outbound, Delay: time.Minute}))
+		r.run(3 * time.Second)
+		if askerDies {
+			r.suffer(onFirst(scenario.Kill), time.Second)
+		}
+		require.NoError(t, r.Cure(killSecond))
+		r.run(2 * time.Minute)
+		assert.Equal(t, !askerDies, answers == 1, "the asker dies: %t", askerDies)
+	}
+}

@@ -11,3 +11,6 @@ var Anomalies = []string{
 
 // Crash stands where one of Anomalies would, for a node that panicked or ran away.
 const Crash = "crash"
+
+// NothingAcknowledged is the checker's doubt about a run whose only writes came after the faults.
+const NothingAcknowledged = "no send was acknowledged before healing"
