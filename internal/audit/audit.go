@@ -54,7 +54,7 @@ func (a *auditor) flush(tell func(*Trial) scenario.FaultClass) error {
 	for _, t := range trials {
 		for i := range t.Cells {
 			cell := &t.Cells[i]
-			cell.Promised = t.promised(cell.Faults)
+			cell.Promised, cell.Doubt = t.promised(cell.Faults), t.doubt(cell.Faults)
 			cell.Survives = cell.survives()
 		}
 	}
@@ -71,7 +71,12 @@ func Run(inventory *input.Inventory, options Options, simulate Simulator) (*Repo
 	a := auditor{gate: newGate(options.Require...), simulate: simulate, index: map[Config]int{}}
 	a.Report = &Report{Version: formatVersion, Require: a.gate, Seed: options.Seed,
 		Topics: make([]Topic, len(topics)), Trials: []Trial{}, Unread: []Unread{}, Notes: append([]string{}, notes...)}
+	_, acksGiven := options.Missing[input.Acks]
 	for _, u := range inventory.Unread {
+		if u.OnlyAcks && acksGiven {
+			a.Notes = append(a.Notes, u.At.String()+": --acks stands in for an acks that was not read")
+			continue
+		}
 		a.Unread = append(a.Unread, Unread{u.At.String(), u.Form, u.Advice})
 	}
 	configs := make([]Config, len(topics))
@@ -86,14 +91,28 @@ func Run(inventory *input.Inventory, options Options, simulate Simulator) (*Repo
 		return nil, err
 	}
 	for i := range topics {
-		if t := &a.Topics[i]; t.Verdict == Pass && topics[i].Platform.Ephemeral {
-			t.Verdict, t.Mend = Inconclusive, nil
-			t.Reasons = []string{"the results below need disks that outlive a restart; use persistent storage"}
+		if t, lacks := &a.Topics[i], shortfalls(&topics[i]); t.Verdict == Pass && len(lacks) > 0 {
+			t.Verdict, t.Mend, t.Reasons = Inconclusive, nil, lacks
+		} else {
+			t.Reasons = append(t.Reasons, lacks...)
 		}
 	}
 	a.waive(options.Waivers)
 	a.Verdict = a.overall()
 	return a.Report, nil
+}
+
+// shortfalls says what the simulation takes for granted and the cluster lacks.
+func shortfalls(t *input.Topic) []string {
+	var lacks []string
+	if p := t.Platform; t.TooFewBrokers() {
+		lacks = append(lacks, fmt.Sprintf("the results below need %s, and %s states %d",
+			counted(int(t.Values[input.RF].N), "broker"), p.BrokersAt, p.Brokers))
+	}
+	if t.Platform.Ephemeral {
+		lacks = append(lacks, "the results below need disks that outlive a restart; use persistent storage")
+	}
+	return lacks
 }
 
 func describe(from *input.Topic) Topic {

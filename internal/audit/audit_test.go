@@ -63,6 +63,8 @@ func TestGateAndMend(t *testing.T) {
 	noELR := requiring(scenario.Disk)
 	noELR.ELR = new(false)
 	const strimzi = "apiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic\nmetadata: {name: a}\nspec: "
+	const sized = "apiVersion: kafka.strimzi.io/v1\nkind: Kafka\nmetadata: {name: c}\nspec:\n  kafka:\n" +
+		"    config: {default.replication.factor: 3, min.insync.replicas: 2}\n    replicas: "
 	const decided = strimzi + "{replicas: 3, config: {min.insync.replicas: 2, unclean.leader.election.enable: false}}"
 	for _, c := range []struct {
 		text    string
@@ -93,6 +95,8 @@ func TestGateAndMend(t *testing.T) {
 		{"log.dirs=/k\ndefault.replication.factor=3\nmin.insync.replicas=2\nacks=${ACKS}", Options{}, Inconclusive, ""},
 		{"apiVersion: kafka.strimzi.io/v1\nkind: Kafka\nmetadata: {name: c}\nspec:\n  kafka:\n    storage: {type: ephemeral}\n" +
 			"    config: {default.replication.factor: 3, min.insync.replicas: 2}", Options{}, Inconclusive, ""},
+		{sized + "2", Options{}, Inconclusive, ""},
+		{sized + "3", Options{}, Pass, "flush.messages=1"},
 	} {
 		report := scripted(t, c.text, c.options, nil)
 		require.Len(t, report.Topics, 1, c.text)

@@ -43,12 +43,13 @@ func (c Config) promised(class scenario.FaultClass) bool {
 }
 
 func (c *Cell) survives() bool {
-	return c.Promised && c.Runs > c.RunsInconclusive && c.RunsLosingAcked == 0 && c.Violations == 0
+	return c.Promised && c.Doubt == "" && c.Runs > c.RunsInconclusive && c.RunsLosingAcked == 0 && c.Violations == 0
 }
 
 // couldPass says where it is worth simulating. Only a Trial passes a topic.
 func (g gate) couldPass(c Config) bool {
-	return c.effective().MinISR >= 2 && !slices.ContainsFunc(g, func(class scenario.FaultClass) bool { return !c.promised(class) })
+	return c.exists() && c.effective().MinISR >= 2 &&
+		!slices.ContainsFunc(g, func(class scenario.FaultClass) bool { return !c.promised(class) || c.doubt(class) != "" })
 }
 
 func (g gate) judge(t *Trial) (verdict Verdict, reasons []string) {
@@ -67,6 +68,10 @@ func (g gate) judge(t *Trial) (verdict Verdict, reasons []string) {
 			reasons = append(reasons, fmt.Sprintf("it breaks a promise under %s faults", class))
 		case !cell.Promised:
 			reasons = append(reasons, fmt.Sprintf("it is not promised to survive %s faults", class))
+		case cell.Doubt != "" && t.Kafka == losesOnWipe:
+			reasons = append(reasons, cell.Doubt)
+		case cell.Doubt != "":
+			undecided = append(undecided, cell.Doubt)
 		default:
 			undecided = append(undecided, fmt.Sprintf("no run under %s faults was conclusive", class))
 		}
@@ -103,6 +108,7 @@ var remedies = []struct {
 	{"replication.factor=3", func(c *Config) { c.RF = max(c.RF, 3) }},
 	{"eligible.leader.replicas.version=1", func(c *Config) { c.ELR = true }},
 	{"flush.messages=1", func(c *Config) { c.Fsync = true }},
+	{"kafka.version=" + input.Modelled.String(), func(c *Config) { c.Kafka = "" }},
 }
 
 // mend returns the fewest remedies that could take c through the gate, and what they make of it.
@@ -139,7 +145,7 @@ var candidates = [][]int64{
 
 // completions returns what the topic's configuration may be, the usual one first.
 func completions(t *input.Topic) []Config {
-	all := []Config{{ELR: t.Platform.ELR}}
+	all := []Config{{ELR: t.Platform.ELR, Kafka: olderRelease(t.Platform.Version)}}
 	for _, s := range input.Settings() {
 		values := candidates[s]
 		if v := t.Values[s]; v.Known() {

@@ -100,6 +100,8 @@ type Config struct {
 	Fsync   bool         `json:"fsync"`
 	Acks    history.Acks `json:"acks"`
 	ELR     bool         `json:"elr"`
+	// Kafka is the release, where it is older than the one that is modelled.
+	Kafka string `json:"kafka,omitempty"`
 }
 
 // Trial is what the simulation showed of one Config, whose MinISR is the effective one.
@@ -115,7 +117,9 @@ type Cell struct {
 	Faults scenario.FaultClass `json:"faults"`
 	// Promised says that Kafka promises to keep every acknowledged record.
 	Promised bool `json:"promised"`
-	// Survives needs the promise, a conclusive run, and no loss or violation in any run.
+	// Doubt says why the promise cannot be relied on in an older release.
+	Doubt string `json:"doubt,omitempty"`
+	// Survives needs the promise, no doubt, a conclusive run, and no loss or violation in any run.
 	Survives         bool  `json:"survives"`
 	Runs             int   `json:"runs"`
 	RunsInconclusive int   `json:"runs_inconclusive"`

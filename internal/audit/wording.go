@@ -145,6 +145,8 @@ func (t *Trial) classRows() []row {
 			unsure = append(unsure, fmt.Sprintf("%s (a promise was broken)", c.Faults))
 		case !c.Promised:
 			unsure = append(unsure, fmt.Sprintf("%s (not found in %s, not promised)", c.Faults, runs))
+		case c.Doubt != "":
+			unsure = append(unsure, fmt.Sprintf("%s (%s)", c.Faults, c.Doubt))
 		default:
 			unsure = append(unsure, fmt.Sprintf("%s (no conclusive run)", c.Faults))
 		}

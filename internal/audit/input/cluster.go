@@ -26,7 +26,7 @@ func kafkaDefault(s Setting, version Version) Value {
 	case FlushMessages:
 		v.N = Never
 	case Unclean:
-		if version.before(uncleanOffSince) {
+		if version.Before(uncleanOffSince) {
 			v.N, v.Why = 1, "before Kafka "+uncleanOffSince.String()
 		}
 	}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +23,25 @@ func isCompose(root *yaml.Node) bool {
 	})
 }
 
-func (r *reader) readCompose(services *yaml.Node) {
-	for _, p := range yamltree.Pairs(services) {
+func (r *reader) readCompose(root *yaml.Node) {
+	brokers, first, counted := 0, 0, true
+	for _, p := range yamltree.Pairs(child(root, "services")) {
 		env := environment(child(p.Value, "environment"))
 		r.addEnvironmentAcks(env)
+		before := len(r.brokers)
 		r.readService(p.Value, p.Key.Line, env)
+		if len(r.brokers) == before || r.brokers[before].controllerOnly {
+			continue
+		}
+		r.readTmpfs(p.Value, child(root, "volumes"), env)
+		copies := 1
+		if n := cmp.Or(child(p.Value, "deploy", "replicas"), child(p.Value, "scale")); n != nil {
+			copies = countOf(n)
+		}
+		brokers, first, counted = brokers+copies, cmp.Or(first, p.Key.Line), counted && copies >= 0
+	}
+	if first > 0 && counted {
+		r.addEvidence(evidence{at: r.at(first), brokers: &brokerCount{n: brokers}})
 	}
 }
 
@@ -52,8 +67,7 @@ func environment(n *yaml.Node) []entry {
 func (r *reader) addEnvironmentAcks(env []entry) {
 	for _, e := range env {
 		if key := relax(e.key); isAcks(key) {
-			p := producer{app: r.at(e.line).String(), key: key, acks: r.entryValue(Acks, e, FromProducer)}
-			r.producers, r.found = append(r.producers, p), true
+			r.addLoneProducer(key, r.entryValue(Acks, e, FromProducer))
 		}
 	}
 }

@@ -21,7 +21,6 @@ var (
 		`(default[._-]?|(^|[\s"'{,])(kafka[._-]?)?)replication[._-]?factor)\\?["']?\s*([:=]|$)`)
 	terraform     = regexp.MustCompile(`^\s*(resource|module)\s+"[^"]*"\s+("[^"]*"\s*)?\{`)
 	terraformKind = regexp.MustCompile(`(?i)kafka|msk`)
-	createCommand = regexp.MustCompile(`kafka-topics(\.sh|\.bat)?\s[^|;&]*--create|kafka-configs(\.sh|\.bat)?\s[^|;&]*--alter`)
 	templateMarks = regexp.MustCompile(`\{\{|\{%|<%`)
 	yamlLine      = regexp.MustCompile(`^(---\s*$|apiVersion\s*:|\{\s*("|$)|\[\s*(\{|$)|\s*(- +)?["']?[\w.-]+["']?\s*:(\s*$|\s+[#&|>]|\s+\{[^{%]))`)
 	assignment    = regexp.MustCompile(`^\s*[\w.-]+\s*=`)
@@ -66,8 +65,8 @@ func containsAny(text string, words ...string) bool {
 // read tells the format by the content, and reads the text.
 func (r *reader) read(text string) {
 	lower := strings.ToLower(text)
-	if !containsAny(lower, "kafka", "acks", "topic", "broker", "replica", "unclean", "log.", "node.id", "process.roles",
-		"quorum", "zookeeper", "partitions", "msk", "feature:", "profile") {
+	if !r.inKustomization() && !containsAny(lower, "kafka", "acks", "topic", "broker", "replica", "unclean", "log.", "node.id", "process.roles",
+		"quorum", "zookeeper", "partitions", "msk", "feature:", "profile", "kustomize", "error while executing") {
 		return
 	}
 	toolOutput := false
@@ -93,15 +92,11 @@ func (r *reader) read(text string) {
 		}
 		return
 	}
-	if firstLine(text, yamlLine) == 0 || !r.tryYAML(text, lower) {
+	if !r.inKustomization() && firstLine(text, yamlLine) == 0 || !r.tryYAML(text, lower) {
 		r.readProperties(text)
 	}
-	if n := firstLine(strings.ReplaceAll(text, "\\\n", " "), createCommand); n > 0 {
-		r.skip(firstLine(text, kafkaTool), "a command that creates or alters topics", describeInstead)
-	}
+	r.skipTopicCommands(text)
 }
-
-var kafkaTool = regexp.MustCompile(`kafka-(topics|configs)`)
 
 // tryYAML reports false if the text is rather a properties file.
 func (r *reader) tryYAML(text, lower string) bool {

@@ -29,7 +29,7 @@ const stdinName = "stdin"
 var (
 	skippedFolders = []string{"node_modules", "vendor"}
 	// Prose, data and programs quote settings that they do not apply.
-	skippedExtensions = strings.Fields(".md .markdown .rst .adoc .html .xml .svg .csv .tsv .log .jsonl .lock " +
+	skippedExtensions = strings.Fields(".md .markdown .rst .adoc .html .svg .csv .tsv .log .jsonl .lock " +
 		".go .java .kt .scala .groovy .clj .py .rb .js .jsx .ts .tsx .rs .c .h .cc .cpp .cs .php .ex .exs")
 )
 
@@ -135,7 +135,15 @@ func (w *walker) read(name string, from io.Reader, named bool) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	r := reader{Inventory: w.Inventory, file: name}
-	r.read(textfile.Decode(data))
+	text, before := textfile.Decode(data), len(w.producers)
+	if strings.EqualFold(filepath.Ext(name), ".xml") { // No reader knows XML, but a producer may be set up in it.
+		text, r.own = blankXMLComments(text), strings.Contains(text, `<testsuite name="ackcheck`)
+	} else {
+		r.read(text)
+	}
+	if !r.own {
+		r.catchAcks(text, w.producers[before:])
+	}
 	if len(w.topics) > maxTopics {
 		r.fail(0, fmt.Sprintf("there are more topics than the limit of %d", maxTopics))
 	}

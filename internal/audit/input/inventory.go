@@ -24,6 +24,8 @@ type Unread struct {
 	At Place
 	// Form names the kind of input, and Advice says what to audit instead.
 	Form, Advice string
+	// OnlyAcks says that nothing but acks is in doubt, which the user can supply.
+	OnlyAcks bool
 }
 
 // clusterID names a Strimzi cluster. All other inputs share the zero clusterID.
@@ -74,6 +76,8 @@ type topicEntry struct {
 	at      Place
 	form    topicForm
 	values  Values
+	// configsListed says that kafka-configs gave the topic's own settings.
+	configsListed bool
 	// smallestISR is the size of the smallest ISR that is not full, seen at isrAt.
 	smallestISR int
 	isrAt       Place
@@ -89,6 +93,7 @@ type evidence struct {
 	noELR string
 	// ephemeral says that a broker's log does not outlive its pod.
 	ephemeral bool
+	brokers   *brokerCount
 	note      string
 }
 
@@ -104,7 +109,9 @@ type reader struct {
 	offset int
 	// found is set once the file has turned out to be about Kafka.
 	found bool
-	err   error
+	// own is set for a file that ackcheck reads or writes, which only quotes settings.
+	own bool
+	err error
 }
 
 func (r *reader) at(line int) Place { return Place{r.file, r.offset + line} }
@@ -179,7 +186,7 @@ func (r *reader) addVersion(cluster clusterID, text string, line int) {
 // skip records a form that is not read, once for each file.
 func (r *reader) skip(line int, form, advice string) {
 	if n := len(r.Unread); n == 0 || r.Unread[n-1].At.File != r.file || r.Unread[n-1].Form != form {
-		r.Unread = append(r.Unread, Unread{r.at(line), form, advice})
+		r.Unread = append(r.Unread, Unread{At: r.at(line), Form: form, Advice: advice})
 	}
 	r.found = true
 }

@@ -38,6 +38,11 @@ type Topic struct {
 	Notes    []string
 }
 
+// TooFewBrokers reports whether the inputs state fewer brokers than the topic has replicas.
+func (t *Topic) TooFewBrokers() bool {
+	return t.Platform.BrokersAt != Place{} && t.Values[RF].Known() && t.Values[RF].N > int64(t.Platform.Brokers)
+}
+
 var internalTopics = []string{"__consumer_offsets", "__transaction_state", "__share_group_state", "__cluster_metadata", "__remote_log_metadata"}
 
 // joiner holds what Join works out once for all topics.
@@ -95,6 +100,11 @@ func (inv *Inventory) Join(options Options) (topics []Topic, notes []string, err
 	if v := j.acks[""]; len(topics) == 0 && v.isSet() {
 		t := topicEntry{name: AnyTopic, at: v.At, form: written}
 		topics = append(topics, j.resolve(t, j.clusterOf(t)))
+	}
+	for i := range topics {
+		if p := topics[i].Platform; p.ELR && !p.Version.HasELR() {
+			return nil, nil, fmt.Errorf("--elr: Kafka %s (%s) has no ELR, which came in %s", p.Version, p.VersionFrom, elrSince)
+		}
 	}
 	return distinct(topics), append(notes, unusedFlags(topics, options.Missing)...), nil
 }
@@ -154,6 +164,7 @@ func repeatsAForm(group []topicEntry) bool {
 func mergeGroup(group []topicEntry) topicEntry {
 	merged := slices.MinFunc(group, func(a, b topicEntry) int { return cmp.Compare(a.form, b.form) })
 	for _, t := range group {
+		merged.configsListed = merged.configsListed || t.form == dynamicConfigs || t.form == allConfigs
 		for s := range settingCount {
 			merged.values[s] = s.weaker(merged.values[s], t.values[s])
 		}
@@ -240,6 +251,8 @@ func (j *joiner) resolve(entry topicEntry, c *cluster) Topic {
 		case s == RF && entry.form != declared && entry.form != written:
 			// The brokers' default counts only at creation, and this topic exists.
 			*v = Value{Origin: Unknown, Why: "only kafka-topics --describe lists it"}
+		case entry.form == partitionsOnly && !entry.configsListed:
+			*v = Value{Origin: Unknown, At: entry.at, Why: "the listing lacks some of the topic's own settings"}
 		case c.defaults[s].isSet():
 			if *v = c.defaults[s]; entry.form == described && v.Known() && s != FlushMessages && s.strength(v.N) > s.strength(usual.N) {
 				t.Notes = append(t.Notes, fmt.Sprintf("%s: the listing leaves out %s, which a current kafka-topics would show if the running brokers had it", entry.at, s))
@@ -272,7 +285,7 @@ func remarks(entry topicEntry, t *Topic) []string {
 		notes = append(notes, "only a producer names this topic, so it is judged as the brokers would create it")
 	}
 	if rf.Known() && minISR.Known() && minISR.N > rf.N {
-		if t.Platform.Version.before(minISRCapSince) {
+		if t.Platform.Version.Before(minISRCapSince) {
 			notes = append(notes, fmt.Sprintf("min ISR is above RF, so Kafka before %s refuses every acks=all write", minISRCapSince))
 		} else {
 			notes = append(notes, fmt.Sprintf("min ISR is above RF, so it acts as %d", rf.N))
@@ -280,7 +293,9 @@ func remarks(entry topicEntry, t *Topic) []string {
 	}
 	if entry.smallestISR > 0 {
 		note := fmt.Sprintf("%s: this partition's ISR is down to %d", entry.isrAt, entry.smallestISR)
-		if minISR.Known() && int64(entry.smallestISR) <= minISR.N {
+		if minISR.Known() && int64(entry.smallestISR) < minISR.N {
+			note += ", below min ISR, so it is already refusing acks=all writes"
+		} else if minISR.Known() && int64(entry.smallestISR) == minISR.N {
 			note += ", so it has no replica to spare for acks=all writes"
 		}
 		notes = append(notes, note)
@@ -291,14 +306,16 @@ func remarks(entry topicEntry, t *Topic) []string {
 // distinct sorts the topics, and drops those that only repeat another, as the files of three like brokers do.
 func distinct(topics []Topic) []Topic {
 	type identity struct {
-		name, cluster  string
-		values         [settingCount]int64
-		known          [settingCount]bool
-		elr, ephemeral bool
+		name, cluster          string
+		values                 [settingCount]int64
+		known                  [settingCount]bool
+		elr, ephemeral, tooFew bool
+		version                Version
 	}
 	var kept []Topic
 	for _, same := range groupBy(topics, func(t Topic) identity {
-		id := identity{name: t.Name, cluster: t.Cluster, elr: t.Platform.ELR, ephemeral: t.Platform.Ephemeral}
+		id := identity{name: t.Name, cluster: t.Cluster, elr: t.Platform.ELR, ephemeral: t.Platform.Ephemeral,
+			tooFew: t.TooFewBrokers(), version: t.Platform.Version}
 		for s, v := range t.Values {
 			id.values[s], id.known[s] = v.N, v.Known()
 		}

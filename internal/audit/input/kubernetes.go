@@ -28,7 +28,10 @@ func (r *reader) readResource(root *yaml.Node) {
 	case strimzi && kind == "KafkaNodePool":
 		if slices.ContainsFunc(items(child(root, "spec", "roles")), func(n *yaml.Node) bool { return n.Value == "broker" }) {
 			r.readStorage(child(root, "spec", "storage"), owner)
+			r.addBrokerCount(owner, scalar(root, "metadata", "name"), child(root, "spec", "replicas"))
 		}
+	case strings.HasPrefix(scalar(root, "apiVersion"), "kustomize."):
+		r.readKustomization(root)
 	case kind == "ConfigMap":
 		r.readConfigMap(root)
 	case kind == "KafkaTopic" || kind == "Topic" && strings.Contains(scalar(root, "apiVersion"), "kafka"):
@@ -39,6 +42,11 @@ func (r *reader) readResource(root *yaml.Node) {
 		entries := flatten(nil, "", root)
 		r.skipIfDecisive(entries, "Kafka settings in a Kubernetes resource that is not Strimzi's", describeInstead)
 		r.readContainerAcks(root)
+		if strimzi {
+			r.addEnvironmentAcks(entries)
+		} else if kind == "StatefulSet" {
+			r.readStatefulSet(root)
+		}
 	}
 }
 
@@ -64,21 +72,14 @@ func (r *reader) readKafka(root *yaml.Node) {
 		r.addEvidence(zooKeeper(id, r.at(n.Line)))
 	}
 	r.readStorage(child(kafka, "storage"), id)
+	if scalar(root, "metadata", "annotations", "strimzi.io/node-pools") != "enabled" {
+		r.addBrokerCount(id, "", child(kafka, "replicas"))
+	}
 }
 
 // isOpaque reports whether something stands where a mapping of settings should.
 func isOpaque(config *yaml.Node) bool {
 	return !yamltree.IsNull(config) && (config.Kind != yaml.MappingNode || isTemplate(config))
-}
-
-func (r *reader) readStorage(storage *yaml.Node, cluster clusterID) {
-	for _, volume := range append([]*yaml.Node{storage}, items(child(storage, "volumes"))...) {
-		if n := child(volume, "type"); n != nil && n.Value == "ephemeral" {
-			r.addEvidence(evidence{cluster: cluster, at: r.at(n.Line), ephemeral: true,
-				note: "storage is ephemeral: replacing a pod is a dead disk, and replacing them all at once loses every record"})
-			return
-		}
-	}
 }
 
 func (r *reader) readKafkaTopic(root *yaml.Node, owner clusterID) {

@@ -21,8 +21,11 @@ type producer struct {
 	acks  Value
 }
 
+const quarkusChannel = "mp.messaging.outgoing."
+
 var (
-	acksKey = regexp.MustCompile(`^(.*\.)?(request\.?required\.?|required\.?)?acks$`)
+	quarkusProfile = regexp.MustCompile(`^%([\w,-]+)\.(.*)`)
+	acksKey        = regexp.MustCompile(`^(.*\.)?(request\.?required\.?|required\.?)?acks$`)
 	// Of one Spring producer, the strongest first.
 	springAcksKeys = []string{"spring.kafka.producer.properties.acks", "spring.kafka.producer.acks", "spring.kafka.properties.acks"}
 	springFile     = regexp.MustCompile(`^application(?:-(.+))?\.(?:ya?ml|properties)$`)
@@ -39,7 +42,7 @@ func relax(key string) string {
 func isAcks(key string) bool {
 	m := acksKey.FindStringSubmatch(key)
 	return m != nil && !containsAny(key, "offsets.commit", "consumer.") &&
-		(m[1] == "" || m[2] != "" || strings.HasSuffix(m[1], "required.") || m[1] == "topic." || containsAny(m[1], "kafka", "producer"))
+		(m[1] == "" || m[2] != "" || strings.HasSuffix(m[1], "required.") || m[1] == "topic." || containsAny(m[1], "kafka", "producer", quarkusChannel))
 }
 
 // addProducers reads the acks of one document of a client's configuration.
@@ -63,10 +66,18 @@ func (r *reader) addProducers(entries []entry) {
 	r.profiles = append(r.profiles, profileName.FindAllString(base.profiles, -1)...)
 	for _, e := range entries {
 		p := base
+		if m := quarkusProfile.FindStringSubmatch(e.key); m != nil {
+			p.profiles, e.key = m[1], m[2]
+			r.profiles = append(r.profiles, profileName.FindAllString(p.profiles, -1)...)
+		}
 		if p.key = relax(e.key); !isAcks(p.key) {
 			continue
 		}
-		if len(topics) == 1 && legalTopic.MatchString(topics[0]) && !strings.HasPrefix(p.key, "spring.") {
+		framework := strings.HasPrefix(p.key, "spring.") || strings.HasPrefix(p.key, quarkusChannel)
+		if !framework && p.profiles == "" && filepath.Ext(r.file) != ".properties" && !springFile.MatchString(filepath.Base(r.file)) {
+			p.app = r.loneApp() // In a list or in sections, a key that comes again is another producer's.
+		}
+		if len(topics) == 1 && legalTopic.MatchString(topics[0]) && !framework {
 			p.topic = topics[0]
 		}
 		if p.acks = r.entryValue(Acks, e, FromProducer); p.profiles != "" && p.acks.Known() {
@@ -74,6 +85,13 @@ func (r *reader) addProducers(entries []entry) {
 		}
 		r.producers, r.found = append(r.producers, p), true
 	}
+}
+
+// loneApp names an application for a producer that neither overrides another nor is overridden.
+func (r *reader) loneApp() string { return fmt.Sprint("#", len(r.producers)) }
+
+func (r *reader) addLoneProducer(key string, acks Value) {
+	r.producers, r.found = append(r.producers, producer{app: r.loneApp(), key: key, acks: acks}), true
 }
 
 var legalTopic = regexp.MustCompile(`^[\w.-]{1,249}$`)

@@ -30,7 +30,7 @@ func isToolLine(line string) bool {
 	if m := configsHeading.FindStringSubmatch(line); m != nil {
 		return entityName.MatchString(m[2])
 	}
-	return topicLine.MatchString(line) || featureLine.MatchString(line)
+	return topicLine.MatchString(line) || featureLine.MatchString(line) || toolFailed.MatchString(line)
 }
 
 // toolReader reads what Kafka's own tools print, in any mix, amid prompts and log lines.
@@ -41,11 +41,12 @@ type toolReader struct {
 	broker *broker
 	// noELR is set once a partition's line has shown a Kafka too old to list an ELR.
 	noELR bool
+	tally partitionTally
 }
 
 func (r *reader) readToolOutput(text string) {
 	t := toolReader{reader: r}
-	all := strings.Split(text, "\n")
+	all := strings.Split(strings.TrimRight(text, " \t\n"), "\n")
 	for i := 0; i < len(all) && r.err == nil; i++ {
 		line, n := strings.TrimSpace(all[i]), i+1
 		if m := topicLine.FindStringSubmatch(line); m != nil && strings.EqualFold(m[2], "Partition") {
@@ -56,17 +57,20 @@ func (r *reader) readToolOutput(text string) {
 				rest = append(rest, strings.TrimSpace(all[i+1]))
 			}
 			t.summary(m[1], strings.Join(rest, ""), n)
+			t.startTally(line, n)
 		} else if m := configsHeading.FindStringSubmatch(line); m != nil {
 			t.heading(strings.ToLower(m[1]), m[2], m[3], n)
 		} else if m := featureLine.FindStringSubmatch(line); m != nil {
 			t.feature(m[1], m[2], n)
 		} else {
 			t.config(line, n)
+			t.checkOtherLine(line, n, n == len(all))
 			if clientAcks.MatchString(line) || strings.HasPrefix(line, "apiVersion:") || line == "services:" {
 				t.skip(n, "another file's settings amid the output of Kafka's tools", "give each as its own input")
 			}
 		}
 	}
+	t.checkTally(true)
 	t.closeSection()
 }
 
@@ -76,6 +80,7 @@ var wrapped = regexp.MustCompile(`^\s*[\w.,=:*-]+\s*$`)
 func isWrapped(line string) bool { return wrapped.MatchString(line) && !clientAcks.MatchString(line) }
 
 func (t *toolReader) closeSection() {
+	t.checkTally(false)
 	if t.topic != nil {
 		t.addTopic(*t.topic)
 	}
@@ -93,7 +98,9 @@ func (t *toolReader) summary(name, fields string, n int) {
 	}
 	if at := configsField.FindStringIndex(fields); at != nil {
 		list := fields[at[1]:]
-		if !containsAny(list, "...", "…") && !strings.HasSuffix(list, ",") { // Otherwise someone cut it short.
+		if endsMidName(list) {
+			t.skipCut(n)
+		} else if !containsAny(list, "...", "…") && !strings.HasSuffix(list, ",") { // Otherwise someone cut it short.
 			t.topic.form = described
 		}
 		t.list(list, n)
@@ -105,8 +112,10 @@ func (t *toolReader) partition(name, fields string, n int) {
 		t.closeSection()
 		t.topic = &topicEntry{name: name, at: t.at(n), form: partitionsOnly}
 	}
+	t.tally.got++
 	m := replicasField.FindStringSubmatch(fields)
 	if m == nil {
+		t.skipCut(n)
 		return
 	}
 	// The summary gives the first partition's count, and a later one may have fewer.

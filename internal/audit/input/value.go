@@ -4,6 +4,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -152,6 +153,8 @@ func (v Value) knownPart() Value {
 // What shells, Spring, Jinja, Go templates, ERB, Maven and people leave to be filled in.
 var placeholder = regexp.MustCompile(`\$|\{\{|\{%|<%|%[{(]|#\{|^\{.*\}$|^<.*>$|^@.*@$|^%.*%$|^__.*__$|^[A-Z]+(_[A-Z]+)+$`)
 
+var dotnetAcks = map[string]string{"none": "0", "leader": "1"}
+
 var trailingComment = regexp.MustCompile(`\s+#.*`)
 
 // parse reads a setting's value. The error does not quote it: a broken line may
@@ -166,7 +169,7 @@ func (s Setting) parse(text string, origin Origin, at Place) (Value, error) {
 	want := "a whole number of at least 1"
 	switch s {
 	case Acks:
-		acks, err := history.ParseAcks(text)
+		acks, err := history.ParseAcks(cmp.Or(dotnetAcks[strings.ToLower(text)], text))
 		v.N, ok, want = int64(acks), err == nil, "0, 1, all or -1"
 	case Unclean:
 		if ok, want = strings.EqualFold(text, "false"), "true or false"; strings.EqualFold(text, "true") {

@@ -15,6 +15,7 @@ type Version struct{ Major, Minor int }
 var (
 	uncleanOffSince = Version{0, 11}
 	minISRCapSince  = Version{3, 7}
+	elrSince        = Version{4, 0}
 	elrOnSince      = Version{4, 1}
 	// Modelled is the release that the simulator follows.
 	Modelled = Version{4, 4}
@@ -38,9 +39,13 @@ func ParseVersion(text string) (Version, error) {
 // String returns a version such as "4.1".
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
 
-func (v Version) before(other Version) bool {
+// Before reports whether v is the older release.
+func (v Version) Before(other Version) bool {
 	return cmp.Or(v.Major-other.Major, v.Minor-other.Minor) < 0
 }
+
+// HasELR reports whether the release can have eligible leader replicas at all.
+func (v Version) HasELR() bool { return !v.Before(elrSince) }
 
 // confluentToKafka returns the Kafka release inside a release of Confluent Platform.
 func confluentToKafka(v Version) Version {
@@ -68,15 +73,19 @@ type Platform struct {
 	VersionFrom, ELRFrom string
 	// Ephemeral says that a restart may empty a broker's disk.
 	Ephemeral bool
+	// Brokers is their number as stated at BrokersAt, which is empty if no input states it.
+	Brokers   int
+	BrokersAt Place
 }
 
 // platformOf weighs the evidence. Where it differs, the older and weaker Kafka wins.
 func platformOf(all []evidence, options *Options) Platform {
 	p := Platform{Version: Modelled, VersionFrom: "assumed", ELR: true, ELRFrom: "assumed"}
+	p.Brokers, p.BrokersAt = fewestBrokers(all)
 	var stated, ruledOut *evidence
 	for i := range all {
 		e := &all[i]
-		if e.version != (Version{}) && (p.VersionFrom == "assumed" || e.version.before(p.Version)) {
+		if e.version != (Version{}) && (p.VersionFrom == "assumed" || e.version.Before(p.Version)) {
 			p.Version, p.VersionFrom = e.version, e.at.String()
 		}
 		if e.elr != nil && (stated == nil || !*e.elr) {
@@ -93,9 +102,9 @@ func platformOf(all []evidence, options *Options) Platform {
 	switch {
 	case options.ELR != nil:
 		p.ELR, p.ELRFrom = *options.ELR, "--elr"
-	case stated != nil:
+	case stated != nil && (p.Version.HasELR() || !*stated.elr):
 		p.ELR, p.ELRFrom = *stated.elr, stated.at.String()
-	case p.Version.before(elrOnSince):
+	case p.Version.Before(elrOnSince):
 		p.ELR, p.ELRFrom = false, "assumed before "+elrOnSince.String()
 	case ruledOut != nil:
 		p.ELR, p.ELRFrom = false, fmt.Sprintf("%s at %s", ruledOut.noELR, ruledOut.at)

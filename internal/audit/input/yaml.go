@@ -90,11 +90,14 @@ func (r *reader) readDocument(root *yaml.Node) {
 		for _, item := range root.Content {
 			r.readDocument(item)
 		}
+	case r.inKustomization():
+		r.readKustomization(root)
 	case child(root, "kind") != nil && child(root, "apiVersion") != nil:
 		r.readResource(root)
 	case isCompose(root):
-		r.readCompose(child(root, "services"))
+		r.readCompose(root)
 	case child(root, "version") != nil && isOwnFile(root):
+		r.own = true
 	default:
 		entries := flatten(nil, "", root)
 		r.addProducers(entries)

@@ -1,0 +1,69 @@
+package input
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ackcheck/ackcheck/internal/yamltree"
+)
+
+// Inputs that make or change topics only when they are run, and so are named as not read.
+
+var topicCommands = []struct {
+	tool string
+	flag *regexp.Regexp
+}{
+	{"kafka-topics", regexp.MustCompile(`--create($|[^\w-])`)},
+	{"kafka-configs", regexp.MustCompile(`--alter($|[^\w-])`)},
+}
+
+// skipTopicCommands takes a tool and its flag anywhere in one file for a command,
+// since lists, folded lines and variables can all stand between them.
+func (r *reader) skipTopicCommands(text string) {
+	for _, c := range topicCommands {
+		if !strings.Contains(text, c.tool) {
+			continue
+		}
+		toolAt, flagged := 0, false
+		for _, line := range codeLines(text) {
+			if strings.Contains(line.text, c.tool) {
+				toolAt = line.n
+			}
+			if flagged = flagged || c.flag.MatchString(line.text); flagged && toolAt > 0 {
+				r.skip(toolAt, "a command that creates or alters topics", describeInstead)
+				return
+			}
+		}
+	}
+}
+
+var (
+	kustomizationFile = regexp.MustCompile(`^(kustomization\.ya?ml|Kustomization)$`)
+	// The last is Flux's.
+	rewritingKeys = strings.Fields("patches patchesStrategicMerge patchesJson6902 replacements vars replicas transformers " +
+		"generators components configMapGenerator helmCharts helmChartInflationGenerator postBuild")
+	remoteResource = regexp.MustCompile(`://|^git@|^github\.com/`)
+)
+
+// inKustomization goes by the file's name, as a kustomization needs no kind.
+func (r *reader) inKustomization() bool {
+	return r.offset == 0 && kustomizationFile.MatchString(filepath.Base(r.file))
+}
+
+// readKustomization lets one pass that only lists and labels local files.
+func (r *reader) readKustomization(root *yaml.Node) {
+	const advice = "audit what it builds instead, as in: kustomize build . | ackcheck audit -"
+	for _, p := range slices.Concat(yamltree.Pairs(root), yamltree.Pairs(child(root, "spec"))) {
+		switch key := p.Key.Value; {
+		case slices.Contains(rewritingKeys, key) && len(p.Value.Content) > 0:
+			r.skip(p.Key.Line, "a kustomization that patches or generates resources", advice)
+		case (key == "resources" || key == "bases") &&
+			slices.ContainsFunc(items(p.Value), func(n *yaml.Node) bool { return remoteResource.MatchString(n.Value) }):
+			r.skip(p.Key.Line, "a kustomization with remote resources", advice)
+		}
+	}
+}

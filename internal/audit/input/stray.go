@@ -1,0 +1,115 @@
+package input
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The safety net under the readers: acks can be set in more forms than they will ever know.
+
+var (
+	// weakAcks matches a name, whatever may stand between it and its value, and a value that is or may be weak.
+	weakAcks = regexp.MustCompile(`(?i)([\w.%\[-]*acks\]?)` +
+		`((?:[\\"'\]]*(?:\s*(?:=>|[:?]?=|[:>])|["'],|\s))[\s\\"']*(?:-\s+|,?\s*["']?value["']?\s*[:=]|[|>]-?\s)?[\s\\"']*)` +
+		`((?:acks\.)?(?:0|1|none|leader|one|noresponse|waitforlocal)(?:$|[^\w.-])|\$[{(\w]|\{\{)`)
+	// acksWord tells acks from stacks and callbacks.
+	acksWord   = regexp.MustCompile(`(?:(?:^|[^A-Za-z]|-D|(?i:required))(?i:acks)|Acks|[a-z]ACKS)\]?$`)
+	notClients = regexp.MustCompile(`offsets\.commit|confluent\.metrics|consumer\.acks$`)
+	dockerEnv  = regexp.MustCompile(`^\s*ENV\s`)
+	xmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+)
+
+// catchAcks finds each acks of 0 or 1 in the whole file that no reader took as one of
+// the given producers. It reads an argument or an ENV, and names anything else.
+func (r *reader) catchAcks(text string, taken []producer) {
+	if !strings.Contains(strings.ToLower(text), "acks") {
+		return
+	}
+	// One line of JSON may hold several, so they are counted.
+	accounted := map[int]int{}
+	for _, p := range taken {
+		if !p.acks.Known() || Acks.strength(p.acks.N) <= Acks.strength(1) {
+			accounted[p.acks.At.Line]++
+		}
+	}
+	code := codeLines(text)
+	for i, line := range code {
+		if !strings.Contains(strings.ToLower(line.text), "acks") {
+			continue
+		}
+		// The value may be on the next line, as in a list of names and values.
+		next := code[min(i+1, len(code)-1)]
+		both := line.text
+		if next.n != line.n {
+			both += "\n" + next.text
+		}
+		for _, m := range weakAcks.FindAllStringSubmatchIndex(both, -1) {
+			name, between, value := both[m[2]:m[3]], both[m[4]:m[5]], both[m[6]:m[7]]
+			switch {
+			case m[0] > len(line.text) || !acksWord.MatchString(name) || notClients.MatchString(relax(name)):
+			case accounted[line.n] > 0:
+				accounted[line.n]--
+			case m[6] > len(line.text) && accounted[next.n] > 0:
+				accounted[next.n]--
+			default:
+				assigns := between == "=" && strings.HasPrefix(name, "-") || dockerEnv.MatchString(line.text) && m[6] < len(line.text)
+				r.addStray(name, value, assigns, line.n)
+			}
+		}
+	}
+}
+
+func (r *reader) addStray(name, value string, assigns bool, line int) {
+	key := relax(strings.TrimPrefix(name, "-D"))
+	if digit := value[:1]; assigns && isAcks(key) && containsAny(key, "kafka", "producer", quarkusChannel) && (digit == "0" || digit == "1") {
+		r.addEnvironmentAcks([]entry{{key: key, value: digit, line: line}})
+		return
+	}
+	r.addLoneProducer(key, Value{Origin: Unknown, At: r.at(line), Why: "not read"})
+	if n := len(r.Unread); n > 0 && r.Unread[n-1].At.File == r.file && !r.Unread[n-1].OnlyAcks {
+		return // The whole file is named already.
+	}
+	r.Unread = append(r.Unread, Unread{At: r.at(line), Form: "what looks like an acks that may be 0 or 1",
+		Advice: "give --acks, or --exclude the file if it is not a producer's", OnlyAcks: true})
+}
+
+// blankXMLComments keeps the line numbers.
+func blankXMLComments(text string) string {
+	return xmlComment.ReplaceAllStringFunc(text, func(c string) string { return strings.Repeat("\n", strings.Count(c, "\n")) })
+}
+
+type codeLine struct {
+	n    int
+	text string
+}
+
+// codeLines returns the lines that hold anything but comments, without those.
+func codeLines(text string) []codeLine {
+	var code []codeLine
+	for n, line := range lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != ';' && !isComment(trimmed) {
+			code = append(code, codeLine{n, dropComment(line)})
+		}
+	}
+	return code
+}
+
+// dropComment cuts at a "#" or "//" that follows a space and is not in quotes.
+func dropComment(line string) string {
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case (c == ' ' || c == '\t') && (strings.HasPrefix(line[i+1:], "#") || strings.HasPrefix(line[i+1:], "//")):
+			return line[:i]
+		}
+	}
+	return line
+}
