@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -107,7 +108,7 @@ func shortfalls(t *input.Topic) []string {
 	var lacks []string
 	if p := t.Platform; t.TooFewBrokers() {
 		lacks = append(lacks, fmt.Sprintf("the results below need %s, and %s states %d",
-			counted(int(t.Values[input.RF].N), "broker"), p.BrokersAt, p.Brokers))
+			english.Count(int(t.Values[input.RF].N), "broker"), p.BrokersAt, p.Brokers))
 	}
 	if t.Platform.Ephemeral {
 		lacks = append(lacks, "the results below need disks that outlive a restart; use persistent storage")

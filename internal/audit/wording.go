@@ -5,17 +5,11 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // The sentences that every format shares. They are plain text, for each format to escape.
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func (r *Report) gateLine() string {
 	classes := make([]string, len(r.Require))
@@ -36,12 +30,12 @@ func (r *Report) verdictLine() string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, tally.word))
 		}
 	}
-	line := fmt.Sprintf("%s: %s", counted(len(r.Topics), "topic"), strings.Join(parts, ", "))
+	line := fmt.Sprintf("%s: %s", english.Count(len(r.Topics), "topic"), strings.Join(parts, ", "))
 	if len(r.Topics) == 0 {
 		line = noTopic
 	}
 	if len(r.Unread) > 0 {
-		line += "; " + counted(len(r.Unread), "input") + " not read"
+		line += "; " + english.Count(len(r.Unread), "input") + " not read"
 	}
 	return fmt.Sprintf("%s. %s.", r.Verdict, line)
 }
@@ -135,7 +129,7 @@ func (r *Report) findings(t *Topic) []row {
 func (t *Trial) classRows() []row {
 	var survives, loses, unsure []string
 	for _, c := range t.Cells {
-		runs := counted(c.Runs-c.RunsInconclusive, "run")
+		runs := english.Count(c.Runs-c.RunsInconclusive, "run")
 		switch {
 		case c.Survives:
 			survives = append(survives, fmt.Sprintf("%s (%s)", c.Faults, runs))
@@ -202,5 +196,5 @@ func (r *Report) loss(t *Topic) *Loss {
 }
 
 func lossTitle(class scenario.FaultClass, loss *Loss) string {
-	return fmt.Sprintf("Cheapest loss, under %s faults (%s)", class, counted(loss.Faults, "fault"))
+	return fmt.Sprintf("Cheapest loss, under %s faults (%s)", class, english.Count(loss.Faults, "fault"))
 }
