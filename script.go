@@ -60,6 +60,9 @@ func (r *runner) perform(m nemesis.Move) {
 			r.result.Faults++
 			outcome.Target, outcome.Peer = outcome.Target|m.Action.Target, m.Action.Peer
 			outcome.InISR = r.cluster.Partition(step.Partition).ISR&outcome.Target != 0
+			if step.Do.IsLossy() {
+				r.unreported |= m.Action.Target
+			}
 		}
 		r.noteFault(&m)
 		if err := r.cluster.Apply(m.Action); err != nil {
@@ -75,11 +78,12 @@ func (r *runner) perform(m nemesis.Move) {
 	}
 }
 
-// noteLateJoiners finds the targets that joined the ISR before the controller could know of their fault.
+// noteLateJoiners finds the brokers that lost data, and then joined the ISR before the controller could know.
 func (r *runner) noteLateJoiners(p history.Partition) {
-	isr := r.cluster.Partition(p).ISR
-	for i := range r.result.Steps {
-		if s := &r.result.Steps[i]; s.Target&isr != 0 && r.scenario.Steps[i].Partition == p && r.cluster.Now()-s.At <= r.scenario.Settings.SessionTimeout*9/8 {
+	state := r.cluster.Partition(p)
+	trusted := state.ISR & r.unreported &^ state.Fenced
+	for i := 0; trusted != 0 && i < len(r.result.Steps); i++ {
+		if s, step := &r.result.Steps[i], &r.scenario.Steps[i]; s.Target&trusted != 0 && step.Do.IsLossy() && step.Partition == p {
 			s.InISR = true
 		}
 	}

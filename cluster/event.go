@@ -56,6 +56,8 @@ type PartitionState struct {
 	Leader   history.BrokerID
 	Epoch    history.LeaderEpoch
 	ISR, ELR scenario.Nodes
+	// Fenced holds the replicas that were fenced at the latest change, if the back end can tell.
+	Fenced scenario.Nodes
 	// Election is how Leader was chosen.
 	Election Election
 	// HighWatermark is the latest that a leader reported, or history.NoOffset.

@@ -161,9 +161,13 @@ func (c *controller) write(r metadataRecord) {
 	c.batch = append(c.batch, r)
 	c.apply(&r)
 	if s := &r.state; r.broker == 0 {
-		c.env.ReportPartition(r.partition, cluster.PartitionState{
-			Replicas: s.replicas, Leader: s.leader, Epoch: s.leaderEpoch, ISR: s.isr, ELR: s.elr, Election: s.election,
-		})
+		view := cluster.PartitionState{Replicas: s.replicas, Leader: s.leader, Epoch: s.leaderEpoch, ISR: s.isr, ELR: s.elr, Election: s.election}
+		for _, b := range s.replicas {
+			if c.brokers[b].fenced {
+				view.Fenced |= scenario.Brokers(b)
+			}
+		}
+		c.env.ReportPartition(r.partition, view)
 	}
 }
 

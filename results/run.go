@@ -47,8 +47,8 @@ type StepOutcome struct {
 	Target, Peer scenario.Nodes
 	// Outcome is that of a send or a read.
 	Outcome history.Outcome
-	// InISR says that a fault's target was in the ISR when it was hit, or joined
-	// it within a broker session, before the controller could know of the fault.
+	// InISR says that a fault's target was in the ISR when it was hit, or lost data
+	// and joined it before the controller had fenced it or seen it restart.
 	InISR bool
 }
 

@@ -2,6 +2,7 @@ package bughunt
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,4 +42,29 @@ func TestEachRuleStopsItsBug(t *testing.T) {
 			assert.Equal(t, !fixed, shows(&bug, run), "%s, fixed: %t", bug.Name, fixed)
 		}
 	}
+}
+
+// Late heartbeats keep a wiped broker unfenced, so the controller rightly lets it into the ISR.
+func TestALossThatNoRuleCouldStopDoesNotCount(t *testing.T) {
+	bugs := model.Bugs()
+	bug := &bugs[slices.IndexFunc(bugs, func(b model.Bug) bool { return b.OutsideISR })]
+	s, err := scenario.Parse("late heartbeats", []byte(`
+version: 1
+seed: 310996116713
+steps:
+  - send: x
+  - {pause: 2, after: 1s, until: isr-settled, for: 1s}
+  - {stall: 1, traffic: heartbeats, when: {mark: isr-expansion-proposed}}
+  - {slow: 1, traffic: heartbeats, delay: 1.6 lag, when: isr-grown}
+  - cure: oldest
+  - {stall: 2, traffic: proposals, when: {mark: isr-expansion-proposed}}
+  - wipe: 1
+  - wait: 1.5 lag
+  - {stop: 2, after: 1s}`))
+	require.NoError(t, err)
+	s.Settings = bug.Settings(true)
+	run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
+	require.NoError(t, err)
+	require.Equal(t, scenario.CommittedLoss, run.Loss)
+	assert.False(t, shows(bug, run))
 }
