@@ -14,6 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
@@ -320,4 +321,23 @@ func TestWritesWithDown(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, c.want, down, "%+v", c)
 	}
+}
+
+// A JVM on a busy machine starts in tens of seconds, and in no fixed order.
+func TestACounterexampleDoesNotLeanOnWhoRestartsFirst(t *testing.T) {
+	x := searchKafka(t, ackcheck.SearchOptions{Runs: 512, Seed: 1}, kafkaTemplate(history.AcksAll, 1, true, scenario.Process)).Cells[0].Counterexample
+	s, err := scenario.Parse("shrunk", []byte(x.Scenario))
+	require.NoError(t, err)
+	for s.Seed = range uint64(20) {
+		run, err := ackcheck.Run(t.Context(), slowStarts{kafka}, s, ackcheck.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, scenario.CommittedLoss, run.Loss, "seed %d of\n%s", s.Seed, x.Scenario)
+	}
+}
+
+type slowStarts struct{ cluster.Backend }
+
+func (b slowStarts) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
+	setup.StartDelay = 40 * time.Second
+	return b.Backend.Open(ctx, setup)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
@@ -108,10 +109,11 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 	r := newRunner(ctx, backend, Options{Check: o.Check, Promise: o.Promise})
 	var failure error
 	test := func(anomaly string) nemesis.Test {
-		return func(s *scenario.Scenario) ([]nemesis.Played, bool) {
+		return func(s *scenario.Scenario, startDelay time.Duration) ([]nemesis.Played, bool) {
 			if failure != nil || s.Validate() != nil {
 				return nil, false
 			}
+			r.startDelay = startDelay
 			run, err := r.run(s)
 			if failure = err; err != nil {
 				return nil, false
@@ -146,7 +148,7 @@ func minimize(ctx context.Context, backend cluster.Backend, f *findings, o Optio
 			if best != nil && 4*countFaults(c.scenario) >= bestCost+4 {
 				break
 			}
-			s, timings := nemesis.Polish(c.scenario, test(c.anomaly))
+			s, timings := nemesis.Polish(c.scenario, test(c.anomaly), o.Promise == nil && c.scenario.Settings.Bug == "")
 			cost := costOf(s, timings)
 			if enough == 1 && s.Workload.Producers > 0 {
 				cost |= 1 // One named record can show a tail loss, and reads better.

@@ -23,6 +23,8 @@ type runner struct {
 	backend cluster.Backend
 	traits  cluster.Traits
 	options Options
+	// startDelay is set by the shrinker.
+	startDelay time.Duration
 	// counts adds up all the runs so far.
 	counts results.Counts
 
@@ -48,6 +50,8 @@ type runState struct {
 	named      []namedSend
 	renumbered []history.ClientID
 	unclean    int
+	// unreported holds the brokers that lost data, and have not registered since.
+	unreported scenario.Nodes
 	diary      *diary
 }
 
@@ -85,7 +89,8 @@ func (r *runner) run(s *scenario.Scenario) (*results.Run, error) {
 
 func (r *runner) play() (err error) {
 	r.cluster, err = r.backend.Open(r.ctx, cluster.Setup{
-		Scenario: r.scenario, Clients: r.clients, WatchLogs: r.diary != nil, Trace: r.options.Trace, ArtifactDir: r.options.ArtifactDir,
+		Scenario: r.scenario, Clients: r.clients, StartDelay: r.startDelay,
+		WatchLogs: r.diary != nil, Trace: r.options.Trace, ArtifactDir: r.options.ArtifactDir,
 	})
 	if err != nil {
 		return err
@@ -225,6 +230,7 @@ func (r *runner) observe(ev *cluster.Event) {
 		r.noteLateJoiners(ev.Partition)
 	case cluster.RegisteredUnclean:
 		r.unclean++
+		r.unreported &^= scenario.Brokers(ev.Broker)
 	}
 	r.diary.observe(r, ev)
 }

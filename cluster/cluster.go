@@ -45,6 +45,9 @@ type Setup struct {
 	Scenario *scenario.Scenario
 	// Clients is indexed by history.ClientID.
 	Clients []Client
+	// StartDelay makes a simulator's restarts that much slower, to show whether a
+	// schedule leans on how fast they are.
+	StartDelay time.Duration
 	// WatchLogs asks for LogChanged events, which cost time.
 	WatchLogs bool
 	// Trace, when set, is given a line for every message, timer and fault.

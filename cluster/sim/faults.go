@@ -106,7 +106,7 @@ func (w *world[M]) exit(n *Env[M]) {
 // session, so that no schedule can lean on how fast a broker starts.
 func (w *world[M]) scheduleBoot(n *Env[M]) {
 	if n.node == nil && !n.heldDown {
-		n.bootAt = ceil(w.now + n.host.rand.LogBetween(200*time.Millisecond, 12800*time.Millisecond))
+		n.bootAt = ceil(w.now + w.setup.StartDelay + n.host.rand.LogBetween(200*time.Millisecond, 12800*time.Millisecond))
 		w.queue.push(timerKey(n.bootAt, n.id, bootTimer))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,7 +75,7 @@ func TestReduceKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
 	for _, action := range []scenario.Action{scenario.Cut, scenario.Pause, scenario.Stop, scenario.Kill, scenario.Reset} {
 		s.Steps = append(s.Steps, scenario.Step{Do: action})
 	}
-	reduced := nemesis.Reduce(s, func(s *scenario.Scenario) ([]nemesis.Played, bool) {
+	reduced := nemesis.Reduce(s, func(s *scenario.Scenario, _ time.Duration) ([]nemesis.Played, bool) {
 		has := func(a scenario.Action) bool {
 			return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Do == a })
 		}

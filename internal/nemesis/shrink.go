@@ -14,16 +14,9 @@ type Played struct {
 	Target, Peer scenario.Nodes
 }
 
-// Test runs a scenario. It returns what became of each step if the run shows the
-// failure being shrunk, and false otherwise.
-type Test func(*scenario.Scenario) ([]Played, bool)
-
-// A scenario is robust if it fails under RobustTimings of TimingSeeds seeds,
-// its own among them. Only such a one is likely to fail on real brokers too.
-const (
-	TimingSeeds   = 10
-	RobustTimings = 9
-)
+// Test runs a scenario, with every restart slowed by startDelay. It returns what
+// became of each step if the run shows the failure being shrunk, and false otherwise.
+type Test func(s *scenario.Scenario, startDelay time.Duration) ([]Played, bool)
 
 // shrinker keeps the smallest scenario that is known to fail. Every pass is a
 // finite walk over edits, so its cost does not depend on any clock.
@@ -33,6 +26,8 @@ type shrinker struct {
 	played []Played
 	// needed is how many timing seeds an edit must fail under to be kept.
 	needed int
+	// forBrokers says that the result is meant to replay on real brokers.
+	forBrokers bool
 }
 
 // Reduce removes every step that a failing scenario can do without. It is the
@@ -52,8 +47,8 @@ func Reduce(s *scenario.Scenario, test Test) *scenario.Scenario {
 // Polish gives a reduced scenario the fewest records and the plainest faults and
 // timings, preferring portable triggers and robustness. It also returns the
 // number of timing seeds under which the result fails.
-func Polish(s *scenario.Scenario, test Test) (*scenario.Scenario, int) {
-	k := &shrinker{test: test, best: s, needed: 1}
+func Polish(s *scenario.Scenario, test Test, forBrokers bool) (*scenario.Scenario, int) {
+	k := &shrinker{test: test, best: s, needed: 1, forBrokers: forBrokers}
 	if !k.try(s) {
 		return s, 0
 	}
@@ -63,7 +58,8 @@ func Polish(s *scenario.Scenario, test Test) (*scenario.Scenario, int) {
 	k.fewerRecords()
 	k.dropSteps()
 	k.harden()
-	k.needed = min(k.timings(k.best, 0), RobustTimings)
+	k.needed = k.timings(k.best, 0)
+	k.fewerRecords()
 	k.edit(plainerTimings)
 	k.dropSteps()
 	k.foldWaits()
@@ -84,7 +80,7 @@ func with(s *scenario.Scenario, change func(*scenario.Scenario)) *scenario.Scena
 }
 
 func (k *shrinker) try(s *scenario.Scenario) bool {
-	played, fails := k.test(s)
+	played, fails := k.test(s, 0)
 	// A step that waits in vain is a delay in disguise, and makes a misleading story.
 	if !fails || k.played != nil && skipped(played) > skipped(k.played) || k.needed > 1 && k.otherTimings(s, k.needed-1) < k.needed-1 {
 		return false
@@ -101,27 +97,6 @@ func skipped(played []Played) int {
 		}
 	}
 	return n
-}
-
-// timings counts the seeds under which s fails, giving up once atLeast is out of reach.
-func (k *shrinker) timings(s *scenario.Scenario, atLeast int) int {
-	if s != k.best {
-		if _, fails := k.test(s); !fails {
-			return 0
-		}
-	}
-	return 1 + k.otherTimings(s, atLeast-1)
-}
-
-func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
-	other, failed := *s, 0
-	for left := TimingSeeds - 1; left > 0 && failed+left >= atLeast; left-- {
-		other.Seed++
-		if _, fails := k.test(&other); fails {
-			failed++
-		}
-	}
-	return failed
 }
 
 // dropSkipped replaces each step that never fired by the time that it waited.
@@ -202,33 +177,6 @@ func edited(s *scenario.Scenario, i int, edit func(*scenario.Step)) *scenario.Sc
 		return nil
 	}
 	return with(s, func(s *scenario.Scenario) { s.Steps[i] = step })
-}
-
-// harden retimes a scenario until it fails under most timing seeds, taking every edit that helps.
-func (k *shrinker) harden() {
-	score := k.timings(k.best, 0)
-	consider := func(s *scenario.Scenario) {
-		if s == nil || score >= TimingSeeds {
-			return
-		}
-		if n := k.timings(s, score+1); n > score && k.try(s) {
-			score = n
-		}
-	}
-	for round := 0; round < 2 && score < RobustTimings; round++ {
-		for _, state := range []scenario.State{scenario.NewLeader, scenario.ISRSettled} {
-			consider(with(k.best, func(s *scenario.Scenario) {
-				s.Steps = append(s.Steps, scenario.Step{Do: scenario.Wait, When: is(state), Optional: true})
-			}))
-		}
-		for i := range k.best.Steps {
-			for _, edit := range saferTimings {
-				if score < RobustTimings {
-					consider(edited(k.best, i, edit))
-				}
-			}
-		}
-	}
 }
 
 // fewerRecords puts one scripted send in place of the workload, wherever that

@@ -1,0 +1,99 @@
+package nemesis
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// A scenario is robust if it fails under RobustTimings of TimingSeeds seeds,
+// its own among them. Only such a one is likely to fail on real brokers too.
+const (
+	TimingSeeds   = 10
+	RobustTimings = 9
+)
+
+// timings counts the seeds under which s fails, giving up once atLeast is out of reach.
+func (k *shrinker) timings(s *scenario.Scenario, atLeast int) int {
+	if s != k.best {
+		if _, fails := k.test(s, 0); !fails {
+			return 0
+		}
+	}
+	return 1 + k.otherTimings(s, atLeast-1)
+}
+
+func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
+	failed := 0
+	for n := 1; n < TimingSeeds && failed+TimingSeeds-n >= atLeast; n++ {
+		other, startDelay := with(s, func(s *scenario.Scenario) { s.Seed += uint64(n) }), time.Duration(0)
+		if k.forBrokers && !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() }) {
+			startDelay = roughen(other, n)
+		}
+		if _, fails := k.test(other, startDelay); fails {
+			failed++
+		}
+	}
+	return failed
+}
+
+// roughen gives the nth timing of a scenario some of the ways of real brokers, and
+// returns its start delay. Their heartbeats are in any phase, nothing under a second
+// can be timed on them, and a JVM on a busy machine takes several sessions to start.
+func roughen(s *scenario.Scenario, n int) (startDelay time.Duration) {
+	for i := range s.Steps {
+		if after := &s.Steps[i].After; n%3 != 0 && after.Percent == 0 && after.Fixed < time.Second {
+			after.Fixed = time.Duration(n%3-1) * 300 * time.Millisecond
+		}
+	}
+	if len(s.Steps) > 0 {
+		s.Steps[0].After.Fixed += s.Settings.HeartbeatInterval * time.Duration(n*7%TimingSeeds) / TimingSeeds
+	}
+	return time.Duration(n%2) * 3 * s.Settings.SessionTimeout
+}
+
+// harden retimes a scenario until it fails under every timing seed, taking every edit that helps.
+func (k *shrinker) harden() {
+	score := k.timings(k.best, 0)
+	consider := func(s *scenario.Scenario) {
+		if s == nil || score >= TimingSeeds {
+			return
+		}
+		if n := k.timings(s, score+1); n > score && k.try(s) {
+			score = n
+		}
+	}
+	for round := 0; round < 2 && score < RobustTimings || round == 0; round++ {
+		unfinished := k.best
+		for _, ending := range endings(unfinished) {
+			consider(with(unfinished, func(s *scenario.Scenario) { s.Steps = append(s.Steps, ending...) }))
+		}
+		for i := range k.best.Steps {
+			for _, edit := range saferTimings {
+				if score < RobustTimings {
+					consider(edited(k.best, i, edit))
+				}
+			}
+		}
+	}
+}
+
+// endings lists ways to settle who leads next. Healing starts every broker at once, and leaves that to a race.
+func endings(s *scenario.Scenario) [][]scenario.Step {
+	if len(s.Steps) == 0 {
+		return nil
+	}
+	p := s.Steps[0].Partition
+	wait := func(until scenario.Condition) scenario.Step {
+		return scenario.Step{Do: scenario.Wait, When: until, Optional: true, Partition: p}
+	}
+	all := [][]scenario.Step{{wait(is(scenario.NewLeader))}, {wait(is(scenario.ISRSettled))}}
+	for _, b := range s.Settings.Replicas(p) {
+		leads := wait(scenario.Condition{Is: scenario.LeaderIs, Nodes: scenario.Brokers(b)})
+		cure := scenario.Step{Do: scenario.Cure, Target: scenario.Target{Nodes: scenario.Brokers(b)}, Optional: true, Partition: p}
+		offline := wait(is(scenario.Offline))
+		all = append(all, []scenario.Step{leads}, []scenario.Step{cure, leads}, []scenario.Step{offline, leads}, []scenario.Step{offline, cure, leads})
+	}
+	return all
+}
