@@ -15,6 +15,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/live"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
@@ -141,8 +142,8 @@ func (r *runCommand) searchTemplates(templates []scenario.Scenario, o ackcheck.S
 		done := 0
 		o.Each = func(run *results.Run) {
 			done++
-			fmt.Fprintf(r.cmd.ErrOrStderr(), "run %d (seed %d): %s, %d faults, loss: %s %s\n",
-				done, run.Scenario.Seed, run.Verdict, run.Faults, run.Loss, strings.Join(run.Doubts, "; "))
+			fmt.Fprintf(r.cmd.ErrOrStderr(), "run %d (seed %d): %s, %s, loss: %s %s\n",
+				done, run.Scenario.Seed, run.Verdict, english.Count(run.Faults, "fault"), run.Loss, strings.Join(run.Doubts, "; "))
 			name := fmt.Sprint("seed-", run.Scenario.Seed)
 			if saveErr = errors.Join(saveErr, r.saveHistory(name, run.History)); r.output.out != "" {
 				saveErr = errors.Join(saveErr, saveText(filepath.Join(r.output.out, name+".yaml"), string(run.Scenario.Marshal())))

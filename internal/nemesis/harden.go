@@ -14,16 +14,10 @@ const (
 	RobustTimings = 9
 )
 
-// timings counts the seeds under which s fails, giving up once atLeast is out of reach.
-func (k *shrinker) timings(s *scenario.Scenario, atLeast int) int {
-	if s != k.best {
-		if _, fails := k.test(s, 0); !fails {
-			return 0
-		}
-	}
-	return 1 + k.otherTimings(s, atLeast-1)
-}
+// timings counts the seeds under which the best scenario fails.
+func (k *shrinker) timings() int { return 1 + k.otherTimings(k.best, 0) }
 
+// otherTimings counts those besides its own under which s fails, giving up once atLeast is out of reach.
 func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
 	failed := 0
 	for n := 1; n < TimingSeeds && failed+TimingSeeds-n >= atLeast; n++ {
@@ -55,13 +49,15 @@ func roughen(s *scenario.Scenario, n int) (startDelay time.Duration) {
 
 // harden retimes a scenario until it fails under every timing seed, taking every edit that helps.
 func (k *shrinker) harden() {
-	score := k.timings(k.best, 0)
+	score := k.timings()
 	consider := func(s *scenario.Scenario) {
 		if s == nil || score >= TimingSeeds {
 			return
 		}
-		if n := k.timings(s, score+1); n > score && k.try(s) {
-			score = n
+		if played, ok := k.acceptable(s); ok {
+			if n := 1 + k.otherTimings(s, score); n > score {
+				k.best, k.played, score = s, played, n
+			}
 		}
 	}
 	for round := 0; round < 2 && score < RobustTimings || round == 0; round++ {
@@ -86,7 +82,7 @@ func endings(s *scenario.Scenario) [][]scenario.Step {
 	}
 	p := s.Steps[0].Partition
 	wait := func(until scenario.Condition) scenario.Step {
-		return scenario.Step{Do: scenario.Wait, When: until, Optional: true, Partition: p}
+		return scenario.Step{Do: scenario.Wait, When: until, Within: sessions(800), Optional: true, Partition: p}
 	}
 	all := [][]scenario.Step{{wait(is(scenario.NewLeader))}, {wait(is(scenario.ISRSettled))}}
 	for _, b := range s.Settings.Replicas(p) {

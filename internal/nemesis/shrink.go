@@ -58,7 +58,7 @@ func Polish(s *scenario.Scenario, test Test, forBrokers bool) (*scenario.Scenari
 	k.fewerRecords()
 	k.dropSteps()
 	k.harden()
-	k.needed = k.timings(k.best, 0)
+	k.needed = k.timings()
 	k.fewerRecords()
 	k.edit(plainerTimings)
 	k.dropSteps()
@@ -68,7 +68,7 @@ func Polish(s *scenario.Scenario, test Test, forBrokers bool) (*scenario.Scenari
 			s.Steps[i].Optional = !k.played[i].Fired
 		}
 	}))
-	return k.best, k.timings(k.best, 0)
+	return k.best, k.timings()
 }
 
 // with returns a changed copy.
@@ -80,13 +80,19 @@ func with(s *scenario.Scenario, change func(*scenario.Scenario)) *scenario.Scena
 }
 
 func (k *shrinker) try(s *scenario.Scenario) bool {
-	played, fails := k.test(s, 0)
-	// A step that waits in vain is a delay in disguise, and makes a misleading story.
-	if !fails || k.played != nil && skipped(played) > skipped(k.played) || k.needed > 1 && k.otherTimings(s, k.needed-1) < k.needed-1 {
+	played, ok := k.acceptable(s)
+	if !ok || k.needed > 1 && k.otherTimings(s, k.needed-1) < k.needed-1 {
 		return false
 	}
 	k.best, k.played = s, played
 	return true
+}
+
+// acceptable reports whether s fails under its own seed, with no more skipped steps than
+// the best has. A step that waits in vain is a delay in disguise, and makes a misleading story.
+func (k *shrinker) acceptable(s *scenario.Scenario) ([]Played, bool) {
+	played, fails := k.test(s, 0)
+	return played, fails && (k.played == nil || skipped(played) <= skipped(k.played))
 }
 
 func skipped(played []Played) int {
