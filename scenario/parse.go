@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/internal/yamltree"
 )
 
@@ -240,6 +241,9 @@ func (d *decoder) expect(of value) Expect {
 			x.Kept = d.someNames(v)
 		case "anomaly":
 			x.Anomaly = fold(d.text(v))
+			if i := slices.IndexFunc(vocabulary.Anomalies, func(name string) bool { return fold(name) == x.Anomaly }); i >= 0 {
+				x.Anomaly = vocabulary.Anomalies[i] // G1a has a capital.
+			}
 		}
 	}
 	return x

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
 func TestVersion1ReadsTheSameForGood(t *testing.T) {
@@ -221,5 +222,13 @@ func TestTheReferenceHasValidExamples(t *testing.T) {
 	for _, example := range examples {
 		_, err := Parse("example", example[1])
 		assert.NoError(t, err)
+	}
+}
+
+func TestEveryAnomalyCanBeExpected(t *testing.T) {
+	for _, name := range vocabulary.Anomalies {
+		s, err := Parse("s.yaml", []byte("version: 1\nexpect: {anomaly: "+name+"}"))
+		require.NoError(t, err)
+		assert.Equal(t, name, s.Expect.Anomaly)
 	}
 }
