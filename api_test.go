@@ -37,7 +37,7 @@ func TestTheReleasedAPIIsKept(t *testing.T) {
 			api = append(api, declarations(pkg.Name()+"."+name, pkg.Scope().Lookup(name))...)
 		}
 	}
-	released.Keep(t, "testdata/api.txt", api)
+	released.Keep(t, "testdata/api.list", api)
 }
 
 // declarations gives a line to each thing that can be added without breaking a caller.

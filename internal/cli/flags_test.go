@@ -13,5 +13,5 @@ func TestTheReleasedFlagsAreKept(t *testing.T) {
 	for _, cmd := range newRoot().Commands() {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, cmd.Name()+" --"+f.Name) })
 	}
-	released.Keep(t, "testdata/flags.txt", flags)
+	released.Keep(t, "testdata/flags.list", flags)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -52,6 +53,6 @@ func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templa
 	for i := range report.Cells {
 		runs, events = runs+report.Cells[i].Runs, events+report.Cells[i].Events
 	}
-	fmt.Fprintf(stderr, "%d runs and %d simulated events in %.1f s\n", runs, events, time.Since(start).Seconds())
+	fmt.Fprintf(stderr, "%s and %s in %.1f s\n", english.Count(runs, "run"), english.Count(events, "simulated event"), time.Since(start).Seconds())
 	return report, nil
 }
