@@ -49,6 +49,7 @@ func TestFindsMistakes(t *testing.T) {
 			if found == nil || found.File == "" || test.message == "" {
 				t.Fatal("the mistake was not found")
 			}
+			t.Logf("shrunk to %d of at most 4 faults", found.Faults)
 			if found.Faults > 4 {
 				t.Errorf("it was shrunk to %d faults, and at most 4 should do", found.Faults)
 			}
