@@ -201,21 +201,8 @@ func (f *auditFlags) missing(given func(flag string) bool) (map[input.Setting]in
 	return values, nil
 }
 
-// auditRead works on a goroutine of its own, so that an interrupt ends even a read that blocks.
 func auditRead(ctx context.Context, paths []string, stdin io.Reader, exclude []string) (*input.Inventory, error) {
-	var inventory *input.Inventory
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		inventory, err = input.Read(paths, stdin, exclude)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return inventory, err
-	case <-ctx.Done():
-		return nil, errors.New("interrupted")
-	}
+	return interruptible(ctx, func() (*input.Inventory, error) { return input.Read(paths, stdin, exclude) })
 }
 
 func auditSave(dir string, report *audit.Report) error {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 
@@ -38,7 +37,7 @@ func (s auditSearch) simulator(cmd *cobra.Command) audit.Simulator {
 		}
 		err := group.Wait()
 		if cmd.Context().Err() != nil { // Half a search must not pass a topic.
-			return nil, errors.New("interrupted")
+			return nil, errInterrupted
 		}
 		return trials, err
 	}

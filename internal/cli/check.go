@@ -126,27 +126,20 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 	return nil
 }
 
-// checkInput works on a goroutine of its own, so that an interrupt ends even a read that blocks.
 func checkInput(ctx context.Context, stdin io.Reader, path string, o checker.Options) (*history.History, checker.Report, error) {
-	var (
-		h      *history.History
-		report checker.Report
-	)
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		if h, err = checkRead(stdin, path); err == nil {
-			runtime.GC() // The checker then reuses what reading left behind.
-			report = checker.Check(h, o)
-		}
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return h, report, err
-	case <-ctx.Done():
-		return nil, checker.Report{}, errors.New("interrupted")
+	type checked struct {
+		history *history.History
+		report  checker.Report
 	}
+	c, err := interruptible(ctx, func() (checked, error) {
+		h, err := checkRead(stdin, path)
+		if err != nil {
+			return checked{}, err
+		}
+		runtime.GC() // The checker then reuses what reading left behind.
+		return checked{h, checker.Check(h, o)}, nil
+	})
+	return c.history, c.report, err
 }
 
 func checkRead(stdin io.Reader, path string) (h *history.History, err error) {

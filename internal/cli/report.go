@@ -34,22 +34,11 @@ report that the search gives on one machine, and the exit status is that search'
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			var report *results.Report
-			done := make(chan error, 1)
-			go func() { // An interrupt must end even a read that blocks.
-				var err error
-				report, err = mergeSaved(paths, cmd.InOrStdin())
-				done <- err
-			}()
-			select {
-			case <-cmd.Context().Done():
-				return errors.New("interrupted")
-			case err := <-done:
-				if err != nil {
-					return errors.New(markup.Terminal(err.Error()))
-				}
-				return emit(cmd, report, &output)
+			report, err := interruptible(cmd.Context(), func() (*results.Report, error) { return mergeSaved(paths, cmd.InOrStdin()) })
+			if err != nil {
+				return errors.New(markup.Terminal(err.Error()))
 			}
+			return emit(cmd, report, &output)
 		},
 	}
 	output.register(cmd)

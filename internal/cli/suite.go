@@ -178,26 +178,13 @@ func (r *runCommand) load(path string) ([]*scenario.Scenario, error) {
 	return found, err
 }
 
-func (r *runCommand) loadStdin() (s *scenario.Scenario, err error) {
+func (r *runCommand) loadStdin() (*scenario.Scenario, error) {
 	const pastAnyLimit = 16 << 20
-	type input struct {
-		data []byte
-		err  error
+	data, err := interruptible(r.cmd.Context(), func() ([]byte, error) { return io.ReadAll(io.LimitReader(r.cmd.InOrStdin(), pastAnyLimit)) })
+	if err != nil {
+		return nil, err
 	}
-	read := make(chan input, 1)
-	go func() {
-		data, err := io.ReadAll(io.LimitReader(r.cmd.InOrStdin(), pastAnyLimit))
-		read <- input{data, err}
-	}()
-	select {
-	case <-r.cmd.Context().Done():
-		return nil, r.cmd.Context().Err()
-	case in := <-read:
-		if in.err != nil {
-			return nil, in.err
-		}
-		return scenario.Parse("stdin", in.data)
-	}
+	return scenario.Parse("stdin", data)
 }
 
 // fileName makes a user's name for a scenario safe as that of a file.

@@ -20,9 +20,10 @@ func (k *shrinker) timings() int { return 1 + k.otherTimings(k.best, 0) }
 // otherTimings counts those besides its own under which s fails, giving up once atLeast is out of reach.
 func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
 	failed := 0
+	rough := k.forBrokers && !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() })
 	for n := 1; n < TimingSeeds && failed+TimingSeeds-n >= atLeast; n++ {
 		other, startDelay := with(s, func(s *scenario.Scenario) { s.Seed += uint64(n) }), time.Duration(0)
-		if k.forBrokers && !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() }) {
+		if rough {
 			startDelay = roughen(other, n)
 		}
 		if _, fails := k.test(other, startDelay); fails {
@@ -47,8 +48,9 @@ func roughen(s *scenario.Scenario, n int) (startDelay time.Duration) {
 	return time.Duration(n%2) * 3 * s.Settings.SessionTimeout
 }
 
-// harden retimes a scenario until it fails under every timing seed, taking every edit that helps.
-func (k *shrinker) harden() {
+// harden retimes a scenario until it fails under every timing seed, taking every edit
+// that helps. It returns the number of seeds under which the result fails.
+func (k *shrinker) harden() int {
 	score := k.timings()
 	consider := func(s *scenario.Scenario) {
 		if s == nil || score >= TimingSeeds {
@@ -60,7 +62,7 @@ func (k *shrinker) harden() {
 			}
 		}
 	}
-	for round := 0; round < 2 && score < RobustTimings || round == 0; round++ {
+	for round := 0; round == 0 || round == 1 && score < RobustTimings; round++ {
 		unfinished := k.best
 		for _, ending := range endings(unfinished) {
 			consider(with(unfinished, func(s *scenario.Scenario) { s.Steps = append(s.Steps, ending...) }))
@@ -73,6 +75,7 @@ func (k *shrinker) harden() {
 			}
 		}
 	}
+	return score
 }
 
 // endings lists ways to settle who leads next. Healing starts every broker at once, and leaves that to a race.
