@@ -125,19 +125,14 @@ func (c *conformCommand) plan(paths []string) (*conformance.Report, error) {
 		return conformance.Plan(c.cmd.Context(), model.Kafka(), cases, matrixAgreement)
 	}
 	var cases []conformance.Case
-	taken := map[string]bool{}
+	taken := fileNames{}
 	for _, path := range paths {
 		scenarios, err := (&runCommand{cmd: c.cmd}).load(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range scenarios {
-			name := fileName(s.Name)
-			for n := 2; taken[name]; n++ {
-				name = fmt.Sprint(fileName(s.Name), "-", n)
-			}
-			taken[name] = true
-			cases = append(cases, conformance.Case{Name: name, Scenario: s})
+			cases = append(cases, conformance.Case{Name: taken.claim(fileName(s.Name)), Scenario: s})
 		}
 	}
 	return conformance.Plan(c.cmd.Context(), model.Kafka(), cases, 100)

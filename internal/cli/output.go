@@ -43,15 +43,11 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 
 // emit prints a report, saves it if asked to, and returns the error for its exit status.
 func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
-	taken := map[string]int{}
+	taken := fileNames{}
 	for i := range report.Cells {
 		c := &report.Cells[i]
 		if c.Counterexample != nil {
-			name := c.Slug()
-			if taken[name]++; taken[name] > 1 {
-				name = fmt.Sprint(name, "-", taken[name])
-			}
-			c.Counterexample.File = name + ".yaml"
+			c.Counterexample.File = taken.claim(c.Slug()) + ".yaml"
 		}
 	}
 	if err := formats[f.format](report, cmd.OutOrStdout()); err != nil {
@@ -71,6 +67,19 @@ func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
 	default:
 		return nil
 	}
+}
+
+// fileNames are those given out in one folder.
+type fileNames map[string]bool
+
+// claim returns stem, with a number after it if that is what makes it new.
+func (taken fileNames) claim(stem string) string {
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprint(stem, "-", n)
+	}
+	taken[name] = true
+	return name
 }
 
 func save(report *results.Report, dir string) error {

@@ -28,13 +28,9 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	traits := r.backend.Traits()
 	report := &results.Report{Version: results.Version, Command: "run", System: traits.Name, Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
 	report.Overrides = r.overrides()
-	taken := map[string]int{}
+	taken := fileNames{}
 	for _, s := range scenarios {
-		name := fileName(s.Name)
-		if taken[name]++; taken[name] > 1 {
-			name = fmt.Sprint(name, "-", taken[name])
-		}
-		cell, err := r.runScenario(s, name)
+		cell, err := r.runScenario(s, taken.claim(fileName(s.Name)))
 		if r.cmd.Context().Err() != nil {
 			report.Partial, report.Interrupted = true, true
 			break
