@@ -6,6 +6,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
@@ -30,14 +31,28 @@ type Traits struct {
 	Controller bool
 	// MovesLeaders is set when scenario.MoveLeader works.
 	MovesLeaders bool
+	// Faults lists the faults that work. When nil, those are all but scenario.Strand.
+	Faults []scenario.Action
 	// Marks lists the marks that are worth aiming a fault at.
 	Marks []string
 	// Flaws names the known bugs that the real system has today. Each is absent
-	// under a scenario with that Bug and BugFixed.
+	// under settings for which scenario.Settings.Fixes holds.
 	Flaws []string
 	// Patience is added to every deadline of the driver, for what a back end
 	// cannot speed up, such as starting a JVM.
 	Patience time.Duration
+}
+
+// Supports reports whether the back end can inject a fault.
+func (t *Traits) Supports(fault scenario.Action) bool {
+	switch {
+	case fault == scenario.MoveLeader && !t.MovesLeaders:
+		return false
+	case t.Faults == nil:
+		return fault != scenario.Strand
+	default:
+		return slices.Contains(t.Faults, fault)
+	}
 }
 
 // Setup is what a cluster is started from.
@@ -87,6 +102,20 @@ type Cluster interface {
 	Ready(b history.BrokerID) bool
 	// Close stops the cluster and frees all that it holds.
 	Close() error
+}
+
+// Viewer is a Cluster that can tell what each broker believes, which may be
+// older than what the controller has decided.
+type Viewer interface {
+	// View returns false if the broker is down, or has not heard of the partition.
+	View(b history.BrokerID, p history.Partition) (View, bool)
+}
+
+// View is a partition as one broker sees it.
+type View struct {
+	Leader history.BrokerID
+	Epoch  history.LeaderEpoch
+	ISR    scenario.Nodes
 }
 
 // ErrUnsupported is wrapped by Apply when a back end cannot do an action.

@@ -94,6 +94,7 @@ func settingsEntries(s *Settings) entries {
 	usual := DefaultSettings().Topics[0]
 	e.addText("bug", s.Bug)
 	e.addIf(s.BugFixed, "bug-fixed", "true")
+	e.addIf(len(s.FixedFlaws) > 0, "fixed-flaws", namesText(s.FixedFlaws))
 	e.addInt("brokers", s.Brokers, 0)
 	e.addIf(!s.ELR, "elr", "false")
 	if len(s.Topics) == 1 && s.Topics[0].Name == usual.Name && len(s.Topics[0].Overrides) == 0 {

@@ -84,7 +84,7 @@ func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 	lines := map[string]int{}
 	only := &s.Settings.Topics[0]
 	var steps value
-	for _, v := range d.keyed(root, "version", "name", "about", "seed", "faults", "lossy", "runs", "bug", "bug-fixed",
+	for _, v := range d.keyed(root, "version", "name", "about", "seed", "faults", "lossy", "runs", "bug", "bug-fixed", "fixed-flaws",
 		"brokers", "elr", "rf", "partitions", "topics", "settings", "workload", "steps", "expect") {
 		lines[v.key] = v.line
 		switch v.key {
@@ -107,6 +107,10 @@ func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 			s.Settings.Bug = fold(d.text(v))
 		case "bug-fixed":
 			s.Settings.BugFixed = d.boolean(v)
+		case "fixed-flaws":
+			for _, name := range d.names(v) {
+				s.Settings.FixedFlaws = append(s.Settings.FixedFlaws, fold(name))
+			}
 		case "brokers":
 			s.Settings.Brokers = d.number(v, 1, MaxBrokers)
 		case "elr":

@@ -20,6 +20,14 @@ type Settings struct {
 	// protections that would hide it are off, which makes the run its control.
 	Bug      string
 	BugFixed bool
+	// FixedFlaws names flaws of the real system that the model is to be without.
+	// With none, the model is the system as it was released.
+	FixedFlaws []string
+}
+
+// Fixes reports whether the settings turn off the bug or flaw that has this name.
+func (s *Settings) Fixes(name string) bool {
+	return s.BugFixed && s.Bug == name || slices.Contains(s.FixedFlaws, name)
 }
 
 // Topic is a topic and its overrides of the broker defaults.

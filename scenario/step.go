@@ -68,6 +68,9 @@ const (
 	Reset      Action = "reset"       // reset connections, once
 	SlowDisk   Action = "slow-disk"   // delay each write
 	MoveLeader Action = "move-leader" // put the target first and run a preferred election
+	// Strand holds the next request of a connection and breaks that connection, so
+	// that the sender tries again on a new one. The cure delivers the old request.
+	Strand Action = "strand"
 )
 
 // The actions that are not faults.
@@ -92,7 +95,9 @@ func (a Action) EndsProcess() bool { return a == Stop || a == Kill || a.IsLossy(
 func (a Action) IsLossy() bool { return a == PowerLoss || a == Wipe }
 
 // OnNetwork reports whether the action works on the links between Target and Peer.
-func (a Action) OnNetwork() bool { return a == Cut || a == Stall || a == Slow || a == Reset }
+func (a Action) OnNetwork() bool {
+	return a == Cut || a == Stall || a == Slow || a == Reset || a == Strand
+}
 
 // Lasts reports whether the action is a fault that needs a cure.
 func (a Action) Lasts() bool { return a.IsFault() && a != Reset && a != MoveLeader }
@@ -177,6 +182,7 @@ const (
 	ISRFull     State = "isr-full"
 	ISRSettled  State = "isr-settled" // the ISR has caught up with the faults so far
 	UnderMinISR State = "under-min-isr"
+	LeaderKnows State = "leader-knows" // the leader has heard of the controller's latest leader epoch and ISR
 	LeaderIs    State = "leader"
 	ISRIs       State = "isr"
 	ELRIs       State = "elr"

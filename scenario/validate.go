@@ -82,6 +82,14 @@ func (s *Scenario) checkHeader() (key string, err error) {
 	case !isKeyword(s.Settings.Bug):
 		return "bug", fmt.Errorf("%.60q is not the name of a bug", s.Settings.Bug)
 	}
+	for _, flaw := range s.Settings.FixedFlaws {
+		switch {
+		case flaw == "" || !isKeyword(flaw):
+			return "fixed-flaws", fmt.Errorf("%.60q is not the name of a flaw", flaw)
+		case flaw == s.Settings.Bug && !s.Settings.BugFixed:
+			return "fixed-flaws", fmt.Errorf("%s cannot be both switched on and fixed", flaw)
+		}
+	}
 	for i, t := range s.Settings.Topics {
 		if err := checkTopicName(t.Name, s.Settings.Topics[:i]); err != nil {
 			return "topics", err

@@ -11,12 +11,12 @@ import (
 
 // The vocabulary of scenario files.
 var (
-	actions = []Action{Pause, Stop, Kill, PowerLoss, Wipe, Cut, Stall, Slow, Reset, SlowDisk, MoveLeader,
+	actions = []Action{Pause, Stop, Kill, PowerLoss, Wipe, Cut, Stall, Slow, Reset, SlowDisk, MoveLeader, Strand,
 		Cure, Send, Read, Wait, Set, Elect}
 	singleRoles = []Role{RoleLeader, RoleFollower, RoleOutOfSync, RoleEligible, RoleReplica, RoleLastLeader, RoleSubject}
 	groupRoles  = []Role{RoleFollowers, RoleISR, RoleBrokers, RoleCluster, RoleEveryone}
 	roles       = slices.Concat(singleRoles, groupRoles)
-	bareStates  = []State{Acked, NewLeader, Offline, Online, ISRShrunk, ISRGrown, ISRFull, ISRSettled, UnderMinISR}
+	bareStates  = []State{Acked, NewLeader, Offline, Online, ISRShrunk, ISRGrown, ISRFull, ISRSettled, UnderMinISR, LeaderKnows}
 	timeouts    = []Timeout{Session, Lag, Request}
 	directions  = []Direction{Outbound, Inbound}
 	traffics    = []Traffic{Data, Heartbeats, Metadata, Proposals}

@@ -18,6 +18,8 @@ type Env[M any] struct {
 	host
 	disk Disk
 
+	// views is what the running process has reported, by partition.
+	views  []cluster.View
 	timers []timer
 	// backlog holds what came while the process was paused or blocked on its disk.
 	backlog []key

@@ -93,6 +93,7 @@ func (w *world[M]) exit(n *Env[M]) {
 		}
 	}
 	n.node, n.ready, n.timers, n.backlog = nil, false, n.timers[:0], n.backlog[:0]
+	n.views = n.views[:0]
 	for peer := range NodeID(len(w.nodes)) {
 		for channel := range channels {
 			w.resetConnection(n.id, peer, channel, !n.poweredOff && n.host.rand.OneIn(2))

@@ -77,7 +77,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	for i := range w.nodes {
 		n := &w.nodes[i]
 		*n = Env[M]{
-			world: w, id: NodeID(i), timers: n.timers[:0], backlog: n.backlog[:0],
+			world: w, id: NodeID(i), views: n.views[:0], timers: n.timers[:0], backlog: n.backlog[:0],
 			rand: rng.New(s.Seed, streamNode, uint64(i)),
 			host: host{now: &w.now, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
 			disk: n.disk,

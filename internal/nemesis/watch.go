@@ -105,11 +105,23 @@ func (p *Player) holds(w *watch) bool {
 		return state.ISR == w.Nodes
 	case scenario.ELRIs:
 		return state.ELR == w.Nodes
+	case scenario.LeaderKnows:
+		return p.leaderKnows(w.partition, state)
 	case scenario.ISRSettled:
 		return p.settled(w, state)
 	default:
 		return w.seen
 	}
+}
+
+func (p *Player) leaderKnows(partition history.Partition, state *cluster.PartitionState) bool {
+	if viewer, ok := p.cluster.(cluster.Viewer); ok && state.Leader != 0 {
+		view, ok := viewer.View(state.Leader, partition)
+		if ok && view == (cluster.View{Leader: state.Leader, Epoch: state.Epoch, ISR: state.ISR}) {
+			return true
+		}
+	}
+	return p.come(p.cluster.Now() + 100*time.Millisecond) // No event says that a broker has heard.
 }
 
 // settled holds when the ISR is the replicas that have no fault, or else when it
