@@ -45,8 +45,13 @@ const (
 // those of its control, which differs only in that the rule is back on.
 func (b *Bug) Settings(fixed bool) scenario.Settings {
 	s := scenario.DefaultSettings()
-	if s.MinISR = 2; b.Origin != BySetting {
+	s.MinISR = 2
+	if b.Origin != BySetting {
 		s.Bug, s.BugFixed = b.Name, fixed
+	}
+	// The hunt for one thing must not find a flaw. Any other Bug turns them off by itself.
+	if b.Origin == BySetting || isFlaw(b.Name) {
+		s.FixedFlaws = slices.DeleteFunc(flawNames(), func(name string) bool { return name == b.Name })
 	}
 	if b.tune != nil {
 		b.tune(&s, fixed)

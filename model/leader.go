@@ -213,6 +213,7 @@ func (r *replica) receiveProposalResponse(m *message) {
 	switch r.unanswered = false; m.err {
 	case noError:
 		r.isr, r.partitionEpoch, r.proposal = m.control.isr, m.control.partitionEpoch, nil
+		r.reportView(r.isr)
 		r.advanceHighWatermark()
 	case errIneligibleReplica:
 		r.proposal = nil

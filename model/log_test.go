@@ -40,7 +40,7 @@ func TestReconciliationOfAllSmallLogs(t *testing.T) {
 	pairs := 0
 	withEnv(t, func(e *env) {
 		var leader replicaLog
-		follower := replica{env: e, broker: &broker{id: 1}, rules: standardRules}
+		follower := replica{env: e, broker: &broker{id: 1}, rules: releasedRules}
 		leader.recover(e.Disk(), 1)
 		follower.log.recover(e.Disk(), 0)
 		for _, a := range logs {
@@ -108,7 +108,7 @@ func TestSequenceCheck(t *testing.T) {
 		"any sequence of a new producer": {nil, batch(0, 3), history.NoOffset, noError},
 	} {
 		var table producerTable
-		offset, err := table.check(c.log, c.batch, standardRules)
+		offset, err := table.check(c.log, c.batch, releasedRules)
 		assert.Equal(t, c.offset, offset, name)
 		assert.Equal(t, c.err, err, name)
 	}

@@ -39,7 +39,7 @@ func Kafka() cluster.Backend {
 		GracefulStop: true,
 		MovesLeaders: true,
 		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
-		Flaws:        []string{staleFollowerOffset, equalEpochReapplied},
+		Flaws:        flawNames(),
 		Records:      storedRecords,
 		Describe:     message.String,
 		Validate:     validate,
@@ -53,6 +53,11 @@ func validate(s *scenario.Scenario) error {
 			if mark != "" && mark != cluster.MarkExposed && !slices.Contains(marks, mark) {
 				return fmt.Errorf("line %d: there is no mark called %q; the marks are %s, %s", step.Line, mark, strings.Join(marks, ", "), cluster.MarkExposed)
 			}
+		}
+	}
+	for _, name := range s.Settings.FixedFlaws {
+		if !isFlaw(name) {
+			return fmt.Errorf("there is no known flaw called %q; the flaws are %s", name, strings.Join(flawNames(), ", "))
 		}
 	}
 	switch name := s.Settings.Bug; {

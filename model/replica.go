@@ -3,6 +3,7 @@ package model
 import (
 	"time"
 
+	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -96,10 +97,15 @@ func (r *replica) apply(s *partitionState) {
 	} else if newEpoch {
 		r.follow(oldLeader == r.leader)
 	}
+	r.reportView(s.isr)
 	if newEpoch {
 		r.completeProduces()
 		r.completeFetches()
 	}
+}
+
+func (r *replica) reportView(isr scenario.Nodes) {
+	r.env.ReportView(r.partition, cluster.View{Leader: r.leader, Epoch: r.leaderEpoch, ISR: isr})
 }
 
 // announceNewDisk sends AssignReplicasToDirs, without which this replica cannot be elected.

@@ -31,26 +31,54 @@ const (
 	ignoreEqualEpoch       // a partition record is applied once
 	forgetAfterMissedEpoch // a leader that missed an epoch distrusts its followers' offsets
 
-	// The table judges settings, so it takes ignoreEqualEpoch from the protocol's
-	// specification. Kafka's own behaviour is the bug equal-epoch-reapplied.
-	standardRules = (checkFirstSequence - 1) | ignoreEqualEpoch
-	// flawFixes are the missing rules whose absence can lose a committed record.
-	flawFixes = ignoreEqualEpoch | forgetAfterMissedEpoch
+	// releasedRules are those of Kafka 4.4.
+	releasedRules = checkFirstSequence - 1
 )
+
+// flaws are the rules that Kafka lacks, and whose absence can lose a committed record.
+var flaws = [...]struct {
+	name string
+	fix  rules
+}{
+	{staleFollowerOffset, forgetAfterMissedEpoch},
+	{equalEpochReapplied, ignoreEqualEpoch},
+}
+
+func flawNames() []string {
+	names := make([]string, len(flaws))
+	for i, flaw := range flaws {
+		names[i] = flaw.name
+	}
+	return names
+}
+
+func isFlaw(name string) bool {
+	for _, flaw := range &flaws {
+		if flaw.name == name {
+			return true
+		}
+	}
+	return false
+}
 
 func (r rules) has(rule rules) bool { return r&rule != 0 }
 
 func rulesFor(s *scenario.Settings) rules {
+	var allFixes, chosenFixes rules
+	for _, flaw := range &flaws {
+		allFixes |= flaw.fix
+		if s.Fixes(flaw.name) {
+			chosenFixes |= flaw.fix
+		}
+	}
 	bug := findBug(s.Bug)
-	if bug == nil {
-		return standardRules
+	if bug == nil || allFixes.has(bug.rule) {
+		return releasedRules | chosenFixes
 	}
-	on := standardRules
-	if !flawFixes.has(bug.rule) {
-		on |= flawFixes // What the hunt for one bug finds must not be another.
-	}
+	// What the hunt for one bug finds must not be a flaw.
+	on := (releasedRules | allFixes) &^ bug.masks
 	if s.BugFixed {
-		return on&^bug.masks | bug.rule
+		return on | bug.rule
 	}
-	return on &^ bug.masks &^ bug.rule
+	return on &^ bug.rule
 }

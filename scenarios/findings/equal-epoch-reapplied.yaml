@@ -2,8 +2,6 @@ version: 1
 about: >-
   Kafka applies a partition record whose epoch equals the one it has. The late echo of a shrink then makes
   the leader forget a pending expansion, so it commits without a replica that the controller adds to the ISR.
-# Real brokers need no switch: run it there with --bug "".
-bug: equal-epoch-reapplied
 settings: {min.insync.replicas: 2}
 steps:
   - {send: a, expect: ok}
