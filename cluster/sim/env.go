@@ -29,6 +29,11 @@ type Env[M any] struct {
 	timersFired int
 	timersSince time.Duration
 
+	// life counts the processes that have ended.
+	life uint32
+	// closed is set while the node handles a stranded request.
+	closed *origin
+
 	paused     bool
 	heldDown   bool // a fault keeps the process from restarting
 	poweredOff bool
@@ -59,12 +64,17 @@ func (e *Env[M]) Send(to NodeID, m M) { e.SendOn(Data, to, m) }
 // SendOn sends a message. Messages on one connection arrive in order and
 // without gaps, until the connection breaks and both ends are told.
 func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) {
+	if e.closed != nil && e.discards(channel, to, m) {
+		return
+	}
 	e.world.post(e, to, channel, Received).Message = m
 }
 
 // Disconnect resets a connection.
 func (e *Env[M]) Disconnect(channel Channel, peer NodeID) {
-	e.world.resetConnection(e.id, peer, channel, false)
+	if !e.isClosed(channel, peer) {
+		e.world.resetConnection(e.id, peer, channel, false)
+	}
 }
 
 // Exit ends the process when the current event has been handled. Unless a

@@ -12,6 +12,10 @@ func (w *world[M]) Apply(a cluster.Action) (err error) {
 	defer w.recoverCrash(&err)      // System.Records may run.
 	n := &w.nodes[a.Target.First()] // the controller, when no broker is named
 	switch {
+	case a.Do == scenario.Strand && w.system.IsRequest == nil:
+		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
+	case a.Do == scenario.Strand:
+		w.setTraps(&a)
 	case a.Do.OnNetwork():
 		w.impair(&a, +1)
 	case a.Do == scenario.Pause:
@@ -34,6 +38,8 @@ func (w *world[M]) Cure(a cluster.Action) (err error) {
 	defer w.recoverCrash(&err) // System.Describe may run.
 	n := &w.nodes[a.Target.First()]
 	switch {
+	case a.Do == scenario.Strand:
+		w.openTraps(&a)
 	case a.Do.OnNetwork():
 		w.impair(&a, -1)
 	case a.Do == scenario.SlowDisk:
@@ -94,6 +100,7 @@ func (w *world[M]) exit(n *Env[M]) {
 	}
 	n.node, n.ready, n.timers, n.backlog = nil, false, n.timers[:0], n.backlog[:0]
 	n.views = n.views[:0]
+	n.life++
 	for peer := range NodeID(len(w.nodes)) {
 		for channel := range channels {
 			w.resetConnection(n.id, peer, channel, !n.poweredOff && n.host.rand.OneIn(2))

@@ -29,11 +29,15 @@ type rig struct {
 
 func open(t *testing.T, seed uint64, server func(*env) step) *rig {
 	t.Helper()
-	backend := sim.New(sim.System[int]{Server: func(e *env) sim.Node[int] { return server(e) }})
-	c, err := backend.Open(t.Context(), cluster.Setup{
-		Scenario: &scenario.Scenario{Seed: seed, Settings: scenario.DefaultSettings()},
-		Clients:  []cluster.Client{{Producer: true}},
-	})
+	return openSystem(t, seed, sim.System[int]{}, cluster.Setup{}, server)
+}
+
+func openSystem(t *testing.T, seed uint64, system sim.System[int], setup cluster.Setup, server func(*env) step) *rig {
+	t.Helper()
+	system.Server = func(e *env) sim.Node[int] { return server(e) }
+	setup.Scenario = &scenario.Scenario{Seed: seed, Settings: scenario.DefaultSettings()}
+	setup.Clients = []cluster.Client{{Producer: true}}
+	c, err := sim.New(system).Open(t.Context(), setup)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, c.Close()) })
 	return &rig{Cluster: c, t: t}

@@ -13,12 +13,14 @@ type parcel[M any] struct {
 	Event[M]
 	to NodeID
 	// generation is that of the connection it was sent on. A Disconnected
-	// notice carries the generation that follows.
+	// notice carries the generation that follows, and a stranded request the life
+	// of its receiver.
 	generation uint32
 	// departs is later than the time of sending if the sender first waited for
 	// its disk. A crash before then takes the parcel back.
 	departs   time.Duration
 	cancelled bool
+	stranded  bool
 	// action, when set, is run in place of a delivery.
 	action func()
 }
@@ -34,6 +36,7 @@ type link struct {
 	floor       uint32 // older generations are dropped
 	cuts        int16
 	stalls      int16
+	traps       int16 // how many strands wait for a request
 	used        bool
 	broken      bool // something was dropped, and neither end knows yet
 }
@@ -56,6 +59,7 @@ func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]
 	}
 	p := &w.parcels[index]
 	p.Kind, p.From, p.to, p.departs, p.cancelled = kind, from, to, 0, false
+	p.stranded = false
 	return index, p
 }
 
@@ -114,6 +118,10 @@ func (w *world[M]) arrive(index int32) {
 		}
 		return
 	}
+	if p.stranded {
+		w.arriveStranded(index)
+		return
+	}
 	l, n := w.link(p.From, p.to, p.Channel), &w.nodes[p.to]
 	switch {
 	case p.generation < l.floor:
@@ -121,6 +129,8 @@ func (w *world[M]) arrive(index int32) {
 		// Its connection ended before the receiver started, so an answer would go to the wrong process.
 	case l.cuts > 0:
 		l.broken = true
+	case l.traps > 0 && w.catch(l, index):
+		return
 	case l.stalls > 0:
 		l.held = append(l.held, index)
 		return
@@ -154,7 +164,11 @@ func (w *world[M]) deliver(n *Env[M], index int32) {
 	case Append, Read:
 		w.serve(n, &p.Event)
 	default:
-		w.run(n, &p.Event)
+		if p.stranded {
+			w.runStranded(n, &p.Event)
+		} else {
+			w.run(n, &p.Event)
+		}
 	}
 	w.release(index)
 }

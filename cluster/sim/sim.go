@@ -43,6 +43,9 @@ type System[M any] struct {
 	// Records returns what a server's disk holds of a partition, from an offset
 	// on, appended to buf. With it, stories say who holds a record.
 	Records func(buf []history.Record, disk *Disk, p history.Partition, from history.Offset) []history.Record
+	// IsRequest picks the messages that scenario.Strand may hold back. Without
+	// it, that fault is not supported. See also Env.Stranded.
+	IsRequest func(m *M) bool
 	// Describe words a message for traces.
 	Describe func(m M) string
 	// Validate refuses a scenario that the system cannot run.
@@ -135,7 +138,15 @@ type backend[M any] struct {
 }
 
 func (b *backend[M]) Traits() cluster.Traits {
+	var faults []scenario.Action
+	if b.system.IsRequest != nil {
+		faults = []scenario.Action{
+			scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.Cut, scenario.Stall,
+			scenario.Slow, scenario.Reset, scenario.SlowDisk, scenario.MoveLeader, scenario.Strand,
+		}
+	}
 	return cluster.Traits{
+		Faults:       faults,
 		Name:         b.system.Name,
 		Simulated:    true,
 		Controller:   b.system.Controller != nil,

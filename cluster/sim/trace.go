@@ -20,7 +20,11 @@ func (w *world[M]) name(id NodeID) string {
 }
 
 func (w *world[M]) traceEvent(n *Env[M], ev *Event[M]) {
-	w.setup.Trace(w.now, w.describe(n.id, ev))
+	line := w.describe(n.id, ev)
+	if n.Stranded() {
+		line += " (late, on a closed connection)"
+	}
+	w.setup.Trace(w.now, line)
 }
 
 func (w *world[M]) traceDrop(p *parcel[M]) {

@@ -43,6 +43,7 @@ type world[M any] struct {
 	free    []int32
 	nodes   []Env[M]
 	links   []link
+	traps   []trap
 	// latency is this world's usual network delay, and syncTime its usual fsync.
 	latency, syncTime time.Duration
 
