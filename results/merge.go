@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 // search gives when it is not split. The keys name the reports in errors. A lone
 // report that is not a shard is returned as it is.
 //
-// It refuses shards that overlap, are missing, or come from different searches.
+// It refuses shards that overlap, are missing, or come from different searches or builds.
 func Merge(reports map[string]*Report) (*Report, error) {
 	names := slices.Sorted(maps.Keys(reports))
 	if len(names) == 0 {
@@ -59,6 +60,7 @@ func Merge(reports map[string]*Report) (*Report, error) {
 func (r *Report) search() Report {
 	common := *r
 	common.Shard, common.Partial, common.Interrupted, common.Cells = nil, false, false, nil
+	common.Build = ""
 	return common
 }
 
@@ -66,12 +68,14 @@ func (r *Report) search() Report {
 func (c *Cell) configuration() Cell {
 	common := *c
 	common.Counts, common.Doubts, common.DoubtsBlock, common.Counterexample = Counts{}, nil, 0, nil
+	common.StepsMissed = false
 	return common
 }
 
 // absorb chooses among blocks by the rule that a search uses.
 func (c *Cell) absorb(shard *Cell) error {
 	c.Add(&shard.Counts)
+	c.StepsMissed = c.StepsMissed || shard.StepsMissed
 	if len(shard.Doubts) > 0 && (c.Doubts == nil || shard.DoubtsBlock < c.DoubtsBlock) {
 		c.Doubts, c.DoubtsBlock = shard.Doubts, shard.DoubtsBlock
 	}
@@ -97,6 +101,11 @@ func checkShards(names []string, reports map[string]*Report) error {
 		r := reports[name]
 		if r.Shard == nil {
 			return fmt.Errorf("%s is a whole search, not a shard, so it cannot be merged with another report", name)
+		}
+		if r.Build != first.Build {
+			const unknown = "not recorded"
+			return fmt.Errorf("%s and %s come from different builds of ackcheck (%q and %q); run every shard with the same one",
+				names[0], name, cmp.Or(first.Build, unknown), cmp.Or(r.Build, unknown))
 		}
 		if what := mismatch(first, r); what != "" {
 			return fmt.Errorf("%s and %s are not shards of the same search: they differ in %s", names[0], name, what)

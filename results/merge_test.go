@@ -105,3 +105,28 @@ func TestMergeRefuses(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestMergeTakesShardsOfOneBuildOnly(t *testing.T) {
+	shards := threeShards(t)
+	unstamped, err := results.Merge(shards)
+	require.NoError(t, err)
+	for _, shard := range shards {
+		shard.Build = "one"
+	}
+	merged, err := results.Merge(shards)
+	require.NoError(t, err)
+	assert.Equal(t, unstamped, merged)
+	for build, shown := range map[string]string{"two": "two", "": "not recorded"} {
+		shards["c"].Build = build
+		_, err = results.Merge(shards)
+		assert.ErrorContains(t, err, fmt.Sprintf(`a and c come from different builds of ackcheck ("one" and %q)`, shown))
+	}
+}
+
+func TestACellCutShortInOneShardDoesNotPass(t *testing.T) {
+	shards := threeShards(t)
+	shards["b"].Cells[0].StepsMissed = true
+	merged, err := results.Merge(shards)
+	require.NoError(t, err)
+	assert.Equal(t, results.Inconclusive, merged.Cells[0].Status())
+}

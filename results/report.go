@@ -28,6 +28,8 @@ type Report struct {
 	Overrides []string `json:"overrides,omitempty"`
 	// Shard is set if this is only part of a search.
 	Shard *Shard `json:"shard,omitempty"`
+	// Build identifies the ackcheck that ran a shard, as only shards of one build can be merged.
+	Build string `json:"build,omitempty"`
 	// Flaws names the known flaws of the system that can break a promise, however rarely a search meets them.
 	Flaws []string `json:"flaws,omitempty"`
 	// Live says that the runs were on real brokers, so that they do not repeat exactly.
