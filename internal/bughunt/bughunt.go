@@ -4,6 +4,7 @@ package bughunt
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
@@ -37,12 +38,29 @@ type Result struct {
 	Counterexample *results.Counterexample `json:"counterexample,omitempty"`
 }
 
-// Hunt searches for one bug.
+// Hunt searches for one bug. A find outlasts ctx: it is still shrunk, and if its
+// control is cut short, it is returned with the error.
 func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 	hunt := func(fixed bool, runs int, shrink bool) (Outcome, *results.Counterexample, error) {
 		template := scenario.Scenario{Name: bug.Name, Settings: bug.Settings(fixed), Faults: bug.Faults}
-		n, example, err := ackcheck.Hunt(ctx, model.Kafka(), template, ackcheck.HuntOptions{
-			Runs: runs, Seed: o.Seed, Shrink: shrink, Wanted: func(run *results.Run) bool { return shows(bug, run) },
+		if err := ctx.Err(); err != nil {
+			return Outcome{}, nil, err
+		}
+		hunting, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		var found atomic.Bool
+		wanted := func(run *results.Run) bool {
+			if shows(bug, run) {
+				found.Store(true)
+				return true
+			}
+			if !found.Load() && ctx.Err() != nil {
+				stop()
+			}
+			return false
+		}
+		n, example, err := ackcheck.Hunt(hunting, model.Kafka(), template, ackcheck.HuntOptions{
+			Runs: runs, Seed: o.Seed, Shrink: shrink, Wanted: wanted,
 		})
 		return Outcome{example != nil, n}, example, err
 	}
@@ -57,7 +75,7 @@ func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 	if o.Control && outcome.Found {
 		control, _, err := hunt(true, max(10*outcome.Runs, 1000), false)
 		if err != nil {
-			return nil, err
+			return result, err
 		}
 		result.Control = &control
 	}

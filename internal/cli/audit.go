@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/audit"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -68,7 +66,7 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := f.run(cmd, args)
 			if exitStatus(err) == 2 { // It may name a file that the user has never looked at.
-				return errors.New(markup.Terminal(err.Error()))
+				return terminalError{err}
 			}
 			return err
 		},
@@ -99,6 +97,10 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 }
 
 func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
+	folder, err := openFolder(cmd, f.out, auditKind, append([]string{f.waiverFile}, paths...))
+	if err != nil {
+		return err
+	}
 	var format *auditFormat
 	for i := range auditFormats {
 		if strings.EqualFold(f.format, auditFormats[i].name) {
@@ -120,12 +122,13 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	var saveErr error
 	if f.out != "" {
-		if err := auditSave(f.out, report); err != nil {
-			return fmt.Errorf("--out: %w", err)
-		}
+		saveErr = outError(auditSave(folder, report))
 	}
 	switch err := format.write(report, cmd.OutOrStdout()); {
+	case saveErr != nil:
+		return saveErr
 	case err != nil:
 		return err
 	case report.Verdict == audit.Pass:
@@ -205,24 +208,20 @@ func auditRead(ctx context.Context, paths []string, stdin io.Reader, exclude []s
 	return interruptible(ctx, func() (*input.Inventory, error) { return input.Read(paths, stdin, exclude) })
 }
 
-func auditSave(dir string, report *audit.Report) error {
-	for _, format := range auditFormats {
-		if err := atomicfile.Write(filepath.Join(dir, format.file), func(w io.Writer) error { return format.write(report, w) }); err != nil {
-			return err
-		}
-	}
+// auditSave starts with the scenarios, as the reports give their names.
+func auditSave(folder *outdir.Folder, report *audit.Report) error {
+	var errs []error
 	for _, trial := range report.Trials {
 		for _, cell := range trial.Cells {
-			if cell.Loss == nil {
-				continue
-			}
-			if err := atomicfile.Write(filepath.Join(dir, cell.Loss.File), func(w io.Writer) error {
-				_, err := io.WriteString(w, cell.Loss.Scenario)
-				return err
-			}); err != nil {
-				return err
+			if loss := cell.Loss; loss != nil {
+				stem, err := folder.Add(strings.TrimSuffix(loss.File, outdir.ScenarioExt), outdir.ScenarioExt, []byte(loss.Scenario))
+				loss.File = stem + outdir.ScenarioExt
+				errs = append(errs, err)
 			}
 		}
 	}
-	return nil
+	for _, format := range auditFormats {
+		errs = append(errs, folder.Replace(format.file, func(w io.Writer) error { return format.write(report, w) }))
+	}
+	return errors.Join(errs...)
 }

@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/internal/bughunt"
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 )
@@ -53,18 +55,17 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 			case len(names) == 0:
 				bugs = slices.DeleteFunc(bugs, func(b model.Bug) bool { return b.Unhunted })
 			}
-			if err := checkFolder(out); err != nil {
+			folder, err := openFolder(cmd, out, bugsKind, nil)
+			if err != nil {
 				return err
 			}
 			o.Shrink = out != "" || len(names) > 0
 			collectLessOften()
 			start := time.Now()
-			hunts, err := huntAll(cmd.Context(), bugs, o, jobs)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "%d of %d hunts finished in %.1f s\n", len(hunts), len(bugs), time.Since(start).Seconds())
-			return reportHunts(cmd, hunts, format, out, len(hunts) < len(bugs))
+			hunts, finished, huntErr := huntAll(cmd.Context(), bugs, o, jobs, folder)
+			fmt.Fprintf(cmd.ErrOrStderr(), "%d of %d hunts finished in %.1f s\n", finished, len(bugs), time.Since(start).Seconds())
+			verdict := reportHunts(cmd, hunts, format, finished < len(bugs))
+			return cmp.Or(huntErr, verdict)
 		},
 	}
 	flags := cmd.Flags()
@@ -105,24 +106,36 @@ func listBugs(cmd *cobra.Command, bugs []model.Bug) error {
 	return show(cmd.OutOrStdout(), text.String())
 }
 
-// huntAll returns the hunts that finished before any interruption.
-func huntAll(ctx context.Context, bugs []model.Bug, o bughunt.Options, jobs int) ([]*bughunt.Result, error) {
+// huntAll saves each find as its hunt ends. It returns them all, whatever becomes of the other hunts.
+func huntAll(ctx context.Context, bugs []model.Bug, o bughunt.Options, jobs int, folder *outdir.Folder) ([]*bughunt.Result, int, error) {
 	hunts := make([]*bughunt.Result, len(bugs))
+	var finished atomic.Int64
 	var group errgroup.Group
 	group.SetLimit(jobs)
 	for i := range bugs {
 		group.Go(func() (err error) {
-			hunts[i], err = bughunt.Hunt(ctx, &bugs[i], o)
-			return err
+			if hunts[i], err = bughunt.Hunt(ctx, &bugs[i], o); err == nil {
+				finished.Add(1)
+			} else if ctx.Err() != nil {
+				err = nil
+			}
+			return errors.Join(err, saveHunt(folder, hunts[i]))
 		})
 	}
-	if err := group.Wait(); err != nil && ctx.Err() == nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(hunts, func(r *bughunt.Result) bool { return r == nil }), nil
+	err := group.Wait()
+	return slices.DeleteFunc(hunts, func(r *bughunt.Result) bool { return r == nil }), int(finished.Load()), err
 }
 
-func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string, interrupted bool) error {
+func saveHunt(folder *outdir.Folder, h *bughunt.Result) error {
+	if h == nil || h.Counterexample == nil {
+		return nil
+	}
+	stem, err := folder.Add(h.Name, outdir.ScenarioExt, []byte(h.Counterexample.Scenario))
+	h.Counterexample.File = stem + outdir.ScenarioExt
+	return outError(err)
+}
+
+func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format string, interrupted bool) error {
 	var verdict error
 	if interrupted {
 		verdict = errInconclusive
@@ -141,13 +154,7 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string
 		}
 		table = append(table, []string{h.Name, h.Source, string(h.Origin), h.Anomaly, found, control})
 		if x := h.Counterexample; x != nil {
-			x.File = h.Name + ".yaml"
 			stories = append(append(stories, "", h.Name+", with "+english.Count(x.Faults, "fault")+":"), x.Story.Lines...)
-			if out != "" {
-				if err := saveText(filepath.Join(out, x.File), x.Scenario); err != nil {
-					return err
-				}
-			}
 		}
 	}
 	var text strings.Builder
@@ -162,7 +169,7 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format, out string
 			fmt.Fprintln(&text, line)
 		}
 		if interrupted {
-			fmt.Fprintln(&text, "\nINCONCLUSIVE: interrupted, and the hunts that had not finished are left out.")
+			fmt.Fprintln(&text, "\nINCONCLUSIVE: interrupted, and the hunts and controls that had not finished are left out.")
 		}
 	}
 	if err := show(cmd.OutOrStdout(), text.String()); err != nil {

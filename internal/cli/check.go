@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,8 +14,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 
@@ -89,6 +88,10 @@ func (f *checkFlags) options() (checker.Options, error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, path string) error {
+	folder, err := openFolder(cmd, f.out, checkKind, []string{path})
+	if err != nil {
+		return err
+	}
 	options, err := f.options()
 	if err != nil {
 		return err
@@ -105,17 +108,16 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 		fmt.Fprintf(cmd.ErrOrStderr(), "ackcheck: warning: %s: %s\n", name, warning)
 	}
 	result := newCheckResult(h, &report)
+	var saveErr error
 	if f.out != "" {
-		if err := f.save(result, h, &report, options); err != nil {
-			return fmt.Errorf("--out: %w", err)
-		}
+		saveErr = outError(checkSave(folder, result, h, &report, options))
 	}
 	if strings.EqualFold(f.format, "json") {
 		err = result.writeJSON(cmd.OutOrStdout())
 	} else {
 		err = result.writeText(cmd.OutOrStdout(), name, f.out)
 	}
-	switch {
+	switch err = errors.Join(saveErr, err); {
 	case err != nil:
 		return err
 	case report.Verdict == checker.Invalid:
@@ -181,15 +183,15 @@ func checkWarnings(h *history.History, o checker.Options) (warnings []string) {
 	return warnings
 }
 
-func (f *checkFlags) save(result *checkResult, h *history.History, report *checker.Report, o checker.Options) error {
+func checkSave(folder *outdir.Folder, result *checkResult, h *history.History, report *checker.Report, o checker.Options) error {
+	var drawErr error
 	drawable := func(a checker.Anomaly) bool { return a.Kind == checker.NotLinearizable && a.Offset != history.NoOffset }
 	if i := slices.IndexFunc(report.Anomalies, drawable); i >= 0 {
 		runtime.GC() // Drawing indexes the history again, in the memory that the check used.
 		draw := func(w io.Writer) error { return checker.Draw(w, h, o, report.Anomalies[i]) }
-		if err := atomicfile.Write(filepath.Join(f.out, checkDrawingFile), draw); err != nil {
-			return err
+		if drawErr = folder.Replace(checkDrawingFile, draw); drawErr == nil {
+			result.Drawing = checkDrawingFile
 		}
-		result.Drawing = checkDrawingFile
 	}
-	return atomicfile.Write(filepath.Join(f.out, checkResultFile), result.writeJSON)
+	return errors.Join(drawErr, folder.Replace(checkResultFile, result.writeJSON))
 }

@@ -4,17 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster/live"
-	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/conformance"
 	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 )
@@ -37,6 +35,7 @@ type conformCommand struct {
 	kafkaHome, format, out string
 	all, list              bool
 	cmd                    *cobra.Command
+	folder                 *outdir.Folder
 }
 
 func newConform() *cobra.Command {
@@ -81,10 +80,14 @@ func (c *conformCommand) check(paths []string) error {
 	case c.all && len(paths) > 0:
 		return errors.New("--all is for the matrix, and cannot go with scenario files")
 	}
-	return checkFolder(c.out)
+	return nil
 }
 
 func (c *conformCommand) run(paths []string) (err error) {
+	awaitStdin(c.cmd, paths)
+	if c.folder, err = openFolder(c.cmd, c.out, conformKind, inputFiles(paths, isScenario)); err != nil {
+		return err
+	}
 	if err := c.check(paths); err != nil {
 		return err
 	}
@@ -109,7 +112,7 @@ func (c *conformCommand) run(paths []string) (err error) {
 		return errors.Join(c.saveReport(report), conformFormats[c.format](report, c.cmd.OutOrStdout()))
 	}
 	replayErr := c.replay(report, kafka)
-	if err := errors.Join(replayErr, conformFormats[c.format](report, c.cmd.OutOrStdout()), c.saveReport(report)); err != nil {
+	if err := errors.Join(replayErr, c.saveReport(report), conformFormats[c.format](report, c.cmd.OutOrStdout())); err != nil {
 		return err
 	}
 	status, _ := report.Verdict()
@@ -170,7 +173,13 @@ func (c *conformCommand) replay(report *conformance.Report, kafka *live.Backend)
 	}
 	fmt.Fprintf(c.cmd.ErrOrStderr(), "%d runs on real brokers, %d at a time; each takes up to a minute or two\n", planned, o.Jobs)
 	if c.out != "" {
-		o.ArtifactDir = func(name string) string { return filepath.Join(c.out, name) }
+		o.ArtifactDir = func(name string) string {
+			dir, err := c.folder.Subfolder(name)
+			if err != nil {
+				warn(c.cmd, outError(err).Error())
+			}
+			return dir
+		}
 	}
 	o.Each = func(try *conformance.Try, run *results.Run) error {
 		done++
@@ -178,31 +187,24 @@ func (c *conformCommand) replay(report *conformance.Report, kafka *live.Backend)
 		if run == nil || c.out == "" {
 			return c.saveReport(report)
 		}
-		return errors.Join(c.saveReport(report), atomicfile.Write(filepath.Join(c.out, try.Name+".history.jsonl"),
-			func(w io.Writer) error { return history.Write(w, run.History) }))
+		return errors.Join(c.saveReport(report), outError(saveHistory(c.folder, try.Name, run.History)))
 	}
 	return report.Replay(c.cmd.Context(), kafka, o)
 }
 
 func (c *conformCommand) saveScenarios(report *conformance.Report) error {
-	if c.out == "" {
-		return nil
-	}
 	for _, row := range report.Rows {
-		err := saveText(filepath.Join(c.out, row.Name+".yaml"), row.Scenario)
+		_, err := c.folder.Add(row.Name, outdir.ScenarioExt, []byte(row.Scenario))
 		if err == nil && row.Control != nil {
-			err = saveText(filepath.Join(c.out, row.Name+".control.yaml"), row.Control.Scenario)
+			_, err = c.folder.Add(row.Name, outdir.ControlExt, []byte(row.Control.Scenario))
 		}
 		if err != nil {
-			return err
+			return outError(err)
 		}
 	}
 	return nil
 }
 
 func (c *conformCommand) saveReport(report *conformance.Report) error {
-	if c.out == "" {
-		return nil
-	}
-	return atomicfile.Write(filepath.Join(c.out, "conformance.json"), report.WriteJSON)
+	return outError(c.folder.Replace(conformFile, report.WriteJSON))
 }

@@ -54,7 +54,8 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 			for i := 0; i < len(templates); i += len(settings.faults) {
 				down, err := ackcheck.WritesWithDown(context.WithoutCancel(cmd.Context()), backend, templates[i].Settings)
 				if err != nil {
-					return err
+					report.Partial, report.Interrupted = true, true
+					return abandon(cmd, report, &output, err)
 				}
 				for j := range settings.faults {
 					report.Cells[i+j].WritesWithDown = &down
@@ -65,7 +66,7 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 	}
 	settings.register(cmd, "", 0, []string{"process", "power", "disk", "outage"})
 	search.register(cmd, defaultMatrixRuns)
-	output.register(cmd)
+	output.register(cmd, nil)
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/results"
 )
 
@@ -25,39 +26,58 @@ var formats = map[string]func(*results.Report, io.Writer) error{
 }
 
 // outputFlags say where a report goes, and in what form.
-type outputFlags struct{ format, out string }
+type outputFlags struct {
+	format, out string
 
-func (f *outputFlags) register(cmd *cobra.Command) {
+	folder *outdir.Folder
+	kept   map[*results.Counterexample]bool
+	// saveErr waits for the end, as one file that cannot be saved must not cost the others.
+	saveErr error
+}
+
+// register takes the test for the files that the command reads from a folder.
+func (f *outputFlags) register(cmd *cobra.Command, reads func(path string) bool) {
 	names := slices.Sorted(maps.Keys(formats))
 	cmd.Flags().StringVar(&f.format, "format", "text", "what to print: "+strings.Join(names, ", "))
 	cmd.Flags().StringVar(&f.out, "out", "", "save report.json and every counterexample in this `folder`")
 	complete(cmd, "format", names...)
 	// A mistake here must not wait until the search is over.
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	cmd.PreRunE = func(_ *cobra.Command, paths []string) (err error) {
+		awaitStdin(cmd, paths)
+		f.kept = map[*results.Counterexample]bool{}
+		if f.folder, err = openFolder(cmd, f.out, reportKind, inputFiles(paths, reads)); err != nil {
+			return err
+		}
 		if f.format = strings.ToLower(f.format); formats[f.format] == nil {
 			return fmt.Errorf("--format must be one of %s, not %q", strings.Join(names, ", "), f.format)
 		}
-		return checkFolder(f.out)
+		return nil
 	}
 }
 
-// emit prints a report, saves it if asked to, and returns the error for its exit status.
+func (f *outputFlags) note(err error) { f.saveErr = errors.Join(f.saveErr, err) }
+
+// keep names a cell's counterexample and saves it, once.
+func (f *outputFlags) keep(c *results.Cell) {
+	if x := c.Counterexample; x != nil && !f.kept[x] {
+		stem, err := f.folder.Add(c.Slug(), outdir.ScenarioExt, []byte(x.Scenario))
+		f.note(err)
+		x.File = stem + outdir.ScenarioExt
+		f.kept[x] = true
+	}
+}
+
+// emit saves a report if asked to, then prints it, and returns the error for its exit status.
 func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
-	taken := fileNames{}
 	for i := range report.Cells {
-		c := &report.Cells[i]
-		if c.Counterexample != nil {
-			c.Counterexample.File = taken.claim(c.Slug()) + ".yaml"
-		}
+		f.keep(&report.Cells[i])
 	}
-	if err := formats[f.format](report, cmd.OutOrStdout()); err != nil {
-		return err
-	}
+	f.note(f.folder.Replace(reportFile, report.WriteJSON))
 	if f.out != "" {
-		if err := save(report, f.out); err != nil {
-			return err
-		}
 		warnOfLeftovers(cmd, report, f.out)
+	}
+	if err := errors.Join(outError(f.saveErr), formats[f.format](report, cmd.OutOrStdout())); err != nil {
+		return err
 	}
 	switch report.Status() {
 	case results.Failed:
@@ -82,19 +102,7 @@ func (taken fileNames) claim(stem string) string {
 	return name
 }
 
-func save(report *results.Report, dir string) error {
-	for i := range report.Cells {
-		if x := report.Cells[i].Counterexample; x != nil {
-			if err := saveText(filepath.Join(dir, filepath.Base(x.File)), x.Scenario); err != nil {
-				return err
-			}
-		}
-	}
-	return atomicfile.Write(filepath.Join(dir, "report.json"), report.WriteJSON)
-}
-
-// warnOfLeftovers names the counterexamples that an earlier search left for cells
-// that have none now. They are not deleted: they may be someone's only copy.
+// warnOfLeftovers names the counterexamples that were not set aside, and are not this report's.
 func warnOfLeftovers(cmd *cobra.Command, report *results.Report, dir string) {
 	entries, _ := os.ReadDir(dir) // It has just been written to.
 	for _, entry := range entries {
@@ -105,19 +113,10 @@ func warnOfLeftovers(cmd *cobra.Command, report *results.Report, dir string) {
 	}
 }
 
-func saveText(path, text string) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
-func checkFolder(dir string) error {
-	if dir == "" {
-		return nil
+// abandon emits what was found before an error, which decides the exit status.
+func abandon(cmd *cobra.Command, report *results.Report, f *outputFlags, cause error) error {
+	if err := emit(cmd, report, f); exitStatus(err) == 2 {
+		return errors.Join(cause, err)
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("--out: %w", err)
-	}
-	return nil
+	return cause
 }

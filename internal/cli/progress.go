@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/build"
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -49,6 +50,10 @@ func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templa
 	if err != nil {
 		return nil, err
 	}
+	if report.Shard != nil {
+		report.Build = build.ID()
+	}
+	markCutShort(report)
 	runs, events := 0, int64(0)
 	for i := range report.Cells {
 		runs, events = runs+report.Cells[i].Runs, events+report.Cells[i].Events

@@ -4,13 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/results"
 )
 
@@ -36,19 +33,19 @@ report that the search gives on one machine, and the exit status is that search'
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			report, err := interruptible(cmd.Context(), func() (*results.Report, error) { return mergeSaved(paths, cmd.InOrStdin()) })
 			if err != nil {
-				return errors.New(markup.Terminal(err.Error()))
+				return terminalError{err}
 			}
 			return emit(cmd, report, &output)
 		},
 	}
-	output.register(cmd)
+	output.register(cmd, isReport)
 	return cmd
 }
 
 func mergeSaved(paths []string, stdin io.Reader) (*results.Report, error) {
 	reports := map[string]*results.Report{}
 	for _, path := range paths {
-		files, err := savedFiles(path)
+		files, err := filesOf(path, reportFile, isReport)
 		if err != nil {
 			return nil, err
 		}
@@ -62,31 +59,6 @@ func mergeSaved(paths []string, stdin io.Reader) (*results.Report, error) {
 		}
 	}
 	return results.Merge(reports)
-}
-
-func savedFiles(path string) ([]string, error) {
-	if path == "-" {
-		return []string{path}, nil
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return []string{path}, nil
-	}
-	var files []string
-	// The separator has the walk enter a folder that is named through a symbolic link.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && entry.Name() == "report.json" {
-			files = append(files, file)
-		}
-		return err
-	})
-	if err == nil && files == nil {
-		err = fmt.Errorf("%s: the folder holds no report.json", path)
-	}
-	return files, err
 }
 
 func readSaved(file string, stdin io.Reader) (*results.Report, error) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -16,10 +17,14 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	// A closed pipe then fails the write, where it would end the process before it has saved.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := newRoot().ExecuteContext(ctx)
 	status := exitStatus(err)
 	switch {
-	case status == 2 && ctx.Err() != nil:
+	case status == 2 && onlyBrokenPipe(err):
+		return statusBrokenPipe
+	case status == 2 && ctx.Err() != nil && (errors.Is(err, errInterrupted) || errors.Is(err, context.Canceled)):
 		fmt.Fprintln(os.Stderr, "ackcheck: interrupted")
 		return exitStatus(errInconclusive)
 	case status == 2:

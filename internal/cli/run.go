@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,9 +13,9 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/live"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -49,7 +48,7 @@ It fails on a broken promise, on any lost record, or on an expectation that is n
 	}
 	r.settings.register(r.cmd, "all", 2, []string{"process"})
 	r.search.register(r.cmd, 2048)
-	r.output.register(r.cmd)
+	r.output.register(r.cmd, isScenario)
 	flags := r.cmd.Flags()
 	flags.StringVar(&r.on, "on", "sim", "where to run: sim, or kafka for real brokers")
 	flags.StringVar(&r.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
@@ -78,12 +77,15 @@ func (r *runCommand) run(paths []string) (err error) {
 	} else {
 		report, err = r.runFiles(paths)
 	}
-	if err != nil {
+	if report == nil {
 		return err
 	}
 	report.FailOn = failOn
 	for i := range report.Cells {
 		report.Cells[i].FailOn = failOn
+	}
+	if err != nil {
+		return abandon(r.cmd, report, &r.output, err)
 	}
 	return emit(r.cmd, report, &r.output)
 }
@@ -130,59 +132,53 @@ func (r *runCommand) searchFlags() (*results.Report, error) {
 }
 
 func (r *runCommand) searchTemplates(templates []scenario.Scenario, o ackcheck.SearchOptions) (*results.Report, error) {
-	var saveErr error
 	if backend, ok := r.backend.(*live.Backend); ok {
 		if each := backend.Estimate(&templates[0]); r.search.duration == 0 {
 			total := each * time.Duration(o.Runs*len(templates)) / time.Duration(o.Jobs)
 			fmt.Fprintf(r.cmd.ErrOrStderr(), "%d runs on real brokers will take about %s\n", o.Runs*len(templates), total.Round(time.Minute))
 		}
-		if r.output.out != "" {
-			o.ArtifactDir = r.output.out
-		}
+		o.ArtifactDir = r.logFolder("brokers")
 		done := 0
 		o.Each = func(run *results.Run) {
 			done++
 			fmt.Fprintf(r.cmd.ErrOrStderr(), "run %d (seed %d): %s, %s, loss: %s %s\n",
 				done, run.Scenario.Seed, run.Verdict, english.Count(run.Faults, "fault"), run.Loss, strings.Join(run.Doubts, "; "))
-			name := fmt.Sprint("seed-", run.Scenario.Seed)
-			if saveErr = errors.Join(saveErr, r.saveHistory(name, run.History)); r.output.out != "" {
-				saveErr = errors.Join(saveErr, saveText(filepath.Join(r.output.out, name+".yaml"), string(run.Scenario.Marshal())))
-			}
+			stem, err := r.output.folder.Add(fmt.Sprint("seed-", run.Scenario.Seed), outdir.ScenarioExt, run.Scenario.Marshal())
+			r.output.note(err)
+			r.saveHistory(stem, run.History)
 		}
 	}
 	report, err := r.search.search(r.cmd, r.backend, templates, o)
 	if err != nil {
 		return nil, err
 	}
-	warnOf(r.cmd, saveErr)
 	for i := range report.Cells {
-		if c := &report.Cells[i]; c.Counterexample != nil && !report.Live && (r.trace || r.output.out != "") {
-			if err := r.replay(c); err != nil {
-				return nil, err
+		r.output.keep(&report.Cells[i])
+	}
+	for i := range report.Cells {
+		if x := report.Cells[i].Counterexample; x != nil && !report.Live && (r.trace || r.output.out != "") {
+			if err := r.replay(x); err != nil {
+				warn(r.cmd, x.File+" has no history or trace: "+err.Error())
 			}
 		}
 	}
 	return report, nil
 }
 
-func warnOf(cmd *cobra.Command, err error) {
-	if err != nil {
-		warn(cmd, err.Error())
-	}
-}
-
 // replay plays a search's counterexample again, for its trace and its history.
-func (r *runCommand) replay(c *results.Cell) error {
-	s, err := scenario.Parse(c.Slug(), []byte(c.Counterexample.Scenario))
+// It is one simulated run, so an interrupt can wait for it.
+func (r *runCommand) replay(x *results.Counterexample) error {
+	stem := strings.TrimSuffix(x.File, outdir.ScenarioExt)
+	s, err := scenario.Parse(stem, []byte(x.Scenario))
 	if err != nil {
 		return err
 	}
-	_, err = r.play(s, c.Slug())
+	_, err = r.play(context.WithoutCancel(r.cmd.Context()), s, stem)
 	return err
 }
 
 // play runs one scenario, and keeps its history under the given name.
-func (r *runCommand) play(s *scenario.Scenario, name string) (*results.Run, error) {
+func (r *runCommand) play(ctx context.Context, s *scenario.Scenario, name string) (*results.Run, error) {
 	o := r.options.Options
 	o.Story = true
 	if r.trace {
@@ -190,19 +186,27 @@ func (r *runCommand) play(s *scenario.Scenario, name string) (*results.Run, erro
 			fmt.Fprintf(r.cmd.ErrOrStderr(), "%11.6fs  %s\n", at.Seconds(), markup.Terminal(line))
 		}
 	}
-	if r.output.out != "" {
-		o.ArtifactDir = filepath.Join(r.output.out, name)
-	}
-	run, err := ackcheck.Run(r.cmd.Context(), r.backend, s, o)
+	o.ArtifactDir = r.logFolder(name)
+	run, err := ackcheck.Run(ctx, r.backend, s, o)
 	if err != nil {
 		return nil, err
 	}
-	return run, r.saveHistory(name, run.History)
+	r.saveHistory(name, run.History)
+	return run, nil
 }
 
-func (r *runCommand) saveHistory(name string, h *history.History) error {
-	if r.output.out == "" {
-		return nil
+// logFolder is where real brokers keep their logs, or "".
+func (r *runCommand) logFolder(name string) string {
+	if r.backend.Traits().Simulated {
+		return ""
 	}
-	return atomicfile.Write(filepath.Join(r.output.out, name+".history.jsonl"), func(w io.Writer) error { return history.Write(w, h) })
+	dir, err := r.output.folder.Subfolder(name)
+	r.output.note(err)
+	return dir
+}
+
+func (r *runCommand) saveHistory(name string, h *history.History) {
+	if r.output.out != "" {
+		r.output.note(saveHistory(r.output.folder, name, h))
+	}
 }

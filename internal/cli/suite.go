@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,7 +12,8 @@ import (
 )
 
 // runFiles runs scenario files as a suite. It reads them all first, so that a
-// mistake in the last does not wait for the others to run.
+// mistake in the last does not wait for the others to run. If one then cannot be
+// run, the error comes with a report of those that finished.
 func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	for _, name := range []string{"rf", "brokers", "partitions", "faults", "lossy", "exhaustive", "shard", "duration"} {
 		if r.cmd.Flags().Changed(name) {
@@ -29,16 +28,22 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	report := &results.Report{Version: results.Version, Command: "run", System: traits.Name, Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
 	report.Overrides = r.overrides()
 	taken := fileNames{}
-	for _, s := range scenarios {
-		cell, err := r.runScenario(s, taken.claim(fileName(s.Name)))
-		if r.cmd.Context().Err() != nil {
+	for i, s := range scenarios {
+		err := r.runScenario(report, s, taken.claim(fileName(s.Name)))
+		if report.Interrupted || err != nil && r.cmd.Context().Err() != nil {
 			report.Partial, report.Interrupted = true, true
 			break
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.File, err)
+		if err == nil {
+			continue
 		}
-		report.Cells = append(report.Cells, cell)
+		if err = fmt.Errorf("%s: %w", s.File, err); i == 0 {
+			return nil, err
+		}
+		for _, unrun := range scenarios[i:] {
+			report.Cells = append(report.Cells, unrunCell(unrun, err))
+		}
+		return report, err
 	}
 	return report, nil
 }
@@ -57,17 +62,23 @@ func (r *runCommand) overrides() []string {
 	return given
 }
 
-func (r *runCommand) runScenario(s *scenario.Scenario, name string) (results.Cell, error) {
+// runScenario adds a scenario's cell to the suite, even if its search is cut short.
+func (r *runCommand) runScenario(suite *results.Report, s *scenario.Scenario, name string) error {
+	if err := r.cmd.Context().Err(); err != nil {
+		return err
+	}
 	if s.Runs == 0 {
-		run, err := r.play(s, name)
+		run, err := r.play(r.cmd.Context(), s, name)
 		if err != nil {
-			return results.Cell{}, err
+			return err
 		}
 		cell := ackcheck.CellOf(run)
 		if r.story || len(run.Unmet) > 0 {
 			cell.Story = run.Story
 		}
-		return cell, nil
+		r.output.keep(&cell)
+		suite.Cells = append(suite.Cells, cell)
+		return nil
 	}
 	o := r.options
 	if !r.cmd.Flags().Changed("runs") {
@@ -78,11 +89,16 @@ func (r *runCommand) runScenario(s *scenario.Scenario, name string) (results.Cel
 	}
 	report, err := r.searchTemplates([]scenario.Scenario{*s}, o)
 	if err != nil {
-		return results.Cell{}, err
+		return err
 	}
 	cell := report.Cells[0]
 	expectOfSearch(&cell, s)
-	return cell, nil
+	if cell.StepsMissed && mightYetMeet(&cell, s.Expect) {
+		cell.Unmet = nil
+	}
+	suite.Cells = append(suite.Cells, cell)
+	suite.Interrupted = report.Interrupted
+	return nil
 }
 
 // expectOfSearch holds a search's worst finding to the expectations of its file.
@@ -151,27 +167,24 @@ func (r *runCommand) load(path string) ([]*scenario.Scenario, error) {
 		s, err := r.loadStdin()
 		return []*scenario.Scenario{s}, err
 	}
-	info, err := os.Stat(path)
+	files, err := filesOf(path, ".yaml file", func(file string) bool {
+		if !isScenario(file) && scenarioLike.MatchString(filepath.Base(file)) {
+			warn(r.cmd, file+" is not run: in a folder, a scenario's name must end in .yaml or .yml")
+		}
+		return isScenario(file)
+	})
 	if err != nil {
 		return nil, spacedBool(path, err)
 	}
-	if !info.IsDir() {
-		s, err := scenario.Load(path)
-		return []*scenario.Scenario{s}, err
-	}
 	var found []*scenario.Scenario
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if ext := strings.ToLower(filepath.Ext(file)); err != nil || entry.IsDir() || ext != ".yaml" && ext != ".yml" {
-			return err
-		}
+	for _, file := range files {
 		s, err := scenario.Load(file)
+		if err != nil {
+			return nil, err
+		}
 		found = append(found, s)
-		return err
-	})
-	if err == nil && found == nil {
-		err = fmt.Errorf("%s: the folder holds no .yaml file", path)
 	}
-	return found, err
+	return found, nil
 }
 
 func (r *runCommand) loadStdin() (*scenario.Scenario, error) {

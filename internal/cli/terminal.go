@@ -96,3 +96,9 @@ func tally(report *results.Report) string {
 	}
 	return text
 }
+
+// terminalError is safe to print, though it may quote any file or its name.
+type terminalError struct{ cause error }
+
+func (e terminalError) Error() string { return markup.Terminal(e.cause.Error()) }
+func (e terminalError) Unwrap() error { return e.cause }

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/walk"
+)
+
+func isReport(path string) bool { return filepath.Base(path) == reportFile }
+
+func isScenario(path string) bool {
+	ext := strings.ToLower(filepath.Ext(path))
+	return ext == ".yaml" || ext == ".yml"
+}
+
+// scenarioLike matches names such as x.yaml.txt and x.yml~.
+var scenarioLike = regexp.MustCompile(`(?i)\.ya?ml\b`)
+
+// filesOf returns the wanted files below a folder, or else the path itself.
+func filesOf(path, what string, wanted func(string) bool) ([]string, error) {
+	if path == "-" {
+		return []string{path}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	files, err := walk.Files(path, outdir.Private, wanted)
+	if err == nil && files == nil {
+		err = fmt.Errorf("%s: the folder holds no %s", path, what)
+	}
+	return files, err
+}
+
+// inputFiles lists what a command is about to read.
+func inputFiles(paths []string, wanted func(string) bool) []string {
+	var all []string
+	for _, path := range paths {
+		files, _ := filesOf(path, "", wanted) // Reading them reports it.
+		all = append(all, files...)
+	}
+	return all
+}
