@@ -45,10 +45,11 @@ type batch struct {
 	// maybeStored says that some attempt ended without a definite answer. A
 	// later refusal does not undo that.
 	maybeStored bool
-	renumbered  bool
-	inFlight    bool
-	done        bool
-	room        [2]pendingSend
+	// firstEpoch and lastEpoch are the producer epochs of its first and last attempts.
+	firstEpoch, lastEpoch int32
+	inFlight              bool
+	done                  bool
+	room                  [2]pendingSend
 }
 
 type pendingSend struct {
@@ -104,9 +105,10 @@ func (a *accumulator) next() *batch {
 		return nil
 	}
 	if b.attempts == 0 {
-		b.sequence = a.nextSequence
+		b.sequence, b.firstEpoch = a.nextSequence, a.producerEpoch
 		a.nextSequence += int32(len(b.sends))
 	}
+	b.lastEpoch = a.producerEpoch
 	a.queue = slices.Delete(a.queue, 0, 1)
 	b.attempts++
 	b.inFlight = true
@@ -135,7 +137,7 @@ func (a *accumulator) renumber() {
 	a.nextSequence, a.lastAcked, a.gap, a.bump = 0, -1, false, false
 	for _, b := range a.batches {
 		if b.attempts > 0 {
-			b.sequence, b.renumbered = a.nextSequence, true
+			b.sequence = a.nextSequence
 			a.nextSequence += int32(len(b.sends))
 		}
 	}
@@ -206,7 +208,7 @@ func (a *accumulator) finish(b *batch, stored bool, base history.Offset) {
 		}
 		a.gap = a.gap || b.attempts > 0
 	}
-	result.Renumbered = b.renumbered
+	result.Renumbered = b.lastEpoch != b.firstEpoch
 	for _, s := range b.sends {
 		result.ID = s.request
 		a.producer.env.Complete(result)

@@ -168,6 +168,7 @@ func (b *broker) disconnected(peer sim.NodeID, channel sim.Channel) {
 	case channel == sim.Metadata:
 		b.env.SetTimer(metadataRetryTimer, reconnectBackoff)
 	case channel == sim.Proposals:
+		b.eachReplica(func(r *replica) { r.queued.inFlight = false })
 		b.env.SetTimer(proposalRetryTimer, reconnectBackoff)
 	case int(peer) > b.env.Servers():
 		b.closeConnection(peer)
@@ -190,15 +191,17 @@ func (b *broker) receiveMetadata(m *message) {
 		b.image.apply(&m.records[i])
 	}
 	b.fetchMetadata()
-	if b.phase < recovered {
-		b.recoverIfCaughtUp()
-		return
-	}
-	for i := range m.records {
-		if r := &m.records[i]; r.broker == 0 {
-			b.applyPartition(r.partition)
+	switch {
+	case b.loaded:
+		for i := range m.records {
+			if r := &m.records[i]; r.broker == 0 {
+				b.applyPartition(r.partition)
+			}
 		}
+	case b.image.end >= m.highWatermark: // MetadataLoader.stillNeedToCatchUp
+		b.loadLogs()
 	}
+	b.recoverIfCaughtUp()
 }
 
 func (b *broker) applyPartition(p history.Partition) {
@@ -207,7 +210,7 @@ func (b *broker) applyPartition(p history.Partition) {
 		return
 	}
 	if b.replicas[p] == nil {
-		b.replicas[p] = newReplica(b, p)
+		b.replicas[p] = newReplica(b, p, state.config)
 	}
 	b.replicas[p].apply(state)
 }

@@ -72,9 +72,11 @@ func findBug(name string) *Bug {
 }
 
 const (
-	lostWrite           = "lost-write"
-	staleFollowerOffset = "stale-follower-offset"
-	equalEpochReapplied = "equal-epoch-reapplied"
+	lostWrite                   = "lost-write"
+	staleFollowerOffset         = "stale-follower-offset"
+	equalEpochReapplied         = "equal-epoch-reapplied"
+	unregisteredReplicaJoinsISR = "unregistered-replica-joins-isr"
+	refusedProposalAccepted     = "refused-proposal-accepted"
 )
 
 func twoReplicas(s *scenario.Settings, _ bool) { s.Topics[0].RF = 2 }
@@ -166,5 +168,13 @@ var bugs = []Bug{
 		Name: equalEpochReapplied, Source: "Partition.makeLeader", Origin: Unfixed,
 		About:  "the late echo of one ISR change makes the leader forget the next",
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: ignoreEqualEpoch,
+	}, {
+		Name: unregisteredReplicaJoinsISR, Source: "Partition.isBrokerEpochIsrEligible", Origin: Unfixed,
+		About:  "a broker joins the ISR on a fetch that its former self sent before registering",
+		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: joinOnlyIfRegistered,
+	}, {
+		Name: refusedProposalAccepted, Source: "Partition.handleAlterPartitionError", Origin: Unfixed,
+		About:  "the leader drops a refused ISR change, and the controller accepts an earlier copy",
+		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: refusalIsFinal,
 	},
 }

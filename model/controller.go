@@ -31,6 +31,7 @@ type controller struct {
 
 // session is what the controller keeps of a broker in memory only.
 type session struct {
+	// lastContact is the last heartbeat under its present epoch, or never.
 	lastContact time.Duration
 	// seen is how far the broker has read the metadata log, by its last heartbeat.
 	seen history.Offset
@@ -53,7 +54,10 @@ func newController(e *env) node {
 		c.apply(&c.log.Entries()[i])
 	}
 	for b := range c.sessions {
-		c.sessions[b] = session{lastContact: e.Now(), waitingAt: history.NoOffset} // A failover restarts every session.
+		c.sessions[b] = session{lastContact: never, waitingAt: history.NoOffset}
+		if !c.brokers[b].fenced { // ClusterControlManager.activate
+			c.sessions[b].lastContact = e.Now()
+		}
 	}
 	e.SetTimer(fencingTimer, s.SessionTimeout)
 	e.SetTimer(uncleanSweepTimer, s.UncleanElectionInterval)
@@ -83,8 +87,10 @@ func (c *controller) receive(from history.BrokerID, channel sim.Channel, m *mess
 	var response message
 	switch m.api {
 	case apiMetadataFetch:
-		c.sessions[from].waitingAt = m.offset
-		c.feed(from)
+		if !c.env.Stranded() { // It must not take the place of the fetch on the new connection.
+			c.sessions[from].waitingAt = m.offset
+			c.feed(from)
+		}
 		return
 	case apiHeartbeat:
 		response = c.heartbeat(from, m)
@@ -109,7 +115,7 @@ func (c *controller) fire(timer sim.TimerID) {
 		}
 		c.env.SetTimer(rebalanceTimer, c.settings.LeaderImbalanceInterval)
 	case uncleanSweepTimer:
-		c.electForLeaderless()
+		c.sweepUnclean()
 		c.env.SetTimer(uncleanSweepTimer, c.settings.UncleanElectionInterval)
 	}
 }
@@ -136,8 +142,11 @@ func (c *controller) alterTopic(member history.Partition, setting scenario.Setti
 		next := c.partitions[p]
 		_ = next.config.Set(setting.Name, setting.Value) // The scenario was validated.
 		next.config.MinISR = min(next.config.MinISR, topic.RF)
-		if next.config.MinISR != c.partitions[p].config.MinISR && next.elr != 0 {
-			next.elr = 0 // The ELR vouches for what was committed under the old minimum only.
+		// The ELR vouches for what was committed under the old minimum only. The last
+		// known leader goes with it (ReplicationControlManager.removeTopicElrs).
+		changed := next.config.MinISR != c.partitions[p].config.MinISR
+		if changed && (next.elr != 0 || next.lastKnownLeader != 0) {
+			next.elr, next.lastKnownLeader = 0, 0
 			next.partitionEpoch++
 		}
 		c.write(metadataRecord{partition: p, state: next})
@@ -158,6 +167,9 @@ func (c *controller) createTopics() {
 }
 
 func (c *controller) write(r metadataRecord) {
+	if r.broker == 0 {
+		assertSoundChange(r.partition, &c.partitions[r.partition], &r.state)
+	}
 	c.batch = append(c.batch, r)
 	c.apply(&r)
 	if s := &r.state; r.broker == 0 {
@@ -197,5 +209,7 @@ func (c *controller) feed(b history.BrokerID) {
 		records = records[:n]
 	}
 	c.sessions[b].waitingAt = history.NoOffset
-	c.env.SendOn(sim.Metadata, address(b), message{api: apiMetadataFetch, flags: isResponse, offset: from, records: records})
+	c.env.SendOn(sim.Metadata, address(b), message{
+		api: apiMetadataFetch, flags: isResponse, offset: from, highWatermark: c.end, records: records,
+	})
 }

@@ -32,6 +32,16 @@ func (c *controller) electForLeaderless() {
 	}
 }
 
+// sweepUnclean passes over a topic with unclean election off, even if it has a safe
+// candidate (ReplicationControlManager.maybeElectUncleanLeaders).
+func (c *controller) sweepUnclean() {
+	for p := range c.partitions {
+		if s := &c.partitions[p]; s.leader == 0 && s.config.Unclean {
+			c.elect(history.Partition(p), *s, uncleanMode)
+		}
+	}
+}
+
 func (c *controller) elect(p history.Partition, next partitionState, mode electionMode) {
 	if next.replicas != nil {
 		c.change(p, next, 0, mode)
@@ -126,6 +136,10 @@ func (c *controller) alterPartition(from history.BrokerID, m *message) message {
 		if c.rules.has(refuseFencedMember) && !r.active() || // KIP-841
 			c.rules.has(refuseStaleBrokerEpoch) && epoch != noBrokerEpoch && epoch != r.epoch { // KIP-903
 			c.env.Mark(markProposalIneligible, m.partition, b)
+			if c.rules.has(refusalIsFinal) { // Every other copy of the proposal is then stale.
+				next.partitionEpoch++
+				c.write(metadataRecord{partition: m.partition, state: next})
+			}
 			return m.response(errIneligibleReplica)
 		}
 	}

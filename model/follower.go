@@ -22,12 +22,17 @@ type fetcher struct {
 	reconciled bool
 }
 
-// follow starts over under a new leader epoch, from this replica's own log end.
-func (r *replica) follow(sameLeader bool) {
+// standDown ends this replica's work as leader or as follower.
+func (r *replica) standDown() {
 	if len(r.parkedProduces) > 0 {
 		r.mark(markParkedAndDeposed, r.broker.id)
 	}
 	r.proposal, r.state = nil, notFetching
+}
+
+// follow starts over under a new leader epoch, from this replica's own log end.
+func (r *replica) follow(sameLeader bool) {
+	r.standDown()
 	if !sameLeader || r.rules.has(reconcileEveryEpoch) { // KAFKA-7164
 		r.reconciled = false
 	}
@@ -94,7 +99,7 @@ func (r *replica) receiveFetchResponse(m *message) {
 			r.log.append(m.entries, r.config.FlushMessages)
 		}
 		if hw := min(m.highWatermark, r.log.end()); hw != r.log.highWatermark {
-			r.log.highWatermark = hw
+			r.log.setHighWatermark(hw)
 			r.broker.checkpointSoon()
 		}
 	}

@@ -3,7 +3,6 @@ package model
 import (
 	"time"
 
-	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -15,10 +14,9 @@ type leadership struct {
 	isr       scenario.Nodes
 	followers []follower
 	// proposal is the one ISR change that may be pending, or nil.
-	proposal   *control
-	proposalID correlationID
-	// unanswered says that the proposal should be resent after a disconnect.
-	unanswered bool
+	proposal *control
+	// queued outlives proposal, and the leadership too.
+	queued queuedProposal
 
 	parkedFetches  []parkedFetch
 	parkedProduces []parkedProduce
@@ -96,7 +94,13 @@ func (r *replica) caughtUp(f *follower) bool {
 
 func (r *replica) eligible(f *follower) bool {
 	known := &r.broker.image.brokers[f.id]
-	return known.active() && known.epoch == f.brokerEpoch
+	if !known.active() || f.end == history.NoOffset {
+		return false
+	}
+	if f.brokerEpoch == noBrokerEpoch { // Partition.isBrokerEpochIsrEligible
+		return !r.rules.has(joinOnlyIfRegistered)
+	}
+	return f.brokerEpoch == known.epoch
 }
 
 // noteFetch records a follower's position. A follower holds what it no longer
@@ -133,7 +137,8 @@ func (r *replica) advanceHighWatermark() {
 		case members.Has(f.id):
 			candidate, f.holdsWatermarkBack = f.end, false
 		case r.caughtUp(f) && r.eligible(f): // It is about to join, if the watermark does not run away.
-			if candidate = f.end; !f.holdsWatermarkBack {
+			candidate = f.end
+			if !f.holdsWatermarkBack {
 				f.holdsWatermarkBack = true
 				r.mark(markWatermarkWaits, f.id)
 			}
@@ -142,7 +147,7 @@ func (r *replica) advanceHighWatermark() {
 	if candidate <= old {
 		return
 	}
-	r.log.highWatermark = candidate
+	r.log.setHighWatermark(candidate)
 	for i, e := range r.log.file.Entries()[old:candidate] {
 		r.env.ReportCommit(r.partition, history.Record{Offset: old + history.Offset(i), Value: e.value})
 	}
@@ -154,7 +159,7 @@ func (r *replica) advanceHighWatermark() {
 // expandISR asks for neither the log end nor being caught up, so a slow follower
 // can flap in and out.
 func (r *replica) expandISR(f *follower) {
-	if r.proposal != nil || f.end < r.log.highWatermark || !r.eligible(f) {
+	if !r.mayPropose() || f.end < r.log.highWatermark || !r.eligible(f) {
 		return
 	}
 	// A new leader's watermark may be stale, but all that is committed lies below its epoch's start.
@@ -171,7 +176,7 @@ func (r *replica) expandISR(f *follower) {
 
 // shrinkISR is not limited by min ISR: the leader can be left alone.
 func (r *replica) shrinkISR() {
-	if !r.isLeader() || r.proposal != nil {
+	if !r.isLeader() || !r.mayPropose() {
 		return
 	}
 	var late scenario.Nodes
@@ -183,42 +188,5 @@ func (r *replica) shrinkISR() {
 	if late != 0 {
 		r.propose(r.isr &^ late)
 		r.mark(markShrinkProposed, late.First())
-	}
-}
-
-func (r *replica) propose(isr scenario.Nodes) {
-	r.proposal = &control{isr: isr, partitionEpoch: r.partitionEpoch}
-	r.proposal.memberEpochs[r.broker.id] = r.broker.epoch
-	for _, f := range r.followers {
-		r.proposal.memberEpochs[f.id] = f.brokerEpoch
-	}
-	r.proposalID++
-	r.unanswered = true
-	r.sendProposal()
-}
-
-func (r *replica) sendProposal() {
-	if r.proposal != nil && r.unanswered {
-		r.env.SendOn(sim.Proposals, sim.ControllerID, message{
-			api: apiAlterPartition, id: r.proposalID, partition: r.partition,
-			brokerEpoch: r.broker.epoch, leaderEpoch: r.leaderEpoch, control: r.proposal,
-		})
-	}
-}
-
-func (r *replica) receiveProposalResponse(m *message) {
-	if r.proposal == nil || m.id != r.proposalID {
-		return
-	}
-	switch r.unanswered = false; m.err {
-	case noError:
-		r.isr, r.partitionEpoch, r.proposal = m.control.isr, m.control.partitionEpoch, nil
-		r.reportView(r.isr)
-		r.advanceHighWatermark()
-	case errIneligibleReplica:
-		r.proposal = nil
-	default:
-		// An earlier attempt may have succeeded, so reverting would be unsafe. The
-		// change stays pending until a partition record says what happened.
 	}
 }

@@ -19,7 +19,7 @@ type phase uint8
 const (
 	registering phase = iota
 	catchingUp        // registered, and reading the metadata log
-	recovered         // logs loaded, and waiting to be unfenced
+	recovered         // past its own registration, and waiting to be unfenced
 	serving           // being fenced again does not end this: there is no leader lease
 	draining          // in controlled shutdown
 	stopped
@@ -30,8 +30,11 @@ type lifecycle struct {
 	phase    phase
 	epoch    brokerEpoch
 	identity *control
-	// cleanStop is the clean-shutdown file.
-	cleanStop sim.Cell[cleanStop]
+	// loaded says that the replicas are at work, which they can be in any phase.
+	loaded bool
+	// cleanStop is the clean-shutdown file, and previousEpoch what it held at the start.
+	cleanStop     sim.Cell[cleanStop]
+	previousEpoch brokerEpoch
 }
 
 type cleanStop struct {
@@ -50,6 +53,10 @@ func (b *broker) start() {
 		identity:  &control{incarnation: b.uuid(), directory: directory.Get()},
 		cleanStop: sim.OpenCell[cleanStop](b.env.Disk(), "clean-shutdown"),
 	}
+	b.previousEpoch = noBrokerEpoch
+	if last := b.cleanStop.Get(); last.written {
+		b.previousEpoch = last.epoch
+	}
 	b.env.SetTimer(deadlineTimer, b.config.RegistrationTimeout)
 	b.contactController()
 	b.fetchMetadata()
@@ -62,10 +69,7 @@ func (b *broker) contactController() {
 	m := message{api: apiHeartbeat, brokerEpoch: b.epoch, offset: b.image.end}
 	switch b.phase {
 	case registering:
-		m = message{api: apiRegistration, brokerEpoch: noBrokerEpoch, control: b.identity}
-		if last := b.cleanStop.Get(); last.written {
-			m.brokerEpoch = last.epoch
-		}
+		m = message{api: apiRegistration, brokerEpoch: b.previousEpoch, control: b.identity}
 	case catchingUp:
 		m.flags = fenced
 	case draining:
@@ -86,13 +90,10 @@ func (b *broker) receiveRegistration(m *message) {
 	}
 }
 
-// recoverIfCaughtUp loads the logs once the broker has read its own registration,
-// so that it never acts on metadata older than its last life did.
-func (b *broker) recoverIfCaughtUp() {
-	if b.phase != catchingUp || b.image.end <= history.Offset(b.epoch) {
-		return
-	}
-	b.phase = recovered
+// loadLogs puts the replicas to work. It does not wait for the registration, so
+// they may fetch with no broker epoch (BrokerServer.startup).
+func (b *broker) loadLogs() {
+	b.loaded = true
 	if b.cleanStop.Get().written {
 		b.cleanStop.Set(cleanStop{})
 		b.cleanStop.Sync()
@@ -101,6 +102,16 @@ func (b *broker) recoverIfCaughtUp() {
 		b.applyPartition(p)
 	}
 	b.env.SetTimer(shrinkTimer, b.config.ReplicaLagTimeMax/2)
+}
+
+// recoverIfCaughtUp asks to be unfenced once the broker has read its own registration,
+// so that it never serves on the strength of what its last life was given.
+func (b *broker) recoverIfCaughtUp() {
+	if b.phase != catchingUp || !b.loaded || b.image.end <= history.Offset(b.epoch) {
+		return
+	}
+	b.phase = recovered
+	b.eachReplica((*replica).announceNewDisk)
 	b.contactController()
 }
 

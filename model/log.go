@@ -56,7 +56,8 @@ func (l *replicaLog) recover(disk *sim.Disk, p history.Partition) (torn bool) {
 	}
 	l.file.Truncate(len(entries))
 	l.noteEpochs(0, entries)
-	l.highWatermark = min(l.checkpoint.Get(), l.end())
+	l.setHighWatermark(min(l.checkpoint.Get(), l.end()))
+	l.producers.restartAt(l.end())
 	return torn
 }
 
@@ -78,9 +79,16 @@ func (l *replicaLog) end() history.Offset { return history.Offset(l.file.Len()) 
 func (l *replicaLog) append(entries []entry, flushMessages int) {
 	l.noteEpochs(l.end(), entries)
 	l.file.Append(entries...)
-	if l.unflushed += len(entries); l.unflushed >= flushMessages {
+	l.assertWithinLog()
+	l.unflushed += len(entries)
+	if l.unflushed >= flushMessages {
 		l.flush()
 	}
+}
+
+func (l *replicaLog) setHighWatermark(offset history.Offset) {
+	l.highWatermark = offset
+	l.assertWithinLog()
 }
 
 func (l *replicaLog) flush() {
@@ -114,12 +122,14 @@ func (l *replicaLog) truncate(to history.Offset) {
 	for to > 0 && !l.file.Entries()[to-1].endsBatch {
 		to--
 	}
+	if to < l.end() {
+		l.producers.truncate(to)
+	}
 	l.file.Truncate(int(to))
-	l.highWatermark = min(l.highWatermark, to)
-	l.producers.forgetFrom(to)
 	for n := len(l.epochs); n > 0 && l.epochs[n-1].offset >= to; n-- {
 		l.epochs = l.epochs[:n-1]
 	}
+	l.setHighWatermark(min(l.highWatermark, to))
 }
 
 func (l *replicaLog) noteEpochs(base history.Offset, entries []entry) {
@@ -131,10 +141,14 @@ func (l *replicaLog) noteEpochs(base history.Offset, entries []entry) {
 }
 
 func (l *replicaLog) startEpoch(epoch history.LeaderEpoch, offset history.Offset) {
+	if epoch == l.lastEpoch() { // A leader that restarts can be given its own epoch again.
+		return
+	}
 	for n := len(l.epochs); n > 0 && (l.epochs[n-1].epoch >= epoch || l.epochs[n-1].offset >= offset); n-- {
 		l.epochs = l.epochs[:n-1]
 	}
 	l.epochs = append(l.epochs, epochStart{epoch, offset})
+	l.assertEpochsRise()
 }
 
 func (l *replicaLog) lastEpoch() history.LeaderEpoch {

@@ -113,3 +113,21 @@ func TestSequenceCheck(t *testing.T) {
 		assert.Equal(t, c.err, err, name)
 	}
 }
+
+func TestATruncationLoadsTheSnapshotBeforeIt(t *testing.T) {
+	var log []entry
+	for sequence := range int32(6) {
+		log = append(log, entry{sequence: sequence, endsBatch: true})
+	}
+	recognises := func(table *producerTable, end, sequence int) bool {
+		offset, _ := table.check(log[:end], log[sequence:sequence+1], releasedRules)
+		return offset != history.NoOffset
+	}
+	var table producerTable
+	table.restartAt(3)
+	table.truncate(5)
+	assert.False(t, recognises(&table, 5, 1), "the snapshot at 3 holds batch 2 only")
+	assert.True(t, recognises(&table, 5, 2))
+	table.truncate(2)
+	assert.True(t, recognises(&table, 2, 0), "with no snapshot left, the whole log is read")
+}

@@ -11,10 +11,12 @@ import (
 func (c *controller) register(b history.BrokerID, m *message) message {
 	old := c.brokers[b]
 	if !old.registered || old.incarnation != m.control.incarnation {
-		if old.registered && !old.fenced && c.env.Now() < c.sessions[b].lastContact+c.settings.SessionTimeout {
+		// Not even a clean stop ends the old session (ClusterControlManager.registerBroker).
+		if old.registered && c.env.Now() < c.sessions[b].lastContact+c.settings.SessionTimeout {
 			c.env.Mark(markDuplicateBroker, 0, b)
 			return m.response(errDuplicateRegistration)
 		}
+		c.sessions[b].lastContact = never
 		// A kill, a power loss and a new disk all look the same from here.
 		unclean := old.registered && m.brokerEpoch != old.epoch
 		if unclean {

@@ -41,6 +41,7 @@ func Kafka() cluster.Backend {
 		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
 		Flaws:        flawNames(),
 		Records:      storedRecords,
+		IsRequest:    func(m *message) bool { return !m.is(isResponse) },
 		Describe:     message.String,
 		Validate:     validate,
 	})

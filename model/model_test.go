@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -36,14 +38,6 @@ steps:
   - {cut: 1, from: controller, after: 1s}
   - {send: b, when: new-leader, after: 1 lag, expect: {outcome: ok, leader: 2}}
 expect: {lost: [b], kept: [a]}`,
-
-		"an ISR keeps its second member after an ELR election": `
-settings: {min.insync.replicas: 2}
-steps:
-  - {send: a}
-  - {pause: [1, 2, 3], until: offline}
-  - {wait: offline}
-  - {wait: isr-full}`,
 
 		"a fast restart cannot keep its place in the ISR": `
 steps:
@@ -129,18 +123,177 @@ steps:
   - pause: [2, 3]
   - {send: b, expect: {outcome: info, error: NOT_ENOUGH_REPLICAS}}
 expect: {kept: [a, b]}`,
+
+		"a restarted follower fetches before it has registered": `
+settings: {broker.session.timeout.ms: 55000}
+steps:
+  - {send: a}
+  - {kill: 3, for: 1ms}
+  - {send: b, expect: {outcome: ok, isr: [1, 2, 3]}}`,
+
+		"a stranded produce request is stored after its retry": `
+settings: {enable.idempotence: false}
+steps:
+  - {send: a}
+  - {strand: 1, from: clients, direction: in, after: 1s}
+  - {send: b, expect: ok}
+  - {send: c, expect: ok}
+  - cure: 1
+  - {read: [a, b, c, b], after: 2s}`,
+
+		"a stranded metadata fetch does not end the broker's feed": `
+steps:
+  - {send: a}
+  - {strand: 2, from: controller, traffic: metadata}
+  - move-leader: 3
+  - {move-leader: 1, after: 3s}
+  - {cure: 2, after: 3s}
+  - {move-leader: 2, after: 2s}
+  - {send: b, after: 2s, expect: {outcome: ok, leader: 2}}`,
+
+		"a proposal that the leader has forgotten is sent again": `
+steps:
+  - {send: a}
+  - {cut: controller, from: 1, traffic: metadata, after: 1s}
+  - {cut: 3, from: brokers}
+  - {send: b}
+  - {cut: 1, from: controller, traffic: proposals, after: 2s}
+  - cure: 3
+  - {cut: 3, from: brokers, after: 5s}
+  - {cure: controller, after: 1s}
+  - {cure: 1, after: 5s}
+  - {wait: 3s, expect: {isr: [1, 2, 3]}}`,
+
+		"an ISR that arrives with a new min ISR is judged by the old one": `
+steps:
+  - {send: a}
+  - {cut: 1, from: controller, traffic: metadata, after: 1s}
+  - pause: [2, 3]
+  - {send: b, async: true}
+  - {set: {min.insync.replicas: 2}, when: {isr: [1]}}
+  - {cure: 1, after: 1s}
+  - {read: [a, b], after: 3s}`,
+
+		"changing min ISR forgets the last known leader": `
+settings: {min.insync.replicas: 2}
+steps:
+  - {send: a}
+  - kill: [1, 2, 3]
+  - {set: {min.insync.replicas: 3}, when: offline, after: 5s}
+  - start: [1, 2, 3]
+  - {wait: 10m, expect: {leader: none, elr: []}}
+  - elect`,
+
+		"a restarted broker recognises only a producer's last batch": `
+rf: 1
+steps:
+  - {send: a}
+  - {cut: 1, from: clients, direction: out}
+  - {send: b, async: true}
+  - {send: c, async: true, after: 1s}
+  - {kill: 1, after: 1s}
+  - cure: 1
+  - {read: [a, b, c, b, c], after: 40s}`,
+
+		"a broker that is shutting down stops copying": `
+rf: 2
+brokers: 3
+settings: {unclean.leader.election.enable: true}
+steps:
+  - {send: a}
+  # Broker 1 may not go until broker 3 has heard of the new leader.
+  - {cut: 3, from: controller, traffic: metadata, after: 1s}
+  - stop: 1
+  - {send: b, when: {leader: 2}, after: 1s, expect: ok}
+  - {wipe: 2, after: 2s}
+  - cure: 3
+  - {start: 1, after: 15s}
+  - wait: {leader: 1}
+expect: {lost: [b], kept: [a]}`,
+
+		"a clean stop does not end the broker's session": `
+settings: {broker.session.timeout.ms: 30000}
+steps:
+  - {send: a}
+  - {stop: 3, for: 1s}
+  - {wait: 25s, expect: {isr: [1, 2]}}
+  - wait: isr-full`,
+
+		"the sweep passes over a topic with unclean election off": `
+rf: 1
+elr: false
+settings: {auto.leader.rebalance.enable: false}
+steps:
+  - {send: a}
+  # It is unfenced before its new disk is recorded, and recording that elects nobody.
+  - {stall: 1, from: controller, traffic: proposals, for: 40s}
+  - {wipe: 1, for: 1s}
+  - {wait: 7m, expect: {leader: none}}
+  - elect`,
 	} {
-		t.Run(name, func(t *testing.T) {
-			s, err := scenario.Parse("case", []byte("version: 1"+text))
-			require.NoError(t, err)
-			run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{Story: true})
-			require.NoError(t, err)
-			story := strings.Join(run.Story.Lines, "\n")
-			assert.Empty(t, append(run.Unmet, run.Doubts...), story)
-			assert.Empty(t, run.Violations, story)
-			assert.Empty(t, run.Crash)
-		})
+		t.Run(name, func(t *testing.T) { play(t, text) })
 	}
+}
+
+// play runs a scenario that must meet its expectations and keep its promise.
+func play(t *testing.T, text string) *results.Run {
+	t.Helper()
+	s, err := scenario.Parse("case", []byte("version: 1"+text))
+	require.NoError(t, err)
+	run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{Story: true})
+	require.NoError(t, err)
+	story := strings.Join(run.Story.Lines, "\n")
+	assert.Empty(t, append(run.Unmet, run.Doubts...), story)
+	assert.Empty(t, run.Violations, story)
+	assert.Empty(t, run.Crash)
+	return run
+}
+
+func TestTheISRRefillsAfterAnELRElection(t *testing.T) {
+	run := play(t, `
+settings: {min.insync.replicas: 2}
+steps:
+  - {send: a}
+  - {pause: [1, 2, 3], until: offline}
+  - {wait: offline}
+  - {wait: isr-full}`)
+	assert.Equal(t, 1, run.Counts.Elections["elr"])
+}
+
+func TestEachFlawLosesARecordUnlessItIsFixed(t *testing.T) {
+	flaws := model.Kafka().Traits().Flaws
+	require.NotEmpty(t, flaws)
+	for i, flaw := range flaws {
+		s, err := scenario.Load("../scenarios/findings/" + flaw + ".yaml")
+		require.NoError(t, err)
+		seeds := 11
+		if flaw == "stale-follower-offset" {
+			seeds = 1 // It needs two decisions in one metadata response, which some seeds split.
+		}
+		for _, c := range []struct {
+			fixed []string
+			loss  scenario.Loss
+		}{
+			{nil, scenario.CommittedLoss},
+			{slices.Concat(flaws[:i], flaws[i+1:]), scenario.CommittedLoss},
+			{[]string{flaw}, scenario.NoLoss},
+		} {
+			for seed := range uint64(seeds) {
+				s.Seed, s.Settings.FixedFlaws = seed, c.fixed
+				run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
+				require.NoError(t, err)
+				assert.Equal(t, c.loss, run.Loss, "%s, seed %d, with %v fixed", flaw, seed, c.fixed)
+				assert.Empty(t, run.Doubts, "%s, seed %d, with %v fixed", flaw, seed, c.fixed)
+			}
+		}
+	}
+}
+
+func TestAnUnknownFlawIsRefused(t *testing.T) {
+	s, err := scenario.Parse("case", []byte("{version: 1, fixed-flaws: [truncate-to-hw], steps: [{send: a}]}"))
+	require.NoError(t, err)
+	_, err = ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
+	assert.ErrorContains(t, err, `no known flaw called "truncate-to-hw"; the flaws are stale-follower-offset, `)
 }
 
 func ExampleBugs() {

@@ -14,8 +14,10 @@ type connection struct {
 	client  sim.NodeID
 	number  int32
 	blocked bool
-	waiting []produceRequest
-	room    [4]produceRequest
+	// stranded says that it closed before its one request was read, so nobody hears the answer.
+	stranded bool
+	waiting  []produceRequest
+	room     [4]produceRequest
 }
 
 // produceRequest is what a broker keeps of a request that has to wait its turn.
@@ -35,19 +37,28 @@ type parkedProduce struct {
 }
 
 func (b *broker) receiveProduce(from sim.NodeID, m *message) {
-	if missing := int(from) + 1 - len(b.connections); missing > 0 {
-		b.connections = append(b.connections, make([]*connection, missing)...)
-	}
-	c := b.connections[from]
-	if c == nil || c.number != m.connection {
-		c = &connection{client: from, number: m.connection}
-		c.waiting, b.connections[from] = c.room[:0], c
-	}
-	if request := (produceRequest{m.id, m.acks, m.partition, m.entries}); c.blocked {
+	c := b.connectionOf(from, m.connection)
+	request := produceRequest{m.id, m.acks, m.partition, m.entries}
+	if c.blocked {
 		c.waiting = append(c.waiting, request)
 	} else {
 		b.produce(c, &request)
 	}
+}
+
+func (b *broker) connectionOf(client sim.NodeID, number int32) *connection {
+	if b.env.Stranded() {
+		return &connection{client: client, number: number, stranded: true}
+	}
+	if missing := int(client) + 1 - len(b.connections); missing > 0 {
+		b.connections = append(b.connections, make([]*connection, missing)...)
+	}
+	c := b.connections[client]
+	if c == nil || c.number != number {
+		c = &connection{client: client, number: number}
+		c.waiting, b.connections[client] = c.room[:0], c
+	}
+	return c
 }
 
 func (b *broker) closeConnection(client sim.NodeID) {
@@ -74,7 +85,7 @@ func (b *broker) produce(c *connection, m *produceRequest) {
 	}
 	switch {
 	case m.acks == history.AcksNone:
-		if err != noError { // Closing is the only way to tell this producer anything.
+		if err != noError && !c.stranded { // Closing is the only way to tell this producer anything.
 			b.closeConnection(c.client)
 			b.env.Disconnect(sim.Data, c.client)
 		}
@@ -90,6 +101,9 @@ func (b *broker) produce(c *connection, m *produceRequest) {
 }
 
 func (b *broker) answerProduce(c *connection, id correlationID, p history.Partition, base history.Offset, err errorCode) {
+	if c.stranded {
+		return
+	}
 	response := message{api: apiProduce, flags: isResponse, err: err, id: id, partition: p, offset: base, leaderEpoch: history.NoEpoch}
 	if err == errNotLeader {
 		response = b.withLeader(response)
@@ -145,11 +159,13 @@ func (r *replica) completeProduces() {
 			continue
 		}
 		r.broker.answerProduce(p.connection, p.id, r.partition, p.base, err)
-		if p.connection.blocked = false; len(p.connection.waiting) > 0 {
+		p.connection.blocked = false
+		if len(p.connection.waiting) > 0 {
 			r.broker.unblocked = append(r.broker.unblocked, p.connection)
 		}
 	}
-	if r.parkedProduces = waiting; len(waiting) > 0 {
+	r.parkedProduces = waiting
+	if len(waiting) > 0 {
 		r.setTimer(parkedProduceTimer, waiting[0].deadline-r.env.Now())
 	} else {
 		r.stopTimer(parkedProduceTimer)

@@ -46,8 +46,11 @@ type replica struct {
 	}
 }
 
-func newReplica(b *broker, p history.Partition) *replica {
-	r := &replica{broker: b, env: b.env, rules: b.rules, partition: p, leaderEpoch: history.NoEpoch, partitionEpoch: -1, recordEpoch: -1}
+func newReplica(b *broker, p history.Partition, config scenario.TopicConfig) *replica {
+	r := &replica{
+		broker: b, env: b.env, rules: b.rules, partition: p, config: config,
+		leaderEpoch: history.NoEpoch, partitionEpoch: -1, recordEpoch: -1,
+	}
 	r.log.epochs, r.followers = r.room.epochs[:0], r.room.followers[:0]
 	r.parkedFetches, r.parkedProduces = r.room.fetches[:0], r.room.produces[:0]
 	if r.log.recover(b.env.Disk(), p) {
@@ -79,10 +82,15 @@ func (r *replica) fire(timer sim.TimerID) {
 	}
 }
 
-// apply acts on the controller's newest word about the partition.
+// apply acts on the controller's newest word about the partition. The leader and
+// the ISR change under the old settings (BrokerMetadataPublisher.onMetadataUpdate).
 func (r *replica) apply(s *partitionState) {
-	r.config = s.config
 	r.announceNewDisk()
+	r.applyLeaderAndISR(s)
+	r.config = s.config
+}
+
+func (r *replica) applyLeaderAndISR(s *partitionState) {
 	isNews := s.partitionEpoch > r.recordEpoch
 	r.recordEpoch = s.partitionEpoch
 	if !isNews || s.partitionEpoch < r.partitionEpoch || s.partitionEpoch == r.partitionEpoch && r.rules.has(ignoreEqualEpoch) {
@@ -91,10 +99,14 @@ func (r *replica) apply(s *partitionState) {
 	oldLeader, newEpoch := r.leader, s.leaderEpoch > r.leaderEpoch
 	// Someone else may have led in between, and had the followers truncate. Kafka does not ask.
 	interrupted := s.leaderEpoch > r.leaderEpoch+1 && r.rules.has(forgetAfterMissedEpoch)
+	r.assertEpochsRise(s.leaderEpoch, s.partitionEpoch)
 	r.leader, r.leaderEpoch, r.partitionEpoch = s.leader, s.leaderEpoch, s.partitionEpoch
-	if r.isLeader() {
+	switch {
+	case r.isLeader():
 		r.lead(s, oldLeader == r.leader && !interrupted, newEpoch)
-	} else if newEpoch {
+	case r.broker.phase == draining && !s.isr.Has(r.broker.id): // ReplicaManager.applyLocalFollowersDelta
+		r.standDown()
+	case newEpoch:
 		r.follow(oldLeader == r.leader)
 	}
 	r.reportView(s.isr)
@@ -110,7 +122,8 @@ func (r *replica) reportView(isr scenario.Nodes) {
 
 // announceNewDisk sends AssignReplicasToDirs, without which this replica cannot be elected.
 func (r *replica) announceNewDisk() {
-	if b := r.broker; b.image.partitions[r.partition].newDisks.Has(b.id) {
+	b := r.broker
+	if b.phase >= recovered && b.image.partitions[r.partition].newDisks.Has(b.id) {
 		r.env.SendOn(sim.Proposals, sim.ControllerID, message{api: apiAssignDirectory, partition: r.partition, brokerEpoch: b.epoch})
 	}
 }

@@ -30,6 +30,8 @@ const (
 	checkFirstSequence     // KAFKA-15591
 	ignoreEqualEpoch       // a partition record is applied once
 	forgetAfterMissedEpoch // a leader that missed an epoch distrusts its followers' offsets
+	joinOnlyIfRegistered   // a fetch with no broker epoch earns no place in the ISR
+	refusalIsFinal         // refusing a proposal as ineligible raises the partition epoch
 
 	// releasedRules are those of Kafka 4.4.
 	releasedRules = checkFirstSequence - 1
@@ -42,6 +44,8 @@ var flaws = [...]struct {
 }{
 	{staleFollowerOffset, forgetAfterMissedEpoch},
 	{equalEpochReapplied, ignoreEqualEpoch},
+	{unregisteredReplicaJoinsISR, joinOnlyIfRegistered},
+	{refusedProposalAccepted, refusalIsFinal},
 }
 
 func flawNames() []string {

@@ -16,10 +16,15 @@ const (
 )
 
 // producerTable remembers each idempotent producer's last batches (KIP-98). It is
-// a function of the log, so only a leader builds it, and only as far as needed.
+// a function of the log and of the snapshot that was last loaded, so only a leader
+// builds it, and only as far as needed.
 type producerTable struct {
 	producers []producerState
 	indexed   history.Offset
+	// snapshots are the offsets at which Kafka has saved the table, in order.
+	snapshots []history.Offset
+	// loadedAt is the one that the table was last loaded from, or 0.
+	loadedAt history.Offset
 }
 
 type producerState struct {
@@ -33,9 +38,32 @@ type storedBatch struct {
 	base                        history.Offset
 }
 
-func (t *producerTable) forgetFrom(offset history.Offset) {
-	if offset < t.indexed {
-		t.producers, t.indexed = t.producers[:0], 0
+// restartAt loads a snapshot of the whole log, which a clean stop and the recovery
+// from an unclean one both leave (UnifiedLog.close, LogLoader.recoverSegment).
+func (t *producerTable) restartAt(end history.Offset) {
+	if end > 0 {
+		t.snapshots, t.loadedAt = append(t.snapshots, end), end
+	}
+}
+
+// truncate loads the newest snapshot that is left, and takes one at the new end
+// (UnifiedLog.rebuildProducerState).
+func (t *producerTable) truncate(end history.Offset) {
+	t.producers, t.indexed, t.loadedAt = t.producers[:0], 0, 0
+	t.snapshots = slices.DeleteFunc(t.snapshots, func(offset history.Offset) bool { return offset > end })
+	if n := len(t.snapshots); n > 0 {
+		t.loadedAt = t.snapshots[n-1]
+	}
+	t.snapshots = append(t.snapshots, end)
+}
+
+// keepLastBatches leaves what a snapshot holds (ProducerStateManager.writeSnapshot).
+func (t *producerTable) keepLastBatches() {
+	for i := range t.producers {
+		if s := &t.producers[i]; s.count > 1 {
+			s.batches[0] = s.batches[(s.count-1)%rememberedBatches]
+			s.count = 1
+		}
 	}
 }
 
@@ -61,6 +89,9 @@ func (t *producerTable) catchUp(log []entry) {
 			s.count++
 		}
 		t.indexed = offset + 1
+		if t.indexed == t.loadedAt {
+			t.keepLastBatches()
+		}
 	}
 }
 

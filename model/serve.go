@@ -32,7 +32,7 @@ func (r *replica) serveFollower(from history.BrokerID, m *message) {
 		r.mark(markFetchAhead, from)
 	}
 	err := r.checkEpoch(believed)
-	if known := &r.broker.image.brokers[from]; err == noError && m.brokerEpoch < known.epoch {
+	if err == noError && r.fromEarlierLife(from, m.brokerEpoch) { // KAFKA-15221
 		err = errNotLeader
 	}
 	if err != noError {
@@ -58,6 +58,13 @@ func (r *replica) serveFollower(from history.BrokerID, m *message) {
 		r.noteFetch(r.follower(from), m)
 		r.park(parkedFetch{address(from), m.id, r.leaderEpoch, true, m.offset, r.env.Now() + r.broker.config.ReplicaFetchWait})
 	}
+}
+
+// fromEarlierLife gives the benefit of the doubt to a fetch with no broker epoch,
+// and to a broker that is fenced (Replica.updateFetchStateOrThrow).
+func (r *replica) fromEarlierLife(from history.BrokerID, epoch brokerEpoch) bool {
+	known := &r.broker.image.brokers[from]
+	return epoch != noBrokerEpoch && !known.fenced && epoch < known.epoch
 }
 
 func (r *replica) serveConsumer(from sim.NodeID, m *message) {

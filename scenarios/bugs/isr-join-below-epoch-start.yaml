@@ -1,16 +1,15 @@
 version: 1
 name: isr-join-below-epoch-start
-seed: 604787331571
+seed: 279793041351
 faults: process
 bug: isr-join-below-epoch-start
 settings: {min.insync.replicas: 2}
-workload: {shape: steady, producers: 2, consumers: 2, interval: 2s, record-bytes: 600000}
+workload: {shape: steady, consumers: 0, interval: 1s}
 steps:
-  - {kill: 2, after: 1s}
-  - wait: isr-settled
-  - {kill: 1, after: 4ms, for: 1s}
-  - {kill: 3, for: 1s}
-  - cure
-  - {isolate: 2, when: isr-settled}
-  - {stop: 1, after: 1s}
+  - {pause: 1, until: new-leader}
+  - {pause: 2, when: acked, until: isr-shrunk}
+  - {stall: 1, when: new-leader, until: new-leader}
+  - {cut: 3, from: brokers, when: isr-settled}
+  - {move-leader: 2, after: 1s}
+  - {kill: 2, when: isr-grown}
 expect: {loss: committed}

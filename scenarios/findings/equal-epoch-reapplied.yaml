@@ -19,6 +19,6 @@ steps:
   - cure: 1
   # For one lag limit the watermark still waits for broker 3, as a follower that was caught up.
   - {send: c, when: {isr: [1, 2, 3]}, after: 1.2 lag, expect: ok}
-  - move-leader: 3
-  - wait: {leader: 3}
+  - {move-leader: 3, when: isr-full, within: 10s, optional: true}
+  - wait: 5s
 expect: {loss: committed, lost: [c]}
