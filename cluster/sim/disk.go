@@ -18,10 +18,15 @@ type host struct {
 	slowBy   time.Duration
 	rand     rng.Rand
 	dirty    bool // a file changed since the logs were last reported
+	// lastChange is the time of the latest write or sync that was made ahead of the world's.
+	lastChange time.Duration
+	// waits holds the delays that a slow disk has lately caused, in order.
+	waits []span
 }
 
 // Disk is a node's storage. A write goes to the page cache, which survives a
 // kill but not a power loss, and is written back within 30 seconds or by Sync.
+// A process that ends while it waits for the disk never makes the writes that follow.
 type Disk struct {
 	host   *host
 	files  []file
@@ -32,6 +37,11 @@ type file interface {
 	flush()
 	losePower(keepPercent int, undoTruncation bool)
 	empty(reuse bool)
+	interrupt()
+	swapWithPresent()
+	nextChange() time.Duration
+	skip(s span)
+	finishOrphansBy(t time.Duration)
 }
 
 func (d *Disk) flush() {
@@ -57,12 +67,20 @@ func (d *Disk) wipe(reuse bool) {
 
 // Log is a file of entries. An entry must not change once it is appended.
 type Log[E any] struct {
-	host    *host
+	host *host
+	contents[E]
+	// versions holds what to go back to if the process ends early, oldest first.
+	versions []version[E]
+}
+
+// contents is the state of a Log.
+type contents[E any] struct {
 	entries []E
 	durable snapshot[E]
 	// syncing holds the syncs that have not finished, oldest first.
 	syncing     []snapshot[E]
 	writebackAt time.Duration // 0 while nothing is dirty
+	dirtyAt     time.Duration // when writebackAt was drawn
 }
 
 // snapshot is what a Log held once. It shares the Log's memory, which is safe
@@ -71,6 +89,8 @@ type snapshot[E any] struct {
 	entries []E
 	shared  int // how many of them the Log still begins with
 	doneAt  time.Duration
+	// orphaned marks a sync whose process has ended.
+	orphaned bool
 }
 
 // OpenLog returns the log with the given name, which is empty if it is new.
@@ -124,27 +144,34 @@ func (l *Log[E]) Truncate(n int) {
 
 // Sync is fsync. It takes simulated time, and the node waits for it: messages
 // sent before the call leave at once, and those sent after it leave only when
-// the log is durable, or never if the node crashes first.
+// the log is durable, or never if the node crashes first. The same goes for
+// what it writes and reports after the call.
 func (l *Log[E]) Sync() {
 	h := l.host
 	if n := len(l.syncing); n > 0 {
-		h.clock = max(h.clock, l.syncing[n-1].doneAt) // A process that was killed may have left one under way.
+		h.waitUntil(l.syncing[n-1].doneAt) // A process that was killed may have left one under way.
 	}
 	if l.writebackAt == 0 {
 		return
 	}
-	h.clock = ceil(h.clock + h.slowBy + h.rand.Between(h.syncTime, 2*h.syncTime))
-	l.syncing = append(l.syncing, snapshot[E]{l.entries, len(l.entries), h.clock})
+	l.remember()
+	h.waitUntil(h.clock + h.slowBy)
+	h.clock = ceil(h.clock + h.rand.Between(h.syncTime, 2*h.syncTime))
+	l.syncing = append(l.syncing, snapshot[E]{entries: l.entries, shared: len(l.entries), doneAt: h.clock})
 	l.writebackAt = 0
 }
 
 func (l *Log[E]) write() {
 	h := l.host
 	l.settle()
+	l.remember()
 	if l.writebackAt == 0 {
+		l.dirtyAt = h.clock
 		l.writebackAt = h.clock + h.rand.Between(25*time.Second, 30*time.Second)
 	}
-	h.clock += h.slowBy
+	if h.slowBy > 0 {
+		h.waitUntil(h.clock + h.slowBy)
+	}
 	h.dirty = true
 }
 
@@ -162,7 +189,9 @@ func (l *Log[E]) settle() {
 }
 
 func (l *Log[E]) empty(reuse bool) {
-	if l.entries = l.entries[:0]; !reuse {
+	l.versions = l.versions[:0]
+	l.entries = l.entries[:0]
+	if !reuse {
 		l.entries = nil
 	}
 	l.flush()

@@ -19,8 +19,9 @@ type Env[M any] struct {
 	disk Disk
 
 	// views is what the running process has reported, by partition.
-	views  []cluster.View
-	timers []timer
+	views   []cluster.View
+	timers  []timer
+	reports []report
 	// backlog holds what came while the process was paused or blocked on its disk.
 	backlog []key
 	wakeAt  time.Duration
@@ -80,7 +81,13 @@ func (e *Env[M]) Disconnect(channel Channel, peer NodeID) {
 // Exit ends the process when the current event has been handled. Unless a
 // fault holds it down, it is started again, as a supervisor would.
 func (e *Env[M]) Exit() {
-	e.world.later(e, func() { e.world.exit(e) })
+	e.world.later(e, func() {
+		if e.blocked() { // It went on to wait for its disk.
+			e.Exit()
+		} else {
+			e.world.exit(e)
+		}
+	})
 }
 
 // Complete gives the outcome of a Submitted request.

@@ -44,6 +44,7 @@ func (w *world[M]) Cure(a cluster.Action) (err error) {
 		w.impair(&a, -1)
 	case a.Do == scenario.SlowDisk:
 		n.slowBy -= a.Delay
+		w.speedUpDisk(n)
 	default:
 		n.paused, n.heldDown = false, false
 		w.scheduleWake(n)
@@ -84,14 +85,26 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 
 // exit ends a process, leaving its page cache as it is.
 func (w *world[M]) exit(n *Env[M]) {
+	wasBlocked := n.blocked()
 	n.clock = w.now
 	if n.node == nil {
 		return
 	}
+	w.tellDue(n)
+	n.reports = nil
+	n.disk.interrupt()
 	for i := range w.parcels {
-		if p := &w.parcels[i]; p.From == n.id && (p.departs > w.now || p.action != nil) {
+		switch p := &w.parcels[i]; {
+		case p.From != n.id:
+		case p.Kind == Disconnected:
+			p.departs = min(p.departs, w.now)
+		case p.departs > w.now || p.action != nil:
 			p.cancelled = true
 		}
+	}
+	if wasBlocked { // The next life must not queue behind what this one never did.
+		n.wakeAt = 0
+		w.retime()
 	}
 	for _, k := range n.backlog {
 		if !k.isTimer() {

@@ -25,6 +25,7 @@ type rig struct {
 	cluster.Cluster
 	t       *testing.T
 	results []cluster.Result
+	events  []cluster.Event
 }
 
 func open(t *testing.T, seed uint64, server func(*env) step) *rig {
@@ -49,6 +50,7 @@ func (r *rig) try(d time.Duration) error {
 		if ev == nil {
 			return err
 		}
+		r.events = append(r.events, *ev)
 		if ev.Kind == cluster.Completed {
 			r.results = append(r.results, ev.Result)
 		}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -18,7 +19,9 @@ type parcel[M any] struct {
 	generation uint32
 	// departs is later than the time of sending if the sender first waited for
 	// its disk. A crash before then takes the parcel back.
-	departs   time.Duration
+	departs time.Duration
+	// transit is how long it takes on a link that is not slowed.
+	transit   time.Duration
 	cancelled bool
 	stranded  bool
 	// action, when set, is run in place of a delivery.
@@ -80,7 +83,8 @@ func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind
 	}
 	index, p := w.newParcel(from.id, to, kind)
 	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, w.now)
-	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+w.delay(l)))
+	p.transit = w.delay(l)
+	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+p.transit))
 	w.queue.push(parcelKey(l.lastArrival, index))
 	return p
 }
@@ -193,8 +197,7 @@ func (w *world[M]) notify(from, to NodeID, channel Channel, generation uint32) {
 	if sender := &w.nodes[from]; sender.poweredOff {
 		w.link(from, to, channel).broken = true
 	} else {
-		p := w.post(sender, to, channel, Disconnected)
-		p.generation, p.departs = generation, 0
+		w.post(sender, to, channel, Disconnected).generation = generation
 	}
 }
 
@@ -248,6 +251,42 @@ func (w *world[M]) impair(a *cluster.Action, sign int16) {
 	if sign < 0 {
 		w.eachLink(a, w.reopen)
 	}
+	if sign < 0 && a.Do == scenario.Slow {
+		w.retime()
+	}
+}
+
+// retime brings forward the parcels in flight that have lost a reason to be
+// late, and keeps each link's order. It draws nothing.
+func (w *world[M]) retime() {
+	for i := range w.links {
+		l := &w.links[i]
+		l.lastArrival = min(l.lastArrival, w.now)
+	}
+	slices.Sort(w.queue)
+	for i, k := range w.queue {
+		if !k.isTimer() {
+			w.queue[i] = parcelKey(w.earliest(&w.parcels[k.parcel()], k.time()), k.parcel())
+		}
+	}
+	slices.Sort(w.queue) // A sorted slice is a heap.
+}
+
+// earliest books the soonest arrival of a parcel, which is never later than it was.
+func (w *world[M]) earliest(p *parcel[M], was time.Duration) time.Duration {
+	switch {
+	case p.cancelled:
+		return was
+	case p.action != nil:
+		return ceil(p.departs)
+	}
+	l := w.link(p.From, p.to, p.Channel)
+	at := ceil(max(w.now, p.departs+l.slowBy) + p.transit)
+	at = min(was, max(at, l.lastArrival+tick))
+	if !p.stranded {
+		l.lastArrival = at
+	}
+	return at
 }
 
 // reopen lets a link that is no longer blocked catch up.

@@ -32,7 +32,14 @@ func newView(replicas []history.BrokerID) view {
 // ReportPartition tells the driver the controller's view of a partition, which
 // is what the nemesis aims by. The high watermark in it is ignored.
 func (e *Env[M]) ReportPartition(p history.Partition, state cluster.PartitionState) {
-	w := e.world
+	if e.reportsLate() {
+		e.reportLater(func() { e.world.setPartition(p, state) })
+	} else {
+		e.world.setPartition(p, state)
+	}
+}
+
+func (w *world[M]) setPartition(p history.Partition, state cluster.PartitionState) {
 	v := &w.views[p]
 	state.HighWatermark = v.HighWatermark
 	v.PartitionState, v.reported = state, true
@@ -60,9 +67,17 @@ func (w *world[M]) View(b history.BrokerID, p history.Partition) (cluster.View, 
 // epoch or term. It is for systems without a controller, and is optional:
 // without it, whichever server last acknowledged a record is taken for the leader.
 func (e *Env[M]) ReportLeader(p history.Partition, epoch history.LeaderEpoch) {
-	v := &e.world.views[p]
-	if v.reported = true; epoch > v.Epoch || v.Leader == 0 {
-		e.world.setLeader(p, history.BrokerID(e.id), epoch)
+	e.world.views[p].reported = true
+	if e.reportsLate() {
+		e.reportLater(func() { e.world.claimLead(e.id, p, epoch) })
+	} else {
+		e.world.claimLead(e.id, p, epoch)
+	}
+}
+
+func (w *world[M]) claimLead(server NodeID, p history.Partition, epoch history.LeaderEpoch) {
+	if v := &w.views[p]; epoch > v.Epoch || v.Leader == 0 {
+		w.setLeader(p, history.BrokerID(server), epoch)
 	}
 }
 
@@ -84,8 +99,8 @@ func (w *world[M]) forgetLeader(n *Env[M]) {
 // its high watermark. It is optional, and lets the checker tell that a record
 // was committed even if no client saw so.
 func (e *Env[M]) ReportCommit(p history.Partition, r history.Record) {
-	if e.blocked() {
-		e.world.later(e, func() { e.world.commit(e.id, p, r) })
+	if e.reportsLate() {
+		e.reportLater(func() { e.world.commit(e.id, p, r) })
 	} else {
 		e.world.commit(e.id, p, r)
 	}
@@ -109,15 +124,27 @@ func (e *Env[M]) ReportReady() { e.ready = true }
 
 // ReportUnclean tells the driver that the controller took a broker's last stop for unclean.
 func (e *Env[M]) ReportUnclean(b history.BrokerID) {
-	e.world.emit(cluster.RegisteredUnclean).Broker = b
+	if e.reportsLate() {
+		e.reportLater(func() { e.world.emit(cluster.RegisteredUnclean).Broker = b })
+	} else {
+		e.world.emit(cluster.RegisteredUnclean).Broker = b
+	}
 }
 
 // Mark says that a rare branch was reached for a partition, on account of the
 // broker subject. Searches count marks, aim faults at them, and build on the
 // schedules that reach new ones.
 func (e *Env[M]) Mark(name string, p history.Partition, subject history.BrokerID) {
-	e.world.mark(name, p, subject)
-	e.world.markExposed(p)
+	if e.reportsLate() {
+		e.reportLater(func() { e.world.reach(name, p, subject) })
+	} else {
+		e.world.reach(name, p, subject)
+	}
+}
+
+func (w *world[M]) reach(name string, p history.Partition, subject history.BrokerID) {
+	w.mark(name, p, subject)
+	w.markExposed(p)
 }
 
 func (w *world[M]) mark(name string, p history.Partition, subject history.BrokerID) {
@@ -133,7 +160,7 @@ func (w *world[M]) markExposed(p history.Partition) {
 	known := v.exposed
 	v.exposed = 0
 	for b := range v.ISR.IDs() {
-		w.scratch = w.system.Records(w.scratch[:0], &w.nodes[b].disk, p, v.newest.Offset)
+		w.scratch = w.records(w.scratch[:0], &w.nodes[b], p, v.newest.Offset)
 		if len(w.scratch) == 0 || w.scratch[0] != v.newest {
 			if v.exposed |= scenario.Brokers(b); !known.Has(b) {
 				w.mark(cluster.MarkExposed, p, b)
@@ -142,10 +169,22 @@ func (w *world[M]) markExposed(p history.Partition) {
 	}
 }
 
+// records reads a server's disk as it is at the world's time.
+func (w *world[M]) records(buf []history.Record, n *Env[M], p history.Partition, from history.Offset) []history.Record {
+	if n.lastChange > w.now {
+		n.disk.swapWithPresent()
+		defer n.disk.swapWithPresent()
+	}
+	return w.system.Records(buf, &n.disk, p, from)
+}
+
 func (w *world[M]) reportLogs(n *Env[M]) {
 	n.dirty = false
 	if w.system.Records == nil || n.id == ControllerID || int(n.id) > w.servers {
 		return
+	}
+	if n.lastChange > w.now {
+		w.remind(n, n.disk.nextChange())
 	}
 	for p := range history.Partition(len(w.views)) {
 		// A log that only grew shares its memory with the last report of it.
@@ -156,14 +195,17 @@ func (w *world[M]) reportLogs(n *Env[M]) {
 		last := &v.logs[n.id]
 		log := *last
 		if end := len(log) - 1; end >= 0 {
-			w.scratch = w.system.Records(w.scratch[:0], &n.disk, p, log[end].Offset)
+			w.scratch = w.records(w.scratch[:0], n, p, log[end].Offset)
 			if len(w.scratch) == 1 && w.scratch[0] == log[end] {
 				continue
 			}
 		}
 		if len(log) > 0 && len(w.scratch) > 0 && w.scratch[0] == log[len(log)-1] {
 			log = append(log, w.scratch[1:]...)
-		} else if log = w.system.Records(nil, &n.disk, p, 0); len(log)+len(*last) == 0 {
+		} else {
+			log = w.records(nil, n, p, 0)
+		}
+		if len(log)+len(*last) == 0 {
 			continue
 		}
 		*last = log

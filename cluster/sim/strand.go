@@ -94,6 +94,7 @@ func (w *world[M]) openTraps(a *cluster.Action) {
 		case t.caught == noParcel:
 			t.link.traps--
 		default:
+			w.parcels[t.caught].departs = w.now
 			at := max(t.link.lastArrival, ceil(w.now+t.link.slowBy)) + tick
 			w.queue.push(parcelKey(at, t.caught))
 		}

@@ -7,23 +7,26 @@ import "time"
 type timer struct {
 	due    time.Duration // 0 when not set
 	queued time.Duration // the time of its live queue entry, or 0
+	set    time.Duration // the node's clock when it chose due
 }
 
 // The world's own timers for a node.
 const (
 	bootTimer TimerID = 1<<16 - 1 - iota
 	wakeTimer
+	reportTimer
 )
 
 // SetTimer makes a timer fire after d, in place of any time that it had.
 func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
 	if int(id) >= len(e.timers) {
-		if id >= wakeTimer {
-			panic("sim: a TimerID must be below 65534")
+		if id >= reportTimer {
+			panic("sim: a TimerID must be below 65533")
 		}
 		e.timers = append(e.timers, make([]timer, int(id)+1-len(e.timers))...)
 	}
 	t := &e.timers[id]
+	t.set = e.clock
 	t.due = ceil(e.clock + min(max(d, tick), longestWait))
 	if t.queued == 0 || t.due < t.queued {
 		t.queued = t.due
@@ -59,6 +62,8 @@ func (w *world[M]) expire(n *Env[M], k key) {
 		case t.due != 0:
 			w.postpone(n, k)
 		}
+	case id == reportTimer:
+		w.catchUp(n)
 	case id == wakeTimer && n.wakeAt == w.now:
 		w.wake(n)
 	case id == bootTimer && n.bootAt == w.now && !n.paused:

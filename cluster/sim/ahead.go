@@ -1,0 +1,249 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// A node handles an event in one go, so whatever it does after waiting for its
+// disk is done ahead of the world's time. This file keeps that from showing
+// early, takes it back at a crash, and brings it forward when a slow disk is cured.
+
+// version is a Log as it was before the writes that were made at a time.
+type version[E any] struct {
+	until time.Duration
+	contents[E]
+}
+
+// remember comes before every change to the log.
+func (l *Log[E]) remember() {
+	if l.host.clock > *l.host.now {
+		l.keepVersion()
+	}
+}
+
+func (l *Log[E]) keepVersion() {
+	h := l.host
+	if n := len(l.versions); n > 0 {
+		switch last := l.versions[n-1].until; {
+		case last == h.clock:
+			return
+		case last <= *h.now:
+			l.versions = l.versions[:0]
+		}
+	}
+	v := version[E]{until: h.clock, contents: l.contents}
+	v.entries = l.Entries() // An append must not overwrite what a caller may still hold.
+	v.syncing = slices.Clone(l.syncing)
+	l.versions = append(l.versions, v)
+	h.lastChange = h.clock
+}
+
+// present returns the log at the world's time, or nil if it has not changed since.
+func (l *Log[E]) present() *version[E] {
+	for i := range l.versions {
+		if l.versions[i].until > *l.host.now {
+			return &l.versions[i]
+		}
+	}
+	return nil
+}
+
+func (l *Log[E]) nextChange() time.Duration {
+	if v := l.present(); v != nil {
+		return v.until
+	}
+	return history.Never
+}
+
+func (l *Log[E]) swapWithPresent() {
+	if v := l.present(); v != nil {
+		l.entries, v.entries = v.entries, l.entries
+	}
+}
+
+func (l *Log[E]) interrupt() {
+	if v := l.present(); v != nil {
+		l.contents = v.contents
+	}
+	l.versions = l.versions[:0]
+	for i := range l.syncing {
+		l.syncing[i].orphaned = true
+	}
+}
+
+// interrupt undoes what a process that ends now had not yet got to.
+func (d *Disk) interrupt() {
+	for _, f := range d.files {
+		f.interrupt()
+	}
+	d.host.waits = d.host.waits[:0]
+	d.host.lastChange = 0
+}
+
+// nextChange is the time of the first write or sync that the world has not reached.
+func (d *Disk) nextChange() time.Duration {
+	next := history.Never
+	for _, f := range d.files {
+		next = min(next, f.nextChange())
+	}
+	return next
+}
+
+// swapWithPresent makes every file read as it does at the world's time. A second call undoes it.
+func (d *Disk) swapWithPresent() {
+	for _, f := range d.files {
+		f.swapWithPresent()
+	}
+}
+
+// report is news for the driver that waits for the world to reach its time.
+type report struct {
+	at   time.Duration
+	tell func()
+}
+
+// reportsLate says that a report must wait, for its own time or for earlier reports.
+func (e *Env[M]) reportsLate() bool { return e.blocked() || len(e.reports) > 0 }
+
+func (e *Env[M]) reportLater(tell func()) {
+	if n := len(e.reports); n == 0 || e.reports[n-1].at != e.clock {
+		e.world.remind(e, e.clock)
+	}
+	e.reports = append(e.reports, report{at: e.clock, tell: tell})
+}
+
+// remind has catchUp called at a time. It takes no parcel, whose index would
+// change how ties are broken, so watching the logs does not change a run.
+func (w *world[M]) remind(n *Env[M], at time.Duration) {
+	w.queue.push(timerKey(ceil(at), n.id, reportTimer))
+}
+
+// catchUp tells the driver what a node has done by now.
+func (w *world[M]) catchUp(n *Env[M]) {
+	w.tellDue(n)
+	if w.setup.WatchLogs {
+		w.reportLogs(n)
+	}
+}
+
+func (w *world[M]) tellDue(n *Env[M]) {
+	due := 0
+	for due < len(n.reports) && n.reports[due].at <= w.now {
+		n.reports[due].tell()
+		due++
+	}
+	n.reports = slices.Delete(n.reports, 0, due)
+}
+
+// span is a stretch of time on a node's clock.
+type span struct{ from, to time.Duration }
+
+// without returns when t comes if the span is left out.
+func (s span) without(t time.Duration) time.Duration {
+	return t - min(max(t-s.from, 0), s.to-s.from)
+}
+
+// gain is how much sooner t comes if the span is left out.
+func (s span) gain(t time.Duration) time.Duration { return t - s.without(t) }
+
+// waitUntil blocks the node in a way that curing a slow disk cuts short.
+func (h *host) waitUntil(end time.Duration) {
+	if end <= h.clock {
+		return
+	}
+	if n := len(h.waits); n > 0 && h.waits[n-1].to <= *h.now {
+		h.waits = h.waits[:0]
+	}
+	h.waits = append(h.waits, span{from: h.clock, to: end})
+	h.clock = end
+}
+
+// speedUpDisk leaves each wait no longer than the faults still in force would make it.
+func (w *world[M]) speedUpDisk(n *Env[M]) {
+	for i := range n.waits {
+		wait := n.waits[i]
+		saved := span{from: max(w.now, wait.from+n.slowBy), to: wait.to}
+		if saved.from < saved.to {
+			w.skip(n, saved)
+		}
+	}
+	for _, f := range n.disk.files {
+		f.finishOrphansBy(w.now + n.slowBy + 2*n.syncTime)
+	}
+	for _, r := range n.reports {
+		w.remind(n, r.at)
+	}
+	w.remind(n, w.now) // for the logs
+	n.wakeAt = 0
+	w.scheduleWake(n)
+	w.retime()
+}
+
+// skip brings forward all that a node did after a span.
+func (w *world[M]) skip(n *Env[M], s span) {
+	n.clock = s.without(n.clock)
+	n.lastChange = s.without(n.lastChange)
+	for i, wait := range n.waits {
+		n.waits[i] = span{from: s.without(wait.from), to: s.without(wait.to)}
+	}
+	for i := range n.reports {
+		n.reports[i].at = s.without(n.reports[i].at)
+	}
+	for _, f := range n.disk.files {
+		f.skip(s)
+	}
+	for i := range w.parcels {
+		if p := &w.parcels[i]; p.From == n.id {
+			p.departs = s.without(p.departs)
+		}
+	}
+	for id := range n.timers {
+		t := &n.timers[id]
+		if t.due == 0 || t.set <= s.from {
+			continue
+		}
+		t.due = ceil(t.due - s.gain(t.set))
+		t.set = s.without(t.set)
+		if t.due < t.queued {
+			t.queued = t.due
+			w.queue.push(timerKey(t.due, n.id, TimerID(id)))
+		}
+	}
+}
+
+func (l *Log[E]) skip(s span) {
+	l.contents.skip(s)
+	for i := range l.versions {
+		v := &l.versions[i]
+		v.until = s.without(v.until)
+		v.skip(s)
+	}
+}
+
+func (c *contents[E]) skip(s span) {
+	if c.writebackAt != 0 {
+		c.writebackAt -= s.gain(c.dirtyAt)
+		c.dirtyAt = s.without(c.dirtyAt)
+	}
+	for i := range c.syncing {
+		c.syncing[i].doneAt = s.without(c.syncing[i].doneAt)
+	}
+}
+
+func (l *Log[E]) finishOrphansBy(t time.Duration) {
+	l.contents.finishOrphansBy(t)
+	for i := range l.versions {
+		l.versions[i].finishOrphansBy(t)
+	}
+}
+
+func (c *contents[E]) finishOrphansBy(t time.Duration) {
+	for i := range c.syncing {
+		if s := &c.syncing[i]; s.orphaned {
+			s.doneAt = min(s.doneAt, t)
+		}
+	}
+}
