@@ -37,19 +37,21 @@ type liveCluster struct {
 	opened  atomic.Bool
 	epoch   time.Time
 
-	workspace *jvm.Workspace
-	network   *proxy.Network
-	nodes     []*node // indexed by nodeID
-	view      *metalog.View
-	operator  *operator
-	witnesses map[history.BrokerID]*client.Witness
-	producers map[history.ClientID]*client.Producer
-	consumers map[history.ClientID]*client.Consumer
-	reader    *client.Reader // for final reads
+	workspace  *jvm.Workspace
+	network    *proxy.Network
+	nodes      []*node // indexed by nodeID
+	view       *metalog.View
+	operator   *operator
+	witnesses  map[history.BrokerID]*client.Witness
+	producers  map[history.ClientID]*client.Producer
+	consumers  map[history.ClientID]*client.Consumer
+	reader     *client.Reader // for final reads
+	unhindered *client.Reader // which no fault touches
 
 	// These belong to the driver's goroutine, and advance with the events it takes.
 	partitions []cluster.PartitionState
 	committed  map[commit]struct{}
+	inquiries  map[viewpoint]*inquiry
 
 	// releases frees what Open acquired, in reverse order.
 	releases []func() error

@@ -89,3 +89,47 @@ func TestFaultsAndCommands(t *testing.T) {
 	r.mustSend(acksAll, 7)
 	assert.Equal(t, []history.Record{{Offset: 6, Value: 7}}, r.poll().Records, "the consumer moves back")
 }
+
+func (r *rig) awaitView(b history.BrokerID, isr scenario.Nodes) {
+	r.t.Helper()
+	viewer, ok := r.Cluster.(cluster.Viewer)
+	require.True(r.t, ok)
+	r.await("a broker's view", func() bool {
+		view, known := viewer.View(b, 0)
+		return known && view == cluster.View{Leader: r.state().Leader, Epoch: r.state().Epoch, ISR: isr}
+	})
+}
+
+func TestViewsAndStrandedRequests(t *testing.T) {
+	r := open(t, func(s *scenario.Settings) { s.Topics = []scenario.Topic{{Name: "events", Partitions: 1, RF: 2}} })
+	both := brokers(1, 2)
+
+	// Without idempotence the old request is stored too, after all that followed it.
+	r.mustSend(acksLeader, 1)
+	strand := r.apply(cluster.Action{Do: scenario.Strand, Target: scenario.Clients, Peer: brokers(1)})
+	r.mustSend(acksLeader, 2)
+	r.mustSend(acksLeader, 3)
+	r.cure(strand)
+	r.await("the old request", func() bool { return len(r.logs[1]) == 4 })
+	assert.Equal(t, []history.Value{1, 2, 3, 2}, r.logs[1])
+
+	// A broker that hears no metadata keeps its old view, which no fault on clients hides.
+	r.apply(cluster.Action{Do: scenario.Cut, Target: brokers(1), Peer: scenario.Clients})
+	stall := r.apply(cluster.Action{Do: scenario.Stall, Target: brokers(1), Peer: scenario.Controller, Traffic: scenario.Metadata})
+	r.do(scenario.Kill, 2)
+	r.await("a smaller ISR", func() bool { return r.state().ISR == brokers(1) })
+	r.awaitView(1, both)
+	r.cure(stall)
+	r.awaitView(1, brokers(1))
+
+	r.do(scenario.Pause, 1)
+	r.sleep(time.Second)
+	viewer, ok := r.Cluster.(cluster.Viewer)
+	require.True(t, ok)
+	for _, silent := range []history.BrokerID{1, 2} {
+		began := time.Now()
+		_, known := viewer.View(silent, 0)
+		assert.False(t, known)
+		assert.Less(t, time.Since(began), time.Second)
+	}
+}

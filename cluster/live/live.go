@@ -71,7 +71,11 @@ func (b *Backend) Traits() cluster.Traits {
 		Name:         "Apache Kafka " + b.install.Version,
 		Controller:   true,
 		MovesLeaders: true,
-		Patience:     restartTime * time.Duration(b.scale),
+		Faults: []scenario.Action{
+			scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.Cut, scenario.Stall,
+			scenario.Slow, scenario.Reset, scenario.MoveLeader, scenario.Strand,
+		},
+		Patience: restartTime * time.Duration(b.scale),
 	}
 }
 

@@ -71,6 +71,12 @@ func (n *node) ready() bool {
 	return n.current != nil && !n.current.dismissed && n.current.output.started.Load()
 }
 
+func (n *node) running() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.current != nil
+}
+
 func (n *node) start() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -35,10 +35,14 @@ func (b *Backend) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluste
 	if settings.Bug != "" {
 		return nil, fmt.Errorf("switching on the bug %q in real Kafka: %w; run it in the simulator", settings.Bug, cluster.ErrUnsupported)
 	}
+	if len(settings.FixedFlaws) > 0 {
+		return nil, fmt.Errorf("fixing the flaw %q in real Kafka: %w; run it in the simulator", settings.FixedFlaws[0], cluster.ErrUnsupported)
+	}
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
 	c := &liveCluster{setup: setup, scale: scaleFor(&settings.Config, b.scale), id: newUUID(), committed: map[commit]struct{}{}}
+	c.inquiries = map[viewpoint]*inquiry{}
 	c.settings = inRealTime(*settings, c.scale)
 	c.partitions = slices.Repeat([]cluster.PartitionState{{Epoch: history.NoEpoch}}, settings.PartitionCount())
 	var cancel context.CancelCauseFunc
@@ -173,6 +177,7 @@ func (c *liveCluster) makeClients() error {
 		return err
 	}
 	c.atClose(unhindered.Close)
+	c.unhindered = unhindered
 	c.witnesses = map[history.BrokerID]*client.Witness{}
 	for _, n := range c.nodes[1:] {
 		witness := client.NewWitness(unhindered, history.BrokerID(n.id))

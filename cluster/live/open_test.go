@@ -96,6 +96,9 @@ func TestNewGivesCauseAndCure(t *testing.T) {
 	assert.Equal(t, "Apache Kafka 4.4.0", b.Traits().Name)
 	_, err = b.Open(t.Context(), cluster.Setup{Scenario: &scenario.Scenario{Settings: scenario.Settings{Bug: "truncate-to-hw"}}})
 	assert.ErrorIs(t, err, cluster.ErrUnsupported)
+	fixed := scenario.Settings{FixedFlaws: []string{"equal-epoch-reapplied"}}
+	_, err = b.Open(t.Context(), cluster.Setup{Scenario: &scenario.Scenario{Settings: fixed}})
+	assert.ErrorIs(t, err, cluster.ErrUnsupported)
 
 	_, err = New(Options{Scale: 11})
 	assert.ErrorContains(t, err, "from 1 to 10")

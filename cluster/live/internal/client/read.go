@@ -8,7 +8,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 const (
@@ -154,6 +156,32 @@ func (r *Reader) listOffset(ctx context.Context, p history.Partition, at Leader,
 // LogEnd returns the log end offset of any replica that is in the given epoch.
 func (r *Reader) LogEnd(ctx context.Context, p history.Partition, replica history.BrokerID, epoch history.LeaderEpoch) (history.Offset, error) {
 	return r.listOffset(ctx, p, Leader{replica, epoch}, asDebugger)
+}
+
+// View returns a partition as it stands in one broker's own metadata, or false
+// if the broker does not answer or has not heard of it.
+func (r *Reader) View(ctx context.Context, b history.BrokerID, p history.Partition) (cluster.View, bool) {
+	tp := r.cluster.locate(p)
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &tp.topic}}
+	response, err := Ask[*kmsg.MetadataResponse](ctx, r.direct, int(b)-1, request)
+	if err != nil || len(response.Topics) != 1 {
+		return cluster.View{}, false
+	}
+	for _, partition := range response.Topics[0].Partitions {
+		if partition.Partition != tp.index {
+			continue
+		}
+		view := cluster.View{
+			Leader: history.BrokerID(max(partition.Leader, 0)), // Kafka gives -1 for none.
+			Epoch:  history.LeaderEpoch(partition.LeaderEpoch),
+		}
+		for _, member := range partition.ISR {
+			view.ISR |= scenario.Brokers(history.BrokerID(member))
+		}
+		return view, true
+	}
+	return cluster.View{}, false
 }
 
 // ReadAll returns a leader's whole log, or else the name of an error. A leader

@@ -26,6 +26,8 @@ type link struct {
 	caller              scenario.Nodes
 	traffic             scenario.Traffic
 	requests, responses stream
+	// stranded says that the caller's side is closing, and the node's is to stay open.
+	stranded bool
 }
 
 // stream is one direction of a link.
@@ -39,7 +41,11 @@ type stream struct {
 // back like any other.
 type message struct {
 	frame []byte
-	due   time.Time
+	sent  time.Time
+	// delay is what the slow faults in force added when it was sent.
+	delay time.Duration
+	// strand, when set, holds the message until its cure.
+	strand *strand
 }
 
 func newLink(n *Network, near net.Conn, node scenario.Nodes, upstream string) *link {
@@ -83,9 +89,15 @@ func (l *link) readRequests() {
 		if traffic := trafficOf(l.node, request); traffic != scenario.AllTraffic {
 			l.traffic = traffic
 		}
+		caught := l.network.catch(l, request)
 		l.network.mu.Unlock()
 		if hook := l.network.hooks.Request; hook != nil {
 			hook(caller, l.node, request)
+		}
+		if caught != nil {
+			l.responses.push(nil) // The caller reads no further, so it never sees the answer.
+			l.requests.enqueue(message{frame: frame, strand: caught})
+			return
 		}
 		l.requests.push(frame)
 	}
@@ -94,8 +106,8 @@ func (l *link) readRequests() {
 // writeRequests dials only once a request has passed the faults, so that a
 // caller who is cut off cannot tell whether the node is up.
 func (l *link) writeRequests() {
-	frame := l.requests.pop()
-	if frame == nil {
+	m := l.requests.pop()
+	if m.frame == nil {
 		l.reset()
 		return
 	}
@@ -111,8 +123,12 @@ func (l *link) writeRequests() {
 		<-l.ctx.Done()
 		_ = far.Close()
 	})
-	for ; frame != nil; frame = l.requests.pop() {
-		if _, err := far.Write(frame); err != nil {
+	for ; m.frame != nil; m = l.requests.pop() {
+		// Waiting after the dial keeps the request from reaching the node's next process.
+		if m.strand != nil && !l.requests.awaitCure(m) {
+			return
+		}
+		if _, err := far.Write(m.frame); err != nil {
 			l.requests.drain() // readResponses passes the failure on
 			return
 		}
@@ -124,66 +140,92 @@ func (l *link) writeRequests() {
 }
 
 func (l *link) readResponses(far net.Conn) {
-	defer l.responses.push(nil)
 	for {
 		frame, err := readFrame(far)
 		if err != nil {
-			return
+			break
 		}
 		l.responses.push(frame)
+	}
+	if l.isStranded() {
+		l.reset()
+	} else {
+		l.responses.push(nil)
 	}
 }
 
 func (l *link) writeResponses() {
-	defer l.reset()
-	for frame := l.responses.pop(); frame != nil; frame = l.responses.pop() {
-		if _, err := l.near.Write(frame); err != nil {
-			return
+	for m := l.responses.pop(); m.frame != nil; m = l.responses.pop() {
+		if _, err := l.near.Write(m.frame); err != nil {
+			break
 		}
 	}
+	l.hangUp(l.isStranded())
 }
 
-func (s *stream) push(frame []byte) {
+func (s *stream) push(frame []byte) { s.enqueue(s.stamp(frame)) }
+
+// stamp makes a message that is sent now.
+func (s *stream) stamp(frame []byte) message {
 	n := s.link.network
 	n.mu.Lock()
-	due := time.Now().Add(n.effectOn(s).delay)
-	n.mu.Unlock()
+	defer n.mu.Unlock()
+	return message{frame: frame, sent: time.Now(), delay: n.effectOn(s).delay}
+}
+
+func (s *stream) enqueue(m message) {
 	select {
-	case s.queue <- message{frame, due}:
+	case s.queue <- m:
 	case <-s.link.ctx.Done():
 	}
 }
 
-// pop returns the next frame that the faults let through, or nil at the end.
-func (s *stream) pop() []byte {
+// pop returns the next message that the faults let through, which has no frame at the end.
+func (s *stream) pop() message {
 	for {
 		select {
 		case m := <-s.queue:
 			if s.admit(m) {
-				return m.frame
+				return m
 			}
 		case <-s.link.ctx.Done():
-			return nil
+			return message{}
 		}
 	}
 }
 
 // drain discards what is left, so that the sender never blocks on a dead node.
 func (s *stream) drain() {
-	for frame := s.pop(); frame != nil; {
-		frame = s.pop()
+	for m := s.pop(); m.frame != nil; {
+		m = s.pop()
 	}
+}
+
+// awaitDelay waits no longer than the slow faults still in force demand. It
+// returns false if the link ends first.
+func (s *stream) awaitDelay(m message) bool {
+	n := s.link.network
+	for m.delay > 0 {
+		n.mu.Lock()
+		m.delay = min(m.delay, n.effectOn(s).delay)
+		changed := n.changed
+		n.mu.Unlock()
+		select {
+		case <-time.After(time.Until(m.sent.Add(m.delay))):
+			return true
+		case <-changed:
+		case <-s.link.ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 // admit waits out delays and stalls, and reports whether the message survives.
 func (s *stream) admit(m message) bool {
 	n, done := s.link.network, s.link.ctx.Done()
-	if wait := time.Until(m.due); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-done:
-			return false
-		}
+	if !s.awaitDelay(m) {
+		return false
 	}
 	for {
 		n.mu.Lock()

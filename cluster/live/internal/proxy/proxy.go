@@ -11,7 +11,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Fault is a Cut, Stall, Slow or Reset of the links between Target and Peer.
+// Fault is a Cut, Stall, Slow, Strand or Reset of the links between Target and Peer.
 type Fault struct {
 	Do           scenario.Action
 	Target, Peer scenario.Nodes
@@ -46,7 +46,8 @@ type Network struct {
 
 	mu        sync.Mutex
 	faults    map[int]Fault
-	changed   chan struct{} // closed and replaced whenever faults changes
+	strands   map[int]*strand // by the id of their fault
+	changed   chan struct{}   // closed and replaced whenever faults changes
 	listeners []net.Listener
 	links     map[*link]struct{}
 	closed    bool
@@ -54,7 +55,13 @@ type Network struct {
 
 // New returns a network with no proxies and no faults.
 func New(hooks Hooks) *Network {
-	return &Network{hooks: hooks, faults: map[int]Fault{}, changed: make(chan struct{}), links: map[*link]struct{}{}}
+	return &Network{
+		hooks:   hooks,
+		faults:  map[int]Fault{},
+		strands: map[int]*strand{},
+		changed: make(chan struct{}),
+		links:   map[*link]struct{}{},
+	}
 }
 
 // Listen opens a proxy on loopback for the node that listens at upstream, and
@@ -101,6 +108,9 @@ func (n *Network) accept(listener net.Listener, node scenario.Nodes, upstream st
 func (n *Network) Apply(id int, f Fault) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if f.Do == scenario.Strand {
+		n.strands[id] = &strand{spent: map[route]bool{}, cured: make(chan struct{})}
+	}
 	if f.Do != scenario.Reset {
 		n.faults[id] = f
 		n.wake()
@@ -108,7 +118,7 @@ func (n *Network) Apply(id int, f Fault) {
 	}
 	for l := range n.links {
 		if f.covers(l.caller, l.node, l.traffic) || f.covers(l.node, l.caller, l.traffic) {
-			l.reset()
+			l.hangUp(l.stranded)
 		}
 	}
 }
@@ -119,12 +129,17 @@ func (n *Network) Cure(id int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.faults, id)
+	if s := n.strands[id]; s != nil {
+		close(s.cured)
+		delete(n.strands, id)
+	}
 	n.wake()
 	for l := range n.links {
-		for _, s := range []*stream{&l.requests, &l.responses} {
-			if s.lost && !n.effectOn(s).cut {
-				l.reset()
-			}
+		if l.requests.lost && !n.effectOn(&l.requests).cut {
+			l.reset()
+		}
+		if l.responses.lost && !n.effectOn(&l.responses).cut {
+			l.hangUp(l.stranded)
 		}
 	}
 }

@@ -146,6 +146,79 @@ func TestSlowDelaysEachWay(t *testing.T) {
 	assert.GreaterOrEqual(t, time.Since(began), 2*silence)
 }
 
+func TestCuringASlowLinkReleasesWhatItDelayed(t *testing.T) {
+	s := newStage(t, one)
+	for id := range 2 {
+		s.Apply(id, Fault{Do: scenario.Slow, Target: one, Peer: scenario.Clients, Delay: time.Hour})
+	}
+	client := s.dial(ClientID)
+	first := client.send(kmsg.Produce)
+	client.expectError(silence, os.ErrDeadlineExceeded)
+	s.Cure(0)
+	client.expectError(silence, os.ErrDeadlineExceeded)
+	s.Cure(1)
+	second := client.send(kmsg.Fetch)
+	client.expect(first)
+	client.expect(second)
+}
+
+func (s *stage) expectReceived(frame []byte) {
+	s.t.Helper()
+	select {
+	case got := <-s.received:
+		assert.Equal(s.t, frame, got)
+	case <-time.After(patient):
+		s.t.Fatal("the node received nothing")
+	}
+}
+
+// strandOne has a client's request caught, and returns it.
+func (s *stage) strandOne() []byte {
+	s.Apply(1, Fault{Do: scenario.Strand, Target: scenario.Clients, Peer: one})
+	client := s.dial(ClientID)
+	client.expect(client.send(kmsg.ApiVersions))
+	<-s.received
+	old := client.send(kmsg.Produce)
+	client.expectError(patient, io.EOF)
+	return old
+}
+
+func TestAStrandedRequestArrivesAfterItsRetry(t *testing.T) {
+	s := newStage(t, one)
+	old := s.strandOne()
+	s.Apply(2, Fault{Do: scenario.Reset, Target: scenario.Clients, Peer: one})
+	again := s.dial(ClientID)
+	retry := again.send(kmsg.Fetch)
+	again.expect(retry)
+	s.expectReceived(retry)
+	s.Cure(1)
+	s.expectReceived(old)
+	again.expectError(silence, os.ErrDeadlineExceeded)
+	again.expect(again.send(kmsg.Metadata))
+	assert.Eventually(t, func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.links) == 1
+	}, patient, time.Millisecond, "the old connection ends")
+}
+
+func TestAStrandedRequestMeetsTheFaultsAtItsCure(t *testing.T) {
+	for _, do := range []scenario.Action{scenario.Stall, scenario.Slow, scenario.Cut} {
+		s := newStage(t, one)
+		old := s.strandOne()
+		s.Apply(2, Fault{Do: do, Target: scenario.Clients, Peer: one, Delay: time.Hour})
+		s.Cure(1)
+		time.Sleep(4 * silence)
+		assert.Empty(t, s.received, do)
+		s.Cure(2)
+		if do != scenario.Cut {
+			s.expectReceived(old)
+		}
+		time.Sleep(silence)
+		assert.Empty(t, s.received, do)
+	}
+}
+
 func TestResetActsOnce(t *testing.T) {
 	s := newStage(t, one)
 	client, follower := s.dial(ClientID), s.dial("broker-2-fetcher-0")
