@@ -6,7 +6,7 @@ bug: same-leader-skips-truncation
 settings: {min.insync.replicas: 2}
 workload: {shape: steady, producers: 2, consumers: 0, interval: 4s}
 steps:
-  - {slow: 3, from: brokers, delay: 0.35 lag, until: new-leader}
+  - {slow: 3, from: brokers, delay: 0.35 lag}
   - {isolate: 2, after: 0.35 session}
   - move-leader: 3
   - {move-leader: 1, after: 0.5 session}
