@@ -13,12 +13,12 @@ steps:
   - {cut: 3, from: controller, traffic: heartbeats, after: 10s}
   # It copies b, and the proposal to add it is held up.
   - {stall: controller, from: 1, traffic: proposals}
-  - cure: oldest
-  - {cut: 1, from: 3, after: 24s}
+  - {cure: oldest, after: 40s}
+  - {cut: 1, from: 3, after: 15s}
   # It loses b and registers, and then the proposal arrives.
   - power-loss: 3
   - {cure: 3, after: 1s}
-  - {cure: controller, after: 45s}
+  - {cure: controller, after: 1m}
   - {move-leader: 3, when: isr-full, within: 10s, optional: true}
   - wait: 5s
 expect: {loss: committed, lost: [b]}
