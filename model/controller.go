@@ -31,7 +31,7 @@ type controller struct {
 
 // session is what the controller keeps of a broker in memory only.
 type session struct {
-	// lastContact is the last heartbeat under its present epoch, or never.
+	// lastContact is when its session was last renewed, or never.
 	lastContact time.Duration
 	// seen is how far the broker has read the metadata log, by its last heartbeat.
 	seen history.Offset

@@ -16,7 +16,7 @@ func (c *controller) register(b history.BrokerID, m *message) message {
 			c.env.Mark(markDuplicateBroker, 0, b)
 			return m.response(errDuplicateRegistration)
 		}
-		c.sessions[b].lastContact = never
+		c.sessions[b].lastContact = c.env.Now() // This stands for the heartbeat that a real broker sends at once.
 		// A kill, a power loss and a new disk all look the same from here.
 		unclean := old.registered && m.brokerEpoch != old.epoch
 		if unclean {

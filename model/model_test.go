@@ -151,6 +151,15 @@ steps:
   - {move-leader: 2, after: 2s}
   - {send: b, after: 2s, expect: {outcome: ok, leader: 2}}`,
 
+		"a stranded fetch is not answered to the follower's next process": `
+steps:
+  - {send: a}
+  - {strand: 1, from: 3, after: 2s}
+  - {stall: 3, from: controller, traffic: metadata, after: 2s}
+  - {kill: 3, for: 1s}
+  - {cure: 1, after: 15s}
+  - wait: 2s`,
+
 		"a proposal that the leader has forgotten is sent again": `
 steps:
   - {send: a}

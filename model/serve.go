@@ -92,8 +92,9 @@ func (r *replica) serveConsumer(from sim.NodeID, m *message) {
 	r.env.Send(from, response)
 }
 
+// park drops a stranded fetch, whose late answer could reach the sender's next process.
 func (r *replica) park(f parkedFetch) {
-	if !r.answerFetch(&f) {
+	if !r.env.Stranded() && !r.answerFetch(&f) {
 		r.parkedFetches = append(r.parkedFetches, f)
 		r.awaitFetches()
 	}
