@@ -77,6 +77,7 @@ const (
 	equalEpochReapplied         = "equal-epoch-reapplied"
 	unregisteredReplicaJoinsISR = "unregistered-replica-joins-isr"
 	refusedProposalAccepted     = "refused-proposal-accepted"
+	truncationNotFlushed        = "truncation-not-flushed"
 )
 
 func twoReplicas(s *scenario.Settings, _ bool) { s.Topics[0].RF = 2 }
@@ -176,5 +177,9 @@ var bugs = []Bug{
 		Name: refusedProposalAccepted, Source: "Partition.handleAlterPartitionError", Origin: Unfixed,
 		About:  "the leader drops a refused ISR change, and the controller accepts an earlier copy",
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: refusalIsFinal,
+	}, {
+		Name: truncationNotFlushed, Source: "FileRecords.truncateTo", Origin: Unfixed,
+		About:  "a power loss brings back a truncated record, and a newer epoch hides it",
+		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: flushTruncation,
 	},
 }

@@ -129,6 +129,9 @@ func (r *replica) divergencePoint(epoch history.LeaderEpoch, leaderEnd history.O
 func (r *replica) truncate(to history.Offset) {
 	end, watermark := r.log.end(), r.log.highWatermark
 	r.log.truncate(to)
+	if to < end && r.rules.has(flushTruncation) {
+		r.log.flush()
+	}
 	if to < end {
 		r.mark(markTruncated, r.broker.id)
 	}

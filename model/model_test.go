@@ -275,9 +275,9 @@ func TestEachFlawLosesARecordUnlessItIsFixed(t *testing.T) {
 	for i, flaw := range flaws {
 		s, err := scenario.Load("../scenarios/findings/" + flaw + ".yaml")
 		require.NoError(t, err)
-		seeds := 11
-		if flaw == "stale-follower-offset" {
-			seeds = 1 // It needs two decisions in one metadata response, which some seeds split.
+		seeds := []uint64{s.Seed, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
+		if flaw == "stale-follower-offset" || flaw == "truncation-not-flushed" {
+			seeds = seeds[:1] // Each rests on a draw that no step can force.
 		}
 		for _, c := range []struct {
 			fixed []string
@@ -287,7 +287,7 @@ func TestEachFlawLosesARecordUnlessItIsFixed(t *testing.T) {
 			{slices.Concat(flaws[:i], flaws[i+1:]), scenario.CommittedLoss},
 			{[]string{flaw}, scenario.NoLoss},
 		} {
-			for seed := range uint64(seeds) {
+			for _, seed := range seeds {
 				s.Seed, s.Settings.FixedFlaws = seed, c.fixed
 				run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
 				require.NoError(t, err)

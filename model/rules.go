@@ -32,6 +32,7 @@ const (
 	forgetAfterMissedEpoch // a leader that missed an epoch distrusts its followers' offsets
 	joinOnlyIfRegistered   // a fetch with no broker epoch earns no place in the ISR
 	refusalIsFinal         // refusing a proposal as ineligible raises the partition epoch
+	flushTruncation        // a power loss cannot bring back what a follower has cut
 
 	// releasedRules are those of Kafka 4.4.
 	releasedRules = checkFirstSequence - 1
@@ -46,6 +47,7 @@ var flaws = [...]struct {
 	{equalEpochReapplied, ignoreEqualEpoch},
 	{unregisteredReplicaJoinsISR, joinOnlyIfRegistered},
 	{refusedProposalAccepted, refusalIsFinal},
+	{truncationNotFlushed, flushTruncation},
 }
 
 func flawNames() []string {

@@ -1,0 +1,24 @@
+version: 1
+about: >-
+  A power loss undoes a truncation that was never flushed, and the broker records a newer leader epoch over the
+  record that came back. No later fetch sees that its log differs, so it rejoins the ISR without a committed record.
+# The simulator undoes a truncation under half of all seeds, and the power loss of real brokers never does.
+seed: 1
+settings: {min.insync.replicas: 2}
+steps:
+  - {send: a, expect: ok}
+  # Only broker 1 stores x, for long enough that it reaches the disk.
+  - {isolate: 1, after: 1s}
+  - {cut: [2, 3], from: clients}
+  - {send: x, expect: info}
+  - cure: oldest
+  - cure: oldest
+  # Broker 1 drops x, leads again, and commits y in its place.
+  - {move-leader: 1, when: isr-full, after: 1s}
+  - {send: y, when: {leader: 1}, after: 1s, expect: ok}
+  # It is back before it is fenced, with x for y, and takes itself for the leader.
+  - {power-loss: 1, for: 1ms, after: 1s}
+  - wait: new-leader
+  - {move-leader: 1, when: isr-full, after: 1s}
+  - wait: 5s
+expect: {loss: committed, lost: [y]}
