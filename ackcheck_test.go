@@ -147,7 +147,8 @@ steps:
 }
 
 func TestARunPastTheTimeLimitIsAnError(t *testing.T) {
-	s, err := scenario.Parse("long", []byte("{version: 1, rf: 1, settings: {acks: 0}, steps: [{send: a}, {slow-disk: 1, delay: 20h, for: 1s}]}"))
+	s, err := scenario.Parse("long", []byte(`{version: 1, rf: 1, steps: [
+  {wait: offline, within: 24h, optional: true}, {wait: offline, within: 24h, optional: true}, {wait: 1h}]}`))
 	require.NoError(t, err)
 	_, err = ackcheck.Run(t.Context(), kafka, s, ackcheck.Options{})
 	assert.ErrorContains(t, err, "48 simulated hours")
@@ -264,8 +265,9 @@ func TestExhaustiveSearchFindsTheShortLoss(t *testing.T) {
 	report := searchKafka(t, ackcheck.SearchOptions{Exhaustive: 2},
 		kafkaTemplate(history.AcksLeader, 2, false, scenario.Process), kafkaTemplate(history.AcksAll, 2, false, scenario.Process))
 	assert.Equal(t, 26+26*26, report.Cells[0].Runs)
-	assert.Equal(t, "tail (1)", report.Cells[0].Label())
-	assert.Equal(t, "no loss", report.Cells[1].Label())
+	assert.Equal(t, "tail (1) †", report.Cells[0].Label())
+	assert.Equal(t, "rare loss †", report.Cells[1].Label())
+	assert.Equal(t, results.Passed, report.Status(), "enough of the schedules fire a fault")
 }
 
 func TestExhaustiveSearchReadsDuringTheFaults(t *testing.T) {

@@ -11,7 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/ackcheck/ackcheck/internal/meter"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -19,20 +23,22 @@ import (
 func benchmark(b *testing.B, scenarios ...*scenario.Scenario) {
 	b.ReportAllocs()
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as the command does
-	r := newRunner(context.Background(), model.Kafka(), Options{})
+	r, counts := search.NewRunner(model.Kafka(), search.Judging{}), results.NewCounts()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for b.Loop() {
 		for _, s := range scenarios {
-			if _, err := r.run(s); err != nil {
+			t, err := r.Run(context.Background(), s, play.Options{})
+			if err != nil {
 				b.Fatal(err)
 			}
+			meter.Add(&counts, t.Facts, &t.Run)
 		}
 	}
 	runtime.ReadMemStats(&after)
-	b.ReportMetric(float64(r.counts.Runs)/b.Elapsed().Seconds(), "runs/s")
-	b.ReportMetric(float64(r.counts.Events)/b.Elapsed().Seconds()/1e6, "Mevents/s")
-	b.ReportMetric(float64(after.Mallocs-before.Mallocs)/float64(r.counts.Events), "allocs/event")
+	b.ReportMetric(float64(counts.Runs)/b.Elapsed().Seconds(), "runs/s")
+	b.ReportMetric(float64(counts.Events)/b.Elapsed().Seconds()/1e6, "Mevents/s")
+	b.ReportMetric(float64(after.Mallocs-before.Mallocs)/float64(counts.Events), "allocs/event")
 }
 
 func BenchmarkFixedSet(b *testing.B) {

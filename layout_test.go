@@ -16,23 +16,71 @@ import (
 
 const module = "github.com/ackcheck/ackcheck"
 
-// TestImportRules holds each package of the design to the ones that it may depend on.
+// mayImport gives each package the others that it may import, besides their own imports
+// and the leaves. A package under another's internal folder counts as that one.
+var mayImport = map[string]string{
+	"history":      "",
+	"scenario":     "history",
+	"checker":      "history",
+	"cluster":      "scenario",
+	"cluster/sim":  "cluster",
+	"cluster/live": "cluster",
+	"model":        "cluster/sim",
+	"results":      "scenario checker",
+	"workloads":    "scenario",
+	"nemesis":      "internal/draw",
+	".":            "internal/search",
+	"acktest":      ". model",
+	"cmd/ackcheck": "internal/cli",
+
+	"internal/draw":        "cluster",
+	"internal/play":        "cluster workloads results",
+	"internal/judge":       "internal/play",
+	"internal/meter":       "internal/play",
+	"internal/story":       "internal/judge",
+	"internal/shrink":      "internal/draw results",
+	"internal/search":      "nemesis internal/meter internal/story internal/shrink",
+	"internal/bughunt":     ". model",
+	"internal/conformance": ".",
+	"internal/audit":       "results internal/audit/input",
+	"internal/audit/input": "scenario",
+	"internal/outdir":      "results",
+	"internal/histgen":     "history",
+	"internal/cli":         "cluster/live internal/audit internal/bughunt internal/conformance internal/outdir",
+
+	"internal/histgen/write": "internal/histgen",
+}
+
+// leaves are the helpers that any package may import. They import only each other.
+var leaves = strings.Fields(`atomicfile build decimal edn english htmlpage markup released rng textfile vocabulary walk yamltree`)
+
+func isLeaf(name string) bool {
+	rest, internal := strings.CutPrefix(name, "internal/")
+	return internal && slices.Contains(leaves, rest)
+}
+
+func reaches(from, to string) bool {
+	return from == to || slices.ContainsFunc(strings.Fields(mayImport[from]), func(next string) bool { return reaches(next, to) })
+}
+
 func TestImportRules(t *testing.T) {
-	const contract = "history scenario cluster"
-	const driver = contract + " cluster/sim model checker results"
-	for name, allowed := range map[string]string{
-		"history": "", "scenario": "history", "checker": "history", "cluster": "history scenario",
-		"cluster/sim": contract, "cluster/live": contract, "internal/workloads": contract, "internal/nemesis": contract,
-		"model": contract + " cluster/sim", "results": "history scenario checker",
-		".": driver, "acktest": driver + " .",
-	} {
-		out, err := exec.Command("go", "list", "-deps", "./"+name).Output()
-		require.NoError(t, err)
-		for _, dep := range strings.Fields(string(out)) {
-			if rest, ours := strings.CutPrefix(dep, module); ours && !strings.Contains(rest, "/internal/") {
-				assert.Contains(t, strings.Fields(allowed+" "+name), filepath.ToSlash(filepath.Clean("./"+rest)), "%s depends on it", name)
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
+	require.NoError(t, err)
+	nameOf := func(path string) string {
+		name, _, _ := strings.Cut(filepath.ToSlash(filepath.Clean("./"+strings.TrimPrefix(path, module))), "/internal/")
+		return name
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		name := nameOf(paths[0])
+		if !isLeaf(name) {
+			assert.Contains(t, mayImport, name, "every package needs a rule")
+		}
+		for _, dep := range paths[1:] {
+			if strings.HasPrefix(dep, module) {
+				assert.True(t, isLeaf(nameOf(dep)) || reaches(name, nameOf(dep)), "%s depends on %s", name, dep)
 			}
-			if name != "cluster/live" {
+			if !reaches(name, "cluster/live") {
 				assert.NotRegexp(t, "franz-go|cobra|lipgloss|etcd", dep, "%s depends on it", name)
 			}
 		}
@@ -41,7 +89,7 @@ func TestImportRules(t *testing.T) {
 
 // TestSimulatedCodeIsDeterministic bans what would make a seed mean different things on different days.
 func TestSimulatedCodeIsDeterministic(t *testing.T) {
-	for _, dir := range []string{"cluster/sim", "model", "internal/nemesis", "internal/workloads", "internal/rng"} {
+	for _, dir := range []string{"cluster/sim", "model", "nemesis", "workloads", "internal/draw", "internal/play", "internal/shrink", "internal/rng"} {
 		files, err := filepath.Glob(dir + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, files)

@@ -20,8 +20,10 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
 )
 
 const (
@@ -42,6 +44,12 @@ type Options struct {
 	Settings *scenario.Settings
 	Runs     int
 	Seed     uint64
+	// StrictReads makes it an anomaly for a read to leave out a record that some
+	// client already knew of. Otherwise such stale reads are only counted.
+	StrictReads bool
+	// Tactic and Workload are your own, which the search draws from as often as from the stock ones.
+	Tactic   nemesis.Tactic
+	Workload workloads.Workload
 }
 
 // Check fails the test if the system breaks its promise, panics, never comes to
@@ -65,6 +73,8 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 // faults, on the model of Kafka. Each setting is "name=value", by Kafka's name,
 // and takes the place of the one in o.Settings. o.Promise must be zero: Kafka's
 // own applies, and settings that it does not cover fail even if no loss turns up.
+// The search has Kafka's known flaws fixed; those that lose records under these
+// settings are logged, and are in the cell's KnownFlaws.
 func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
 	t.Helper()
 	if o.Promise != (scenario.Promise{}) {

@@ -168,7 +168,7 @@ func TestSearchThatProvesNothingFails(t *testing.T) {
 			}
 		})
 	}}, few)
-	assert.Regexp(t, "INCONCLUSIVE: .*a final read did not finish", r.failure)
+	assert.Regexp(t, "NO RECOVERY: .*could not be read", r.failure)
 	assert.Len(t, saved(t), 1)
 
 	// This one takes no write until long after most schedules have ended.
@@ -183,7 +183,7 @@ func TestSearchThatProvesNothingFails(t *testing.T) {
 			}
 		})
 	}}, few)
-	assert.Regexp(t, `INCONCLUSIVE: \d+ of 40 runs proved nothing`, r.failure)
+	assert.Regexp(t, `INCONCLUSIVE: only \d+ of 40 runs were conclusive`, r.failure)
 
 	r = record(t)
 	r.deadline = time.Now()

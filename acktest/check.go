@@ -2,8 +2,8 @@ package acktest
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -12,9 +12,12 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // A search goes on for a little after its first failure, as the shrinker does
@@ -100,56 +103,64 @@ func (c *check) work() outcome {
 	return out
 }
 
-// fails reports whether a run fails the test. For Kafka, a loss does so even where
-// nothing was promised, unless the run had worse faults than were asked for.
+// fails reports whether a run fails the test. For Kafka, a loss does so even where nothing was promised.
 func (c *check) fails(run *results.Run) bool {
-	return run.Verdict == checker.Invalid || c.promise == nil && run.Loss != scenario.NoLoss && !run.BeyondClass
+	return run.Verdict == checker.Invalid || c.promise == nil && judge.Severity(run) > 0
 }
 
-// unread reports whether a final read never finished. Other doubts come from a
-// tame schedule, but this one is the system's doing, and may hide a loss.
-func unread(run *results.Run) bool {
-	return !run.BeyondClass && slices.ContainsFunc(run.History.Ops, func(op history.Op) bool {
-		return op.Kind == history.FinalRead && op.Outcome != history.OK
-	})
+func (c *check) runOptions() ackcheck.Options {
+	o := ackcheck.Options{Promise: c.promise, Check: checker.Options{StrictReads: c.options.StrictReads}}
+	if c.options.Tactic != nil {
+		o.Tactics = []nemesis.Tactic{c.options.Tactic}
+	}
+	if c.options.Workload != nil {
+		o.Workloads = []workloads.Workload{c.options.Workload}
+	}
+	return o
 }
 
-func (c *check) play(s *scenario.Scenario, o ackcheck.Options) (*results.Run, error) {
-	o.Promise = c.promise
+// play tells the run's story, unless it is traced.
+func (c *check) play(s *scenario.Scenario, trace func(at time.Duration, line string)) (*results.Run, error) {
+	o := c.runOptions()
+	o.Story, o.Trace = trace == nil, trace
 	return ackcheck.Run(context.Background(), c.backend, s, o)
 }
 
 func (c *check) search(out *outcome) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	shrinking := context.Background()
+	if !c.shrinkBy.IsZero() {
+		var cancel context.CancelFunc
+		shrinking, cancel = context.WithDeadline(shrinking, c.shrinkBy)
+		defer cancel()
+	}
 	var samples []sample
 	var first *sample
-	var doubtful *scenario.Scenario
 	var runs, failures, firstAt int
-	report, err := ackcheck.Search(ctx, timedBackend{c.backend, c.shrinkBy}, []scenario.Scenario{c.template}, ackcheck.SearchOptions{
-		Options: ackcheck.Options{Promise: c.promise}, Runs: c.options.Runs, Seed: c.options.Seed, Jobs: 1,
+	report, err := ackcheck.Search(ctx, c.backend, []scenario.Scenario{c.template}, ackcheck.SearchOptions{
+		Options: c.runOptions(), Runs: c.options.Runs, Seed: c.options.Seed, Jobs: 1, Shrinking: shrinking,
 		Each: func(run *results.Run) {
-			if runs++; sampled(runs) {
+			runs++
+			if sampled(runs) {
 				samples = append(samples, sampleOf(run))
 			}
 			if c.fails(run) {
-				if failures++; first == nil {
-					first, firstAt = new(sampleOf(run)), runs
-				}
-			} else if doubtful == nil && unread(run) {
-				doubtful = run.Scenario
+				failures++
+			}
+			if failures > 0 && first == nil {
+				first, firstAt = new(sampleOf(run)), runs
 			}
 			if failures == enoughFailures || first != nil && runs == firstAt+runsAfterFailure || passed(c.searchBy) {
 				stop()
 			}
 		},
 	})
-	switch {
-	case err == nil:
-		out.cell = report.Cells[0]
-	case first == nil || !errors.Is(err, errOutOfTime):
+	if err != nil {
 		return err
 	}
+	out.cell = report.Cells[0]
+	out.cell.CutShort = false // It stopped on purpose, and conclude says whether it did enough.
 
 	if first != nil {
 		samples = append([]sample{*first}, samples...)
@@ -160,27 +171,24 @@ func (c *check) search(out *outcome) error {
 	if first != nil {
 		return c.explain(out, first.scenario, firstAt)
 	}
-	if doubtful == nil {
-		c.conclude(out)
-		return nil
-	}
-	run, err := c.play(doubtful, ackcheck.Options{Story: true})
-	if err == nil {
-		out.failure, out.unsaved = "a run could not be read to its end\n"+tell(run), doubtful
-	}
-	return err
+	c.conclude(out)
+	return nil
 }
 
-// explain tells the shrunk failure, or the first as it was drawn if there was no time to shrink.
+// explain tells the shrunk failure.
 func (c *check) explain(out *outcome, s *scenario.Scenario, at int) (err error) {
 	how := "not shrunk, as the test's deadline was near"
 	if example := out.cell.Counterexample; example != nil {
-		if s, err = scenario.Parse("", []byte(example.Scenario)); err != nil {
+		s, err = scenario.Parse("", []byte(example.Scenario))
+		if err != nil {
 			return err
 		}
-		s.Expect, how = scenario.Expect{}, "shrunk"
+		s.Expect = scenario.Expect{}
+		if !example.Unshrunk {
+			how = "shrunk"
+		}
 	}
-	run, err := c.play(s, ackcheck.Options{Story: true})
+	run, err := c.play(s, nil)
 	if err != nil {
 		return err
 	}
@@ -201,9 +209,8 @@ func (c *check) conclude(out *outcome) {
 		out.failure = "INCONCLUSIVE: " + exitedMessage
 	case cell.Runs < min(c.options.Runs, shortRuns):
 		out.failure = fmt.Sprintf("INCONCLUSIVE: the test's deadline left time for only %d of %d runs; raise -timeout", cell.Runs, c.options.Runs)
-	case cell.RunsInconclusive*10 > cell.Runs:
-		out.failure = fmt.Sprintf("INCONCLUSIVE: %d of %d runs proved nothing, the first because %s",
-			cell.RunsInconclusive, cell.Runs, strings.Join(cell.Doubts, "; "))
+	case cell.Status() != results.Passed:
+		out.failure = fmt.Sprint(cell.Status(), ": ", cell.Reason())
 	case cell.FaultsFired == 0:
 		out.failure = fmt.Sprintf("INCONCLUSIVE: no fault fired in %d runs", cell.Runs)
 	case c.promise == nil && !cell.PromisedAcked:
@@ -212,14 +219,30 @@ func (c *check) conclude(out *outcome) {
 		if cell.Runs < c.options.Runs {
 			out.notes = append(out.notes, fmt.Sprintf("stopped short of %d runs, as the test's deadline was near", c.options.Runs))
 		}
-		elections := 0
-		for _, n := range cell.Elections {
-			elections += n
-		}
-		out.notes = append(out.notes, fmt.Sprintf(
-			"the promise held in %d runs of %s faults (seed %d, %d inconclusive): %d faults, %d elections, %d records acknowledged, %d lost",
-			cell.Runs, c.options.Faults, c.options.Seed, cell.RunsInconclusive, cell.FaultsFired, elections, cell.RecordsAcknowledged, cell.RecordsLost))
+		out.notes = append(out.notes, c.summary(cell)...)
 	}
+}
+
+// summary says what a pass rests on, and all that it passed over.
+func (c *check) summary(cell *results.Cell) []string {
+	elections := 0
+	for _, n := range cell.Elections {
+		elections += n
+	}
+	doubtful := cell.RunsInconclusive + cell.RunsBeyondClass
+	notes := []string{fmt.Sprintf(
+		"the promise held in %d runs of %s faults (seed %d, %d more inconclusive): %d faults, %d elections, %d records acknowledged, %d lost",
+		cell.Runs-doubtful, c.options.Faults, c.options.Seed, doubtful, cell.FaultsFired, elections, cell.RecordsAcknowledged, cell.RecordsLost)}
+	if cell.StaleReads > 0 && !c.options.StrictReads {
+		notes = append(notes, "it tolerated "+english.Count(cell.StaleReads, "stale read")+"; set StrictReads to fail on them")
+	}
+	for _, reason := range slices.Sorted(maps.Keys(cell.Excused)) {
+		notes = append(notes, fmt.Sprint("it excused ", cell.Excused[reason], " ", reason))
+	}
+	if len(cell.KnownFlaws) > 0 {
+		notes = append(notes, "Kafka as released does lose records under these settings, to its known flaws: "+strings.Join(cell.KnownFlaws, ", "))
+	}
+	return notes
 }
 
 // tell returns a run's story, and the stack if a node panicked.
@@ -235,18 +258,3 @@ func tell(run *results.Run) string {
 }
 
 func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
-
-var errOutOfTime = errors.New("the test's deadline is near; raise -timeout")
-
-// timedBackend starts no run after a deadline. That ends the shrinker, which heeds no context.
-type timedBackend struct {
-	cluster.Backend
-	deadline time.Time
-}
-
-func (b timedBackend) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
-	if passed(b.deadline) {
-		return nil, errOutOfTime
-	}
-	return b.Backend.Open(ctx, setup)
-}

@@ -8,13 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/atomicfile"
-	"github.com/ackcheck/ackcheck/internal/nemesis"
+	"github.com/ackcheck/ackcheck/internal/shrink"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -65,7 +66,9 @@ func (c *check) replaySaved(out *outcome) error {
 			continue
 		}
 		// The fix may have been to the settings, so the file's own are out of date.
+		fixed := s.Settings.FixedFlaws
 		s.Settings = c.template.Settings
+		s.Settings.FixedFlaws = slices.Concat(s.Settings.FixedFlaws, fixed)
 		if err := c.replay(out, s); err != nil {
 			return fmt.Errorf("playing %s with this test's settings: %w", s.File, err)
 		}
@@ -77,21 +80,20 @@ func (c *check) replaySaved(out *outcome) error {
 func (c *check) replay(out *outcome, s *scenario.Scenario) error {
 	var doubts []string
 	conclusive := false
-	for range nemesis.TimingSeeds {
-		run, err := c.play(s, ackcheck.Options{Story: true})
+	for range shrink.TimingSeeds {
+		run, err := c.play(s, nil)
 		if err != nil {
 			return err
 		}
 		cell := ackcheck.CellOf(run)
-		if c.fails(run) || unread(run) || len(run.Unmet) > 0 {
+		if c.fails(run) || len(run.Unmet) > 0 {
 			out.cell = cell
 			heading := fmt.Sprintf("%s fails with seed %d", s.File, s.Seed)
 			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), tell(run)), "\n")
 			return nil
 		}
-		if doubts = run.Doubts; run.Verdict != checker.Inconclusive {
-			conclusive = true
-		}
+		doubts = run.Doubts
+		conclusive = conclusive || run.Verdict != checker.Inconclusive
 		if cell.Expects {
 			// Expectations are written for one timing, and a step that never ran has not met its own.
 			if !conclusive {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -66,11 +65,11 @@ func (c *check) compare(out *outcome, samples []sample) error {
 // trace returns every event of a run, and then what its clients saw.
 func (c *check) trace(s *scenario.Scenario) ([]string, *results.Run, error) {
 	var lines []string
-	run, err := c.play(s, ackcheck.Options{Trace: func(at time.Duration, line string) {
+	run, err := c.play(s, func(at time.Duration, line string) {
 		if len(lines) < maxTraceLines {
 			lines = append(lines, at.String()+" "+line)
 		}
-	}})
+	})
 	if err != nil {
 		return nil, nil, err
 	}

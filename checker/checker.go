@@ -20,6 +20,8 @@ type Options struct {
 	StrictReads bool
 	// Allow lists kinds of anomaly to count in Report.Tolerated and not hold against the history.
 	Allow []Kind
+	// ListAll puts every anomaly in Report.Anomalies, and not only the first few of each kind.
+	ListAll bool
 }
 
 // Checker checks one history after another, and reuses its memory between

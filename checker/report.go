@@ -68,8 +68,8 @@ type Anomaly struct {
 // Report is what the checker found.
 type Report struct {
 	Verdict Verdict
-	// Anomalies holds the first few of each kind in each partition. Committed
-	// and uncommitted lost writes count as two kinds for that purpose.
+	// Anomalies holds the first few of each kind in each partition, or all under
+	// Options.ListAll. Committed and uncommitted lost writes count as two kinds for that purpose.
 	Anomalies []Anomaly
 	// Counts has the full count of each kind that was found.
 	Counts map[Kind]int

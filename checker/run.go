@@ -127,7 +127,7 @@ func (r *run) add(a Anomaly) {
 	if a.Committed {
 		k = len(kinds)
 	}
-	if r.examples[k] < examplesPerKind && !r.tolerates(a.Kind) {
+	if (r.examples[k] < examplesPerKind || r.options.ListAll) && !r.tolerates(a.Kind) {
 		r.examples[k]++
 		r.anomalies = append(r.anomalies, a)
 	}

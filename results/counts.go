@@ -25,8 +25,14 @@ type Counts struct {
 	Violations int `json:"violations"`
 	// ViolationsByKnownFlaw counts those of them that broke none when they were
 	// replayed with a known flaw of the system fixed.
-	ViolationsByKnownFlaw int   `json:"violations_by_known_flaw"`
-	Events                int64 `json:"events"`
+	ViolationsByKnownFlaw int `json:"violations_by_known_flaw"`
+	// RunsUnexpected went wrong in a way that their search's expectation does not name.
+	RunsUnexpected int `json:"runs_unexpected,omitempty"`
+	// RunsShowing counts the runs that had each kind of anomaly, whether or not it broke a promise.
+	RunsShowing map[string]int `json:"runs_showing,omitempty"`
+	// Excused counts the anomalies that were not held against the system, by "kind: reason".
+	Excused map[string]int `json:"excused,omitempty"`
+	Events  int64          `json:"events"`
 
 	FaultsFired         int `json:"faults_fired"`
 	StepsSkipped        int `json:"steps_skipped"`
@@ -52,7 +58,10 @@ type Counts struct {
 
 // NewCounts returns zero counts that are ready to be added to.
 func NewCounts() Counts {
-	return Counts{Errors: map[string]int{}, Elections: map[string]int{}, Marks: map[string]int{}}
+	return Counts{
+		RunsShowing: map[string]int{}, Excused: map[string]int{},
+		Errors: map[string]int{}, Elections: map[string]int{}, Marks: map[string]int{},
+	}
 }
 
 // Add adds other to c, which came from NewCounts. The order of adding does not matter.
@@ -66,6 +75,7 @@ func (c *Counts) Add(other *Counts) {
 	c.RunsBeyondClass += other.RunsBeyondClass
 	c.Violations += other.Violations
 	c.ViolationsByKnownFlaw += other.ViolationsByKnownFlaw
+	c.RunsUnexpected += other.RunsUnexpected
 	c.Events += other.Events
 	c.FaultsFired += other.FaultsFired
 	c.StepsSkipped += other.StepsSkipped
@@ -79,10 +89,20 @@ func (c *Counts) Add(other *Counts) {
 	c.ISRShrinks += other.ISRShrinks
 	c.ISRExpansions += other.ISRExpansions
 	c.ISRsOfOne += other.ISRsOfOne
+	c.RunsShowing, c.Excused = sum(c.RunsShowing, other.RunsShowing), sum(c.Excused, other.Excused)
 	addAll(c.Errors, other.Errors)
 	addAll(c.Elections, other.Elections)
 	addAll(c.Marks, other.Marks)
 	c.AckLatency.add(&other.AckLatency)
+}
+
+// sum adds to counts that a saved report leaves out when they are empty.
+func sum(to, from map[string]int) map[string]int {
+	if to == nil {
+		to = map[string]int{}
+	}
+	addAll(to, from)
+	return to
 }
 
 func addAll(to, from map[string]int) {
@@ -91,7 +111,8 @@ func addAll(to, from map[string]int) {
 	}
 }
 
-// Latency is a histogram of the time from a send to its acknowledgement.
+// Latency is a histogram of the time from a send to its acknowledgement. It shows
+// how long faults held writes up, on drawn networks, and predicts nothing of a real cluster.
 type Latency struct {
 	// P50Millis and P99Millis are upper bounds: the top of the bucket that holds the percentile, or MaxMillis.
 	P50Millis int64 `json:"p50_ms"`

@@ -37,9 +37,9 @@ func (c *Cell) labelCell() htmlpage.Cell {
 		tone = htmlpage.Broken
 	case c.RunsLosingCommitted > 0:
 		tone = htmlpage.Bad
-	case c.RunsLosingAcked > 0:
+	case c.RunsLosingAcked > 0 || c.flawed():
 		tone = htmlpage.Warn
-	case c.PromisedAcked && c.Runs > c.RunsInconclusive:
+	case c.kept():
 		tone = htmlpage.Good
 	}
 	return htmlpage.Cell{Text: c.Label(), Tone: tone}
@@ -110,6 +110,9 @@ func (r *Report) addSection(page *htmlpage.Page, c *Cell) error {
 	if x := c.Counterexample; x != nil {
 		lines := strings.Split(strings.TrimSuffix(x.Scenario, "\n"), "\n")
 		section.Blocks = append(section.Blocks, htmlpage.Block{Title: "The scenario, for ackcheck run " + x.File, Lines: lines})
+	}
+	for i, x := range c.FlawExamples {
+		section.Blocks = append(section.Blocks, htmlpage.Block{Title: "The known flaw " + c.KnownFlaws[i], Lines: x.Story.Lines})
 	}
 	page.Sections = append(page.Sections, section)
 	return nil

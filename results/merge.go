@@ -68,14 +68,14 @@ func (r *Report) search() Report {
 func (c *Cell) configuration() Cell {
 	common := *c
 	common.Counts, common.Doubts, common.DoubtsBlock, common.Counterexample = Counts{}, nil, 0, nil
-	common.StepsMissed = false
+	common.CutShort = false
 	return common
 }
 
 // absorb chooses among blocks by the rule that a search uses.
 func (c *Cell) absorb(shard *Cell) error {
 	c.Add(&shard.Counts)
-	c.StepsMissed = c.StepsMissed || shard.StepsMissed
+	c.CutShort = c.CutShort || shard.CutShort
 	if len(shard.Doubts) > 0 && (c.Doubts == nil || shard.DoubtsBlock < c.DoubtsBlock) {
 		c.Doubts, c.DoubtsBlock = shard.Doubts, shard.DoubtsBlock
 	}

@@ -125,7 +125,7 @@ func TestMergeTakesShardsOfOneBuildOnly(t *testing.T) {
 
 func TestACellCutShortInOneShardDoesNotPass(t *testing.T) {
 	shards := threeShards(t)
-	shards["b"].Cells[0].StepsMissed = true
+	shards["b"].Cells[0].CutShort = true
 	merged, err := results.Merge(shards)
 	require.NoError(t, err)
 	assert.Equal(t, results.Inconclusive, merged.Cells[0].Status())

@@ -166,6 +166,9 @@ func (c *Cell) validate() error {
 			return fmt.Errorf("%q must be from 0 to %d, not %d", count.field, count.most, count.n)
 		}
 	}
+	if len(c.FlawExamples) > len(c.KnownFlaws) || slices.ContainsFunc(c.FlawExamples, func(x Counterexample) bool { return x.Story == nil }) {
+		return errors.New(`each of its "flaw_examples" needs a story, and a name in "known_flaws"`)
+	}
 	if x := c.Counterexample; x != nil {
 		switch {
 		case !slices.Contains([]scenario.Loss{scenario.NoLoss, scenario.TailLoss, scenario.CommittedLoss}, x.Loss):

@@ -32,6 +32,8 @@ type Report struct {
 	Build string `json:"build,omitempty"`
 	// Flaws names the known flaws of the system that can break a promise, however rarely a search meets them.
 	Flaws []string `json:"flaws,omitempty"`
+	// WithFlaws says that the search left those in. Otherwise it had them fixed.
+	WithFlaws bool `json:"with_flaws,omitempty"`
 	// Live says that the runs were on real brokers, so that they do not repeat exactly.
 	Live bool `json:"live,omitempty"`
 	// Partial says that the search stopped before all its runs: because it was
@@ -72,6 +74,13 @@ type Cell struct {
 	// all acknowledged ones are.
 	Promised      bool `json:"promised"`
 	PromisedAcked bool `json:"promised_acked"`
+	// KnownFlaws names the system's known flaws that lose records under these
+	// settings. It is nil where that was not tried, as for a scripted run.
+	KnownFlaws []string `json:"known_flaws,omitzero"`
+	// FlawExamples shows each of them, in the same order, if stories were asked for.
+	FlawExamples []Counterexample `json:"flaw_examples,omitempty"`
+	// FailOnFlaws makes the cell fail if there is one.
+	FailOnFlaws bool `json:"fail_on_flaws,omitempty"`
 	// WritesWithDown is the most replicas that were stopped while a write still
 	// succeeded. It is nil where that was not measured.
 	WritesWithDown *int `json:"writes_with_down,omitempty"`
@@ -80,6 +89,8 @@ type Cell struct {
 	// Doubts says why runs were inconclusive: the reasons of the first such run.
 	Doubts      []string `json:"doubts,omitempty"`
 	DoubtsBlock int      `json:"doubts_block,omitempty"`
+	// Warnings names the steps that did not do what they seem to.
+	Warnings []string `json:"warnings,omitempty"`
 	// Expects says that the scenario file had expectations, and Unmet lists those that failed.
 	Expects bool     `json:"expects,omitempty"`
 	Unmet   []string `json:"unmet,omitempty"`
@@ -87,6 +98,8 @@ type Cell struct {
 	// that a required step was skipped.
 	ExpectsFailure bool `json:"expects_failure,omitempty"`
 	StepsMissed    bool `json:"steps_missed,omitempty"`
+	// CutShort says that an interrupt stopped the search before it had all this cell's runs.
+	CutShort bool `json:"cut_short,omitempty"`
 	// FailOn repeats the report's.
 	FailOn scenario.Loss `json:"fail_on,omitempty"`
 	// Counterexample shows the cell's worst finding.
@@ -109,6 +122,8 @@ type Counterexample struct {
 	// Portable says that real brokers can run it, and Timings under how many of 10 timing seeds it fails.
 	Portable bool `json:"portable"`
 	Timings  int  `json:"timings"`
+	// Unshrunk says that it is as it was drawn, because the search was stopped.
+	Unshrunk bool `json:"unshrunk,omitempty"`
 	// Scenario is the text of its scenario file.
 	Scenario string `json:"scenario"`
 	Story    *Story `json:"story"`

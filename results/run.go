@@ -19,14 +19,19 @@ type Run struct {
 	Loss    scenario.Loss
 	// Violations are the anomalies that break a promise.
 	Violations []checker.Anomaly
+	// Excused are those that would, but for a fault or a step that accounts for
+	// them. It also lists the Violations that the scenario expects.
+	Excused []Excused
+	// Warnings names the steps that did not do what they seem to.
+	Warnings []string
 	// Crash says how the system under test panicked or ran away, which is a violation too.
 	Crash string
 	// Doubts says why the run proves less than it should.
 	Doubts []string
 	// Unmet lists the scenario's expectations that did not hold.
 	Unmet []string
-	// BeyondClass says that the run had more unclean stops than its class holds,
-	// and was judged as an outage.
+	// BeyondClass says that the nemesis forced more unclean stops than the class
+	// holds, so that the records which those could touch were judged as in an outage.
 	BeyondClass bool
 	// Steps says what became of each step of the scenario.
 	Steps []StepOutcome
@@ -35,6 +40,12 @@ type Run struct {
 	Counts Counts
 	// Story is set if it was asked for.
 	Story *Story
+}
+
+// Excused is an anomaly that is not held against the system.
+type Excused struct {
+	checker.Anomaly
+	Why string
 }
 
 // StepOutcome is what became of one step.

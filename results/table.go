@@ -46,37 +46,40 @@ func (r Row) Writes() string {
 	}
 }
 
-// Linearizable says under which of the row's fault classes every history was linearizable.
+// Linearizable says under which of the row's fault classes every history was
+// linearizable. With acks 0 or 1 an acknowledgement fixes no place in the log, so
+// that covers only the reads.
 func (r Row) Linearizable() string {
 	var held, broke []string
-	unknown := false
+	unknown, followsLoss := false, true
 	for _, c := range r.Cells {
-		switch name := strings.Replace(string(c.Faults), string(scenario.Process), "kills", 1); {
+		switch {
 		case c.RunsNotLinearizable > 0:
-			broke = append(broke, name)
-		case c.conclusive() > 0 && c.Promised:
-			held = append(held, name)
+			broke, followsLoss = append(broke, c.Title()), followsLoss && c.RunsLosingCommitted > 0
+		case c.proven() && c.Promised:
+			held, followsLoss = append(held, c.Title()), followsLoss && c.RunsLosingCommitted == 0
 		default: // A search too short to break it shows nothing.
 			unknown = true
 		}
 	}
-	text := strings.Join(held, ", ")
+	subject := "yes"
+	if r.Acks != history.AcksAll {
+		subject = "reads"
+	}
 	switch {
 	case held == nil && unknown:
-		return "?"
+		return "not known"
 	case held == nil:
 		return "no"
 	case unknown:
-		text += "; others ?"
+		return subject + ", under " + list(held, "or") + "; otherwise not known"
 	case broke == nil:
-		text = "yes"
-	case len(held) > 2:
-		text = "except " + strings.Join(broke, ", ")
+		return subject
+	case followsLoss:
+		return subject + ", unless LOST"
+	default:
+		return subject + ", except under " + list(broke, "or")
 	}
-	if r.Acks != history.AcksAll {
-		return "reads: " + text
-	}
-	return text
 }
 
 // Title is the heading of the cell's column.
@@ -154,6 +157,9 @@ func (r *Report) Assumptions() string {
 	} else if c.Bug != "" {
 		parts = append(parts, "bug "+c.Bug)
 	}
+	if r.WithFlaws {
+		parts = append(parts, "known flaws left in")
+	}
 	fewest := slices.MinFunc(r.Cells, func(a, b Cell) int { return a.Runs - b.Runs }).Runs
 	switch {
 	case r.Shard != nil:
@@ -166,105 +172,4 @@ func (r *Report) Assumptions() string {
 		parts = append(parts, english.Count(r.Runs, "hostile run")+" a cell")
 	}
 	return strings.Join(parts, " · ")
-}
-
-// Headline says what became of the usual baseline, or of the only row.
-func (r *Report) Headline() string {
-	rows := r.Rows()
-	i, subject := slices.IndexFunc(rows, Row.Baseline), "The usual baseline (*)"
-	if i < 0 {
-		safe := 0
-		for _, row := range rows {
-			if !slices.ContainsFunc(row.Cells, func(c *Cell) bool { return c.Label() != "no loss" }) {
-				safe++
-			}
-		}
-		if len(rows) != 1 {
-			return fmt.Sprintf("%d of %s kept every acknowledged record under every class of faults.", safe, english.Count(len(rows), "configuration"))
-		}
-		i, subject = 0, "This configuration"
-	}
-	var kept, lost []string
-	for _, c := range rows[i].Cells {
-		if c.RunsLosingAcked > 0 {
-			lost = append(lost, c.Title())
-		} else if c.Label() == "no loss" {
-			kept = append(kept, c.Title())
-		}
-	}
-	switch {
-	case kept != nil && lost != nil:
-		return fmt.Sprintf("%s lost nothing to %s. It lost records to %s.", subject, list(kept, "or"), list(lost, "and"))
-	case kept != nil:
-		return fmt.Sprintf("%s lost nothing to %s.", subject, list(kept, "or"))
-	case lost != nil:
-		return fmt.Sprintf("%s lost records to %s.", subject, list(lost, "and"))
-	default:
-		return subject + " is not shown to be safe, though no loss turned up."
-	}
-}
-
-func list(items []string, last string) string {
-	if len(items) == 1 {
-		return items[0]
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + last + " " + items[len(items)-1]
-}
-
-// Legend explains the words that the table uses, and ends with the verdict.
-func (r *Report) Legend() []string {
-	lines := []string{
-		"LOST: a committed record.  tail: acknowledged, above the high watermark.  (n): fewest faults found, not odds.",
-		"linearizable: under which faults (outage is power + kills). With acks 0 or 1, only reads are covered.",
-	}
-	if len(r.Flaws) > 0 {
-		lines = append(lines, "no loss: in these runs. Rare races in Kafka still lose records: "+strings.Join(r.Flaws, ", ")+".")
-	}
-	var missed []string
-	var losing *Cell
-	total, violations := 0, 0
-	for i := range r.Cells {
-		c := &r.Cells[i]
-		total += c.Runs
-		violations += min(c.Violations, 1)
-		if c.Runs > 0 && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
-			missed = append(missed, c.Slug())
-		}
-		if c.Counterexample != nil && (losing == nil || c.interest() > losing.interest()) {
-			losing = c
-		}
-	}
-	if r.Exhaustive > 0 {
-		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", english.Count(total, "schedule")))
-	}
-	if missed != nil {
-		lines = append(lines, "Not found, not promised: these cells can lose more than this search showed.")
-		for group := range slices.Chunk(missed, 2) {
-			lines = append(lines, "  "+strings.Join(group, "  "))
-		}
-	}
-	switch r.Status() {
-	case Failed:
-		lines = append(lines, fmt.Sprintf("FAIL: a promise was broken in %s (!!).", english.Count(violations, "cell")))
-	case Inconclusive:
-		lines = append(lines, "INCONCLUSIVE: the search was interrupted, or a cell (?) has no run that proves anything.")
-	default:
-		lines = append(lines, "PASS: no promise broken.")
-	}
-	if losing != nil {
-		lines[len(lines)-1] += "  Why does a cell lose?  " + r.command(losing)
-	}
-	return lines
-}
-
-// interest ranks losing cells for the legend's example: a broken promise, then the baseline.
-func (c *Cell) interest() int {
-	switch {
-	case c.Violations > 0:
-		return 2
-	case Row{Acks: c.Acks, MinISR: c.MinISR, Unclean: c.Unclean}.Baseline():
-		return 1
-	default:
-		return 0
-	}
 }

@@ -18,8 +18,8 @@ const BlockRuns = 512
 // DefaultSeed is the seed of a search that names none.
 const DefaultSeed = 1
 
-// command returns the command line that searches one cell again.
-func (r *Report) command(c *Cell) string {
+// command returns the command line that searches one cell again, or that tells the stories of its known flaws.
+func (r *Report) command(c *Cell, flaws bool) string {
 	words := []string{"ackcheck run --acks", c.Acks.String(), "--min-isr", fmt.Sprint(c.MinISR), "--faults", string(c.Faults)}
 	add := func(when bool, more ...string) {
 		if when {
@@ -38,7 +38,11 @@ func (r *Report) command(c *Cell) string {
 	for _, setting := range c.Settings {
 		add(true, "--set", markup.Shell(setting))
 	}
+	add(r.WithFlaws, "--with-flaws")
 	add(r.StrictReads, "--strict-reads")
+	if flaws {
+		return strings.Join(append(words, "--story"), " ")
+	}
 	add(r.Seed != DefaultSeed, "--seed", fmt.Sprint(r.Seed))
 	add(r.Exhaustive > 0, "--exhaustive", fmt.Sprint(r.Exhaustive))
 	add(r.Exhaustive == 0 && !r.Partial && (r.Command == "run" || c.Violations > 0), "--runs", fmt.Sprint(r.Runs))
@@ -60,11 +64,17 @@ func (r *Report) Details(c *Cell) []string {
 	var lines []string
 	if c.Name == "" || c.Runs > 1 {
 		lines = c.figures()
+	} else {
+		lines = c.notes()
 	}
 	story := c.Story
 	if x := c.Counterexample; x != nil && (c.Status() != Passed || c.Name == "" || x.Loss != scenario.NoLoss || c.Story != nil) {
 		story = x.Story
-		lines = append(lines, "", "The story, with "+english.Count(x.Faults, "fault")+":")
+		heading := "The story, with " + english.Count(x.Faults, "fault")
+		if x.Unshrunk {
+			heading += " (not shrunk, as the search was stopped)"
+		}
+		lines = append(lines, "", heading+":")
 	} else if story != nil {
 		lines = append(lines, "", "The story:")
 	}
@@ -72,7 +82,14 @@ func (r *Report) Details(c *Cell) []string {
 		lines = append(lines, story.Lines...)
 	}
 	if c.Counterexample != nil && c.Name == "" && !r.Live {
-		lines = append(lines, "", "To repeat it: "+r.command(c)+"  (--out DIR saves its scenario)")
+		lines = append(lines, "", "To repeat it: "+r.command(c, false)+"  (--out DIR saves its scenario)")
+	}
+	for i, x := range c.FlawExamples {
+		lines = append(lines, "", "The known flaw "+c.KnownFlaws[i]+", with "+english.Count(x.Faults, "fault")+":")
+		lines = append(lines, x.Story.Lines...)
+	}
+	if c.flawed() && c.FlawExamples == nil {
+		lines = append(lines, "", "Add --story to be told how each known flaw loses a record, or --fail-on-flaws to fail on them.")
 	}
 	if len(lines) > 0 && lines[0] == "" {
 		lines = lines[1:]
@@ -85,8 +102,9 @@ func (c *Cell) figures() []string {
 	lines := []string{
 		fmt.Sprintf("runs       %d: %d lost acknowledged records, %d committed ones, %d not linearizable, %d inconclusive",
 			c.Runs, c.RunsLosingAcked, c.RunsLosingCommitted, c.RunsNotLinearizable, c.RunsInconclusive),
-		fmt.Sprintf("records    %d acknowledged, %d lost, %d duplicated", c.RecordsAcknowledged, c.RecordsLost, c.Duplicates),
-		fmt.Sprintf("latency    half within %d ms, 99%% within %d ms, longest %d ms", c.AckLatency.P50Millis, c.AckLatency.P99Millis, c.AckLatency.MaxMillis),
+		fmt.Sprintf("records    %d acknowledged, %d lost, %d duplicated; %d stale reads", c.RecordsAcknowledged, c.RecordsLost, c.Duplicates, c.StaleReads),
+		fmt.Sprintf("ack waits  half within %d ms, 99%% within %d ms, longest %d ms (under these faults; no forecast of latency)",
+			c.AckLatency.P50Millis, c.AckLatency.P99Millis, c.AckLatency.MaxMillis),
 		fmt.Sprintf("faults     %d fired, %d skipped", c.FaultsFired, c.StepsSkipped),
 		fmt.Sprintf("each run   %s offline, %s refusing writes, %s under-replicated",
 			seconds(c.OfflineMillis), seconds(c.RefusingWritesMillis), seconds(c.UnderReplicatedMillis)),
@@ -97,8 +115,23 @@ func (c *Cell) figures() []string {
 	}
 	lines = append(lines, tally("elections  ", c.Elections)...)
 	lines = append(lines, tally("errors     ", c.Errors)...)
+	return append(lines, c.notes()...)
+}
+
+// notes lists what the verdict passes over.
+func (c *Cell) notes() []string {
+	var lines []string
 	if c.RunsBeyondClass > 0 {
-		lines = append(lines, fmt.Sprintf("apart      %s had an extra unclean stop, and counted as an outage", english.Count(c.RunsBeyondClass, "run")))
+		lines = append(lines, "apart      in "+english.Count(c.RunsBeyondClass, "run")+" the faults forced an extra unclean stop, which makes an outage")
+	}
+	for _, reason := range slices.Sorted(maps.Keys(c.Excused)) {
+		lines = append(lines, fmt.Sprintf("excused    %d %s", c.Excused[reason], reason))
+	}
+	if c.Runs == 1 && c.StepsSkipped > 0 && !c.StepsMissed {
+		lines = append(lines, "skipped    "+english.Count(c.StepsSkipped, "optional step"))
+	}
+	for _, warning := range c.Warnings {
+		lines = append(lines, "warning    "+warning)
 	}
 	return lines
 }

@@ -34,44 +34,97 @@ func (c *Cell) Reason() string {
 // conclusive counts the runs that say something about the cell.
 func (c *Cell) conclusive() int { return c.Runs - c.RunsInconclusive - c.RunsBeyondClass }
 
-func (c *Cell) failsOnLoss() bool {
-	return c.FailOn != "" && c.RunsLosingCommitted+c.RunsLosingReads > 0 || c.FailOn == scenario.TailLoss && c.RunsLosingAcked > 0
+// evidencePercent of a cell's runs must be conclusive. With fewer, the runs that
+// would have lost a record may be just the ones that proved nothing.
+const evidencePercent = 90
+
+func (c *Cell) proven() bool {
+	return c.Runs > 0 && int64(c.conclusive())*100 >= int64(c.Runs)*evidencePercent
 }
 
+func (c *Cell) lostAny() bool { return c.RunsLosingAcked+c.RunsLosingReads > 0 }
+
 func (c *Cell) judge() (Status, string) {
-	of := " in " + english.Count(c.conclusive(), "run")
+	if reason := c.failure(); reason != "" {
+		return Failed, reason
+	}
+	if reason := c.doubt(); reason != "" {
+		return Inconclusive, reason
+	}
+	return Passed, c.success()
+}
+
+func (c *Cell) failure() string {
+	of := " of " + english.Count(c.Runs, "run")
 	switch {
 	case len(c.Unmet) > 0:
-		return Failed, strings.Join(c.Unmet, "; ")
-	case c.Violations > 0 && !c.ExpectsFailure:
-		reason := fmt.Sprintf("a promise was broken in %d of %s", c.Violations, english.Count(c.Runs, "run"))
-		if c.ViolationsByKnownFlaw > 0 {
-			reason += fmt.Sprintf(", %d of them by a known flaw in Kafka", c.ViolationsByKnownFlaw)
-		}
-		return Failed, reason
-	case c.Runs == 0:
-		return Inconclusive, "no run finished"
-	case c.conclusive() == 0 && len(c.Doubts) == 0:
-		return Inconclusive, "every run had more unclean stops than its class holds"
-	case c.conclusive() == 0 || c.StepsMissed && (c.Expects || !c.failsOnLoss()):
-		return Inconclusive, strings.Join(c.Doubts, "; ")
-	case c.Expects && !c.ExpectsFailure && c.Runs > 1 && !c.PromisedAcked && c.RunsLosingAcked+c.RunsLosingReads == 0:
-		return Passed, "every expectation was met" + of + ", but these settings promise no such thing"
-	case c.Expects && (c.ExpectsFailure || c.RunsLosingAcked+c.RunsLosingReads == 0):
-		return Passed, "every expectation was met"
-	case c.RunsLosingCommitted > 0 && c.FailOn != "":
-		return Failed, fmt.Sprintf("committed records were lost in %d of %s", c.RunsLosingCommitted, english.Count(c.Runs, "run"))
+		return strings.Join(c.Unmet, "; ")
+	case c.ExpectsFailure:
+	case c.Violations > 0 && c.ViolationsByKnownFlaw > 0:
+		return fmt.Sprintf("a promise was broken in %d%s, %d of them by a known flaw in Kafka", c.Violations, of, c.ViolationsByKnownFlaw)
+	case c.Violations > 0:
+		return fmt.Sprint("a promise was broken in ", c.Violations, of)
+	case c.FailOn == "":
+	case c.RunsLosingCommitted > 0:
+		return fmt.Sprint("committed records were lost in ", c.RunsLosingCommitted, of)
 	case c.RunsLosingAcked > 0 && c.FailOn == scenario.TailLoss:
-		return Failed, fmt.Sprintf("acknowledged records were lost in %d of %s", c.RunsLosingAcked, english.Count(c.Runs, "run"))
-	case c.RunsLosingReads > 0 && c.FailOn != "":
-		return Failed, fmt.Sprintf("records that had been read vanished in %d of %s", c.RunsLosingReads, english.Count(c.Runs, "run"))
-	case c.RunsLosingAcked+c.RunsLosingReads > 0:
-		return Passed, "records were lost, and no promise was broken" + of
-	case c.PromisedAcked:
-		return Passed, "no loss" + of
-	default:
-		return Passed, "not found, not promised: no loss turned up" + of
+		return fmt.Sprint("acknowledged records were lost in ", c.RunsLosingAcked, of)
+	case c.RunsLosingReads > 0:
+		return fmt.Sprint("records that had been read vanished in ", c.RunsLosingReads, of)
 	}
+	if c.FailOnFlaws && len(c.KnownFlaws) > 0 {
+		return c.flaws()
+	}
+	return ""
+}
+
+func (c *Cell) doubt() string {
+	first := strings.Join(c.Doubts, "; ")
+	switch {
+	case c.Runs == 0:
+		return "no run finished"
+	case c.CutShort:
+		return "interrupted after " + english.Count(c.Runs, "run")
+	case c.proven() && !c.StepsMissed:
+		return ""
+	case first != "" && (c.Runs == 1 || c.StepsMissed):
+		return first
+	}
+	text := fmt.Sprintf("only %d of %s were conclusive, and it takes %d%%", c.conclusive(), english.Count(c.Runs, "run"), evidencePercent)
+	if c.RunsBeyondClass > 0 {
+		text += fmt.Sprintf("; %d had more unclean stops than their class holds", c.RunsBeyondClass)
+	}
+	if first != "" {
+		text += "; the first doubt was that " + first
+	}
+	return text
+}
+
+func (c *Cell) success() string {
+	in := " in " + english.Count(c.conclusive(), "run")
+	var text string
+	switch {
+	case c.Expects && !c.ExpectsFailure && c.Runs > 1 && !c.PromisedAcked && !c.lostAny():
+		text = "every expectation was met" + in + ", but these settings promise no such thing"
+	case c.Expects && (c.ExpectsFailure || !c.lostAny()):
+		text = "every expectation was met"
+	case c.lostAny():
+		text = "records were lost, and no promise was broken" + in
+	case !c.PromisedAcked:
+		text = "not found, not promised: no loss turned up" + in
+	case len(c.KnownFlaws) > 0:
+		text = "no loss" + in + " with the known flaws fixed"
+	default:
+		text = "no loss" + in
+	}
+	if len(c.KnownFlaws) > 0 {
+		text += "; but " + c.flaws()
+	}
+	return text
+}
+
+func (c *Cell) flaws() string {
+	return "records are lost under these settings to " + english.Count(len(c.KnownFlaws), "known flaw") + " in Kafka: " + strings.Join(c.KnownFlaws, ", ")
 }
 
 // Status is the worst of the cells'. A search that was cut short before any cell failed is inconclusive.
@@ -91,28 +144,48 @@ func (r *Report) Status() Status {
 	return status
 }
 
+// flawMark follows the label of a cell in which known flaws lose more than its runs did.
+const flawMark = " †"
+
+func (c *Cell) flawed() bool { return len(c.KnownFlaws) > 0 && c.RunsLosingCommitted == 0 }
+
+// kept reports whether enough runs kept every acknowledged record, as promised.
+func (c *Cell) kept() bool { return c.PromisedAcked && c.proven() && c.Violations == 0 && !c.lostAny() }
+
 // Label is what the table shows for the cell.
 func (c *Cell) Label() string {
-	var label string
+	label := c.outcome()
+	if x := c.Counterexample; x != nil && (c.lostAny() || c.Violations > 0) {
+		label += fmt.Sprintf(" (%d)", x.Faults)
+	}
+	if c.flawed() {
+		label += flawMark
+	}
+	switch {
+	case c.Violations > 0:
+		return "!! " + label
+	case !c.proven():
+		return "? " + label
+	default:
+		return label
+	}
+}
+
+func (c *Cell) outcome() string {
 	switch {
 	case c.RunsLosingCommitted > 0:
-		label = "LOST"
+		return "LOST"
 	case c.RunsLosingAcked > 0:
-		label = "tail"
+		return "tail"
 	case c.Violations > 0 || c.RunsLosingReads > 0:
-		label = "anomaly"
-	case c.conclusive() == 0:
-		return "? inconclusive"
+		return "anomaly"
+	case !c.proven():
+		return "inconclusive"
+	case c.flawed():
+		return "rare loss"
 	case c.PromisedAcked:
 		return "no loss"
 	default:
 		return "not found"
 	}
-	if c.Counterexample != nil {
-		label += fmt.Sprintf(" (%d)", c.Counterexample.Faults)
-	}
-	if c.Violations > 0 {
-		label = "!! " + label
-	}
-	return label
 }

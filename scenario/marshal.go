@@ -133,6 +133,7 @@ func canonical(s Setting) Setting { return Setting{settingName(s.Name), fold(s.V
 func workloadEntries(w Workload) entries {
 	usual := defaultWorkload()
 	e := entries{{"shape", string(w.Shape)}}
+	e.addText("custom", w.Custom)
 	e.addInt("producers", w.Producers, usual.Producers)
 	e.addInt("consumers", w.Consumers, usual.Consumers)
 	e.addIf(w.Interval != usual.Interval, "interval", durationText(w.Interval))

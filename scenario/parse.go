@@ -207,7 +207,7 @@ func (d *decoder) workload(of value) Workload {
 		w.Shape = keyword(d, of, shapes)
 		return w
 	}
-	for _, v := range d.keyed(of, "shape", "producers", "consumers", "interval", "records", "record-bytes", "keyed", "cold-start") {
+	for _, v := range d.keyed(of, "shape", "producers", "consumers", "interval", "records", "record-bytes", "keyed", "cold-start", "custom") {
 		switch v.key {
 		case "shape":
 			w.Shape = keyword(d, v, shapes)
@@ -226,6 +226,8 @@ func (d *decoder) workload(of value) Workload {
 			w.RecordBytes = d.number(v, 1, maxRecordBytes)
 		case "keyed":
 			w.Keyed = d.boolean(v)
+		case "custom":
+			w.Custom = d.text(v)
 		case "cold-start":
 			w.ColdStart = d.boolean(v)
 		}

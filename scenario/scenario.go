@@ -53,6 +53,8 @@ type Workload struct {
 	// ColdStart has producers join in mid-run with several records at once.
 	// Otherwise each has one record acknowledged before the first step.
 	ColdStart bool
+	// Custom names a workload that is written in Go, to use in place of Shape.
+	Custom string
 }
 
 // Loss is the worst loss of acknowledged records in a run.

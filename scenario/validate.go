@@ -130,6 +130,8 @@ func (w Workload) check() error {
 		return nil
 	case !slices.Contains(shapes, w.Shape):
 		return unknown("shape", string(w.Shape), shapes)
+	case w.Custom != "" && !isName(w.Custom):
+		return fmt.Errorf("%.60q is not the name of a workload", w.Custom)
 	case min(w.Producers, w.Consumers) < 0 || max(w.Producers, w.Consumers) > MaxClients:
 		return fmt.Errorf("producers and consumers must each be from 0 to %d", MaxClients)
 	case w.Interval < 0 || w.Interval > MaxSpan || w.Interval == 0 && w.Producers > 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
 	"github.com/ackcheck/ackcheck/internal/english"
@@ -16,6 +17,8 @@ type Options struct {
 	// Require adds fault classes to the gate.
 	Require []scenario.FaultClass
 	Waivers []Waiver
+	// FailOnFlaws fails a topic that loses records to a known flaw in Kafka.
+	FailOnFlaws bool
 	// Seed is the one that the Simulator searches with, for the record.
 	Seed uint64
 }
@@ -98,9 +101,25 @@ func Run(inventory *input.Inventory, options Options, simulate Simulator) (*Repo
 			t.Reasons = append(t.Reasons, lacks...)
 		}
 	}
+	if options.FailOnFlaws {
+		a.failOnFlaws()
+	}
 	a.waive(options.Waivers)
 	a.Verdict = a.overall()
 	return a.Report, nil
+}
+
+func (a *auditor) failOnFlaws() {
+	for i := range a.Topics {
+		t := &a.Topics[i]
+		if t.Trial == nil {
+			continue
+		}
+		if flaws := a.gate.flaws(&a.Trials[*t.Trial]); len(flaws) > 0 {
+			t.Verdict, t.Mend = Fail, nil // The mend was chosen without regard to them.
+			t.Reasons = append(t.Reasons, "it loses records to known flaws in Kafka: "+strings.Join(flaws, ", "))
+		}
+	}
 }
 
 // shortfalls says what the simulation takes for granted and the cluster lacks.

@@ -43,7 +43,7 @@ func (c Config) promised(class scenario.FaultClass) bool {
 }
 
 func (c *Cell) survives() bool {
-	return c.Promised && c.Doubt == "" && c.Runs > c.RunsInconclusive && c.RunsLosingAcked == 0 && c.Violations == 0
+	return c.Promised && c.Doubt == "" && c.passed && c.RunsLosingAcked == 0
 }
 
 // couldPass says where it is worth simulating. Only a Trial passes a topic.
@@ -73,7 +73,7 @@ func (g gate) judge(t *Trial) (verdict Verdict, reasons []string) {
 		case cell.Doubt != "":
 			undecided = append(undecided, cell.Doubt)
 		default:
-			undecided = append(undecided, fmt.Sprintf("no run under %s faults was conclusive", class))
+			undecided = append(undecided, fmt.Sprintf("too few runs under %s faults were conclusive", class))
 		}
 	}
 	switch {
@@ -84,6 +84,16 @@ func (g gate) judge(t *Trial) (verdict Verdict, reasons []string) {
 	default:
 		return Pass, nil
 	}
+}
+
+// flaws lists the known flaws that lose records under the gate's classes.
+func (g gate) flaws(t *Trial) []string {
+	var names []string
+	for _, class := range g {
+		names = append(names, t.Cell(class).KnownFlaws...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // cheapestLoss returns the mildest class that loses. It prefers a required one, whose story explains the verdict.

@@ -119,13 +119,28 @@ type Cell struct {
 	Promised bool `json:"promised"`
 	// Doubt says why the promise cannot be relied on in an older release.
 	Doubt string `json:"doubt,omitempty"`
-	// Survives needs the promise, no doubt, a conclusive run, and no loss or violation in any run.
-	Survives         bool  `json:"survives"`
-	Runs             int   `json:"runs"`
-	RunsInconclusive int   `json:"runs_inconclusive"`
-	RunsLosingAcked  int   `json:"runs_losing_acked"`
-	Violations       int   `json:"violations"`
-	Loss             *Loss `json:"counterexample,omitempty"`
+	// Survives needs the promise, no doubt, enough conclusive runs, and no loss or violation in any run.
+	Survives         bool `json:"survives"`
+	Runs             int  `json:"runs"`
+	RunsInconclusive int  `json:"runs_inconclusive"`
+	RunsLosingAcked  int  `json:"runs_losing_acked"`
+	Violations       int  `json:"violations"`
+	// KnownFlaws names the flaws in Kafka that lose records here. The runs had them fixed.
+	KnownFlaws []string `json:"known_flaws"`
+	// Excused is as in results.Counts.
+	Excused map[string]int `json:"excused,omitempty"`
+	Loss    *Loss          `json:"counterexample,omitempty"`
+
+	// passed is the search's own verdict.
+	passed bool
+}
+
+// CellOf returns what the audit keeps of a search.
+func CellOf(c *results.Cell) Cell {
+	return Cell{
+		Faults: c.Faults, Runs: c.Runs, RunsInconclusive: c.RunsInconclusive + c.RunsBeyondClass, RunsLosingAcked: c.RunsLosingAcked,
+		Violations: c.Violations, KnownFlaws: c.KnownFlaws, Excused: c.Excused, passed: c.Status() == results.Passed,
+	}
 }
 
 // Loss is a losing run, shrunk. A Trial has one at most: that of its cheapest loss.

@@ -2,6 +2,8 @@ package audit
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
@@ -142,13 +144,14 @@ func (t *Trial) classRows() []row {
 		case c.Doubt != "":
 			unsure = append(unsure, fmt.Sprintf("%s (%s)", c.Faults, c.Doubt))
 		default:
-			unsure = append(unsure, fmt.Sprintf("%s (no conclusive run)", c.Faults))
+			unsure = append(unsure, fmt.Sprintf("%s (too few conclusive runs)", c.Faults))
 		}
 	}
 	if len(survives) == 0 {
 		survives = []string{"no class of faults"}
 	}
 	rows := []row{{"survives", strings.Join(survives, ", ")}}
+	rows = append(rows, t.caveats()...)
 	if len(loses) > 0 {
 		rows = append(rows, row{"loses to", strings.Join(loses, ", ")})
 	}
@@ -197,4 +200,27 @@ func (r *Report) loss(t *Topic) *Loss {
 
 func lossTitle(class scenario.FaultClass, loss *Loss) string {
 	return fmt.Sprintf("Cheapest loss, under %s faults (%s)", class, english.Count(loss.Faults, "fault"))
+}
+
+// caveats lists what the classes that a trial survives leave out.
+func (t *Trial) caveats() []row {
+	var survived gate
+	excused := map[string]int{}
+	for _, c := range t.Cells {
+		if !c.Survives {
+			continue
+		}
+		survived = append(survived, c.Faults)
+		for reason, n := range c.Excused {
+			excused[reason] += n
+		}
+	}
+	var rows []row
+	if flaws := survived.flaws(t); len(flaws) > 0 {
+		rows = append(rows, row{"except", "for rare races that are known flaws in Kafka: " + strings.Join(flaws, ", ")})
+	}
+	for _, reason := range slices.Sorted(maps.Keys(excused)) {
+		rows = append(rows, row{"excused", fmt.Sprint(excused[reason], " ", reason)})
+	}
+	return rows
 }

@@ -34,7 +34,7 @@ type auditFlags struct {
 	format, out, acks, version, waiverFile string
 	require, profiles, exclude, waive      []string
 	rf, minISR                             int
-	unclean, fsync, elr                    bool
+	unclean, fsync, elr, failOnFlaws       bool
 	search                                 auditSearch
 }
 
@@ -74,6 +74,7 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringSliceVar(&f.require, "require", nil, "also require surviving this `CLASS`: power, disk or outage (repeatable)")
+	flags.BoolVar(&f.failOnFlaws, "fail-on-flaws", false, "also fail a topic that loses records to a known flaw in Kafka")
 	flags.StringArrayVar(&f.waive, "waive", nil, "accept a topic that does not pass, as `TOPIC=REASON` (repeatable)")
 	flags.StringVar(&f.waiverFile, "waivers", "", "read waivers from this YAML `FILE`")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "in folders, pass over names and paths that match `GLOB` (repeatable)")
@@ -141,7 +142,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *auditFlags) options(given func(flag string) bool) (o audit.Options, err error) {
-	o.Seed, o.Profiles = f.search.seed, f.profiles
+	o.Seed, o.Profiles, o.FailOnFlaws = f.search.seed, f.profiles, f.failOnFlaws
 	if f.search.runs < 1 || f.search.jobs < 0 {
 		return o, errors.New("--runs and --jobs must be at least 1")
 	}

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackcheck/ackcheck"
-	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/audit"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -49,45 +49,29 @@ func (s auditSearch) try(ctx context.Context, t *audit.Trial, tell func(*audit.T
 		return err
 	}
 	t.RestartBlocksWrites = down < 1
-	hunt := func(class scenario.FaultClass, wanted func(*results.Run) bool) (*results.Counterexample, error) {
-		_, example, err := ackcheck.Hunt(ctx, model.Kafka(), scenario.Scenario{Settings: t.Settings(), Faults: class},
-			ackcheck.HuntOptions{Runs: s.runs, Seed: s.seed, Wanted: wanted, Shrink: true})
-		return example, err
-	}
+	var templates []scenario.Scenario
 	for _, class := range scenario.FaultClasses() {
-		cell := audit.Cell{Faults: class}
-		// Unlike Search, a hunt that wants nothing shrinks nothing.
-		count := func(run *results.Run) bool { auditCount(&cell, run); return false }
-		if _, err := hunt(class, count); err != nil {
-			return err
-		}
-		t.Cells = append(t.Cells, cell)
+		templates = append(templates, scenario.Scenario{Settings: t.Settings(), Faults: class})
+	}
+	unshrunk, stop := context.WithCancel(ctx) // Only one class's story will be told.
+	stop()
+	report, err := ackcheck.Search(ctx, model.Kafka(), templates, ackcheck.SearchOptions{Runs: s.runs, Seed: s.seed, Jobs: 1, Shrinking: unshrunk})
+	if err != nil {
+		return err
+	}
+	for i := range report.Cells {
+		t.Cells = append(t.Cells, audit.CellOf(&report.Cells[i]))
 	}
 	class := tell(t)
 	if class == "" {
 		return nil
 	}
-	example, err := hunt(class, auditLoses)
+	loses := func(run *results.Run) bool { return judge.Severity(run) > 0 && run.Loss != scenario.NoLoss }
+	_, example, err := ackcheck.Hunt(ctx, model.Kafka(), scenario.Scenario{Settings: t.Settings(), Faults: class},
+		ackcheck.HuntOptions{Runs: s.runs, Seed: s.seed, Wanted: loses, Shrink: true})
 	if err == nil && example != nil {
 		t.Cell(class).Loss = &audit.Loss{Faults: example.Faults, Story: example.Story, Scenario: example.Scenario,
 			File: fmt.Sprintf("rf%d-min-isr%d-acks-%s-unclean-%t-fsync-%t-elr-%t-%s.yaml", t.RF, t.MinISR, t.Acks, t.Unclean, t.Fsync, t.ELR, class)}
 	}
 	return err
-}
-
-// auditLoses passes over a run that went beyond its class, which says nothing about that class.
-func auditLoses(run *results.Run) bool {
-	return !run.BeyondClass && (run.Loss == scenario.TailLoss || run.Loss == scenario.CommittedLoss)
-}
-
-func auditCount(cell *audit.Cell, run *results.Run) {
-	cell.Runs++
-	if auditLoses(run) {
-		cell.RunsLosingAcked++
-	}
-	if run.Verdict == checker.Invalid {
-		cell.Violations++
-	} else if run.Verdict == checker.Inconclusive || run.BeyondClass {
-		cell.RunsInconclusive++
-	}
 }

@@ -157,11 +157,11 @@ func warn(cmd *cobra.Command, warnings ...string) {
 
 // searchFlags say how much to search, and how to check.
 type searchFlags struct {
-	runs, jobs, exhaustive int
-	seed                   uint64
-	shard, linearizability string
-	strictReads            bool
-	duration               time.Duration
+	runs, jobs, exhaustive              int
+	seed                                uint64
+	shard, linearizability              string
+	strictReads, withFlaws, failOnFlaws bool
+	duration                            time.Duration
 }
 
 func (f *searchFlags) register(cmd *cobra.Command, runs int) {
@@ -174,12 +174,15 @@ func (f *searchFlags) register(cmd *cobra.Command, runs int) {
 	flags.DurationVar(&f.duration, "duration", 0, "search for this long, or until --runs if that is given")
 	flags.StringVar(&f.linearizability, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
 	flags.BoolVar(&f.strictReads, "strict-reads", false, "count a stale read as an anomaly")
+	flags.BoolVar(&f.withFlaws, "with-flaws", false, "search Kafka as released; otherwise its known flaws are fixed, and tried apart")
+	flags.BoolVar(&f.failOnFlaws, "fail-on-flaws", false, "fail if a known flaw in Kafka loses records under the settings")
 	complete(cmd, "linearizability", string(checker.Sweep), string(checker.Porcupine))
 }
 
 func (f *searchFlags) options(cmd *cobra.Command) (ackcheck.SearchOptions, error) {
 	o := ackcheck.SearchOptions{Runs: f.runs, Seed: f.seed, Jobs: f.jobs, Exhaustive: f.exhaustive}
 	o.Check = checker.Options{Linearizability: checker.Method(strings.ToLower(f.linearizability)), StrictReads: f.strictReads}
+	o.WithFlaws, o.Story = f.withFlaws, f.failOnFlaws
 	switch changed := cmd.Flags().Changed; {
 	case o.Check.Linearizability != checker.Sweep && o.Check.Linearizability != checker.Porcupine:
 		return o, fmt.Errorf("--linearizability must be sweep or porcupine, not %q", f.linearizability)

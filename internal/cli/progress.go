@@ -12,7 +12,6 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/build"
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -42,6 +41,7 @@ func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templa
 	}
 	ctx, cancel := f.bounded(cmd.Context())
 	defer cancel()
+	o.Shrinking = cmd.Context()
 	start := time.Now()
 	report, err := ackcheck.Search(ctx, backend, templates, o)
 	if bar != nil {
@@ -50,10 +50,9 @@ func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templa
 	if err != nil {
 		return nil, err
 	}
-	if report.Shard != nil {
-		report.Build = build.ID()
+	for i := range report.Cells {
+		report.Cells[i].FailOnFlaws = f.failOnFlaws
 	}
-	markCutShort(report)
 	runs, events := 0, int64(0)
 	for i := range report.Cells {
 		runs, events = runs+report.Cells[i].Runs, events+report.Cells[i].Events

@@ -59,8 +59,13 @@ func version() string {
 
 // collectLessOften suits a search, which keeps a few megabytes alive and makes
 // garbage fast: at Go's default it would collect hundreds of times a second.
-func collectLessOften() {
+func collectLessOften() { setGCPercent(400) }
+
+// collectMoreOften suits a lone run, which may keep a million records alive.
+func collectMoreOften() { setGCPercent(25) }
+
+func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(percent)
 	}
 }

@@ -53,7 +53,7 @@ It fails on a broken promise, on any lost record, or on an expectation that is n
 	flags.StringVar(&r.on, "on", "sim", "where to run: sim, or kafka for real brokers")
 	flags.StringVar(&r.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
 	flags.StringVar(&r.failOn, "fail-on", "acked", "the losses that fail: acked (or tail), or committed to spare those above the watermark")
-	flags.BoolVar(&r.story, "story", false, "tell each scenario file's story even if it loses nothing")
+	flags.BoolVar(&r.story, "story", false, "tell each scenario file's story even if it loses nothing, and in a search each known flaw's")
 	flags.BoolVar(&r.trace, "trace", false, "print every message of each scenario file, or of a search's counterexample, to stderr")
 	complete(r.cmd, "on", "sim", "kafka")
 	complete(r.cmd, "fail-on", "acked", "committed")
@@ -124,9 +124,6 @@ func (r *runCommand) searchFlags() (*results.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.story {
-		warn(r.cmd, "a search tells the story of a loss only; --story is for scenario files")
-	}
 	warn(r.cmd, templates[0].Settings.Warnings()...)
 	return r.searchTemplates(templates, r.options)
 }
@@ -148,11 +145,15 @@ func (r *runCommand) searchTemplates(templates []scenario.Scenario, o ackcheck.S
 			r.saveHistory(stem, run.History)
 		}
 	}
+	o.Story = o.Story || r.story
 	report, err := r.search.search(r.cmd, r.backend, templates, o)
 	if err != nil {
 		return nil, err
 	}
 	for i := range report.Cells {
+		if report.Live { // A few runs on real brokers will not meet the flaws that they have.
+			warnOf(r.cmd, ackcheck.MarkFlaws(context.WithoutCancel(r.cmd.Context()), model.Kafka(), &report.Cells[i], &templates[i], o.Options))
+		}
 		r.output.keep(&report.Cells[i])
 	}
 	for i := range report.Cells {
@@ -163,6 +164,12 @@ func (r *runCommand) searchTemplates(templates []scenario.Scenario, o ackcheck.S
 		}
 	}
 	return report, nil
+}
+
+func warnOf(cmd *cobra.Command, err error) {
+	if err != nil {
+		warn(cmd, err.Error())
+	}
 }
 
 // replay plays a search's counterexample again, for its trace and its history.

@@ -26,7 +26,7 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	}
 	traits := r.backend.Traits()
 	report := &results.Report{Version: results.Version, Command: "run", System: traits.Name, Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
-	report.Overrides = r.overrides()
+	report.Overrides, report.WithFlaws = r.overrides(), r.search.withFlaws
 	taken := fileNames{}
 	for i, s := range scenarios {
 		err := r.runScenario(report, s, taken.claim(fileName(s.Name)))
@@ -68,6 +68,7 @@ func (r *runCommand) runScenario(suite *results.Report, s *scenario.Scenario, na
 		return err
 	}
 	if s.Runs == 0 {
+		collectMoreOften()
 		run, err := r.play(r.cmd.Context(), s, name)
 		if err != nil {
 			return err
@@ -91,29 +92,16 @@ func (r *runCommand) runScenario(suite *results.Report, s *scenario.Scenario, na
 	if err != nil {
 		return err
 	}
-	cell := report.Cells[0]
-	expectOfSearch(&cell, s)
-	if cell.StepsMissed && mightYetMeet(&cell, s.Expect) {
-		cell.Unmet = nil
-	}
-	suite.Cells = append(suite.Cells, cell)
+	suite.Cells = append(suite.Cells, report.Cells[0])
 	suite.Interrupted = report.Interrupted
 	return nil
 }
 
-// expectOfSearch holds a search's worst finding to the expectations of its file.
-func expectOfSearch(c *results.Cell, s *scenario.Scenario) {
-	want, worst := s.Expect, results.Counterexample{Loss: scenario.NoLoss, Anomaly: "none"}
-	if c.Counterexample != nil {
-		worst = *c.Counterexample
-	}
-	c.Expects, c.ExpectsFailure = !want.IsZero(), want.Failure()
-	if want.Loss != "" && want.Loss != worst.Loss {
-		c.Unmet = append(c.Unmet, fmt.Sprintf("%s: expected loss %s, got %s", s.File, want.Loss, worst.Loss))
-	}
-	if want.Anomaly != "" && want.Anomaly != worst.Anomaly {
-		c.Unmet = append(c.Unmet, fmt.Sprintf("%s: expected the anomaly %s, and the worst finding was %s", s.File, want.Anomaly, worst.Anomaly))
-	}
+// unrunCell stands for a scenario that an error kept from running, so that its suite cannot pass.
+func unrunCell(s *scenario.Scenario, why error) results.Cell {
+	cell := results.NewCell(s, nil)
+	cell.Doubts = []string{why.Error()}
+	return cell
 }
 
 // loadAll reads the scenarios, and lays the command line's settings over them.
@@ -137,8 +125,10 @@ func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
 			}
 		}
 		changed := r.cmd.Flags().Changed
-		if changed("runs") && s.Runs == 0 {
-			return nil, fmt.Errorf("%s: --runs is for a search, and this file has its own steps", s.File)
+		for _, name := range []string{"runs", "with-flaws", "fail-on-flaws"} {
+			if changed(name) && s.Runs == 0 {
+				return nil, fmt.Errorf("%s: --%s is for a search, and this file has its own steps", s.File, name)
+			}
 		}
 		if changed("elr") {
 			s.Settings.ELR = r.settings.elr

@@ -23,7 +23,7 @@ func paint(text string) string {
 	switch word, _, _ := strings.Cut(text, " "); word {
 	case "LOST", "FAIL", "!!", "MISSED":
 		style = style.Foreground(lipgloss.Color("1")).Bold(true)
-	case "tail", "?", "INCONCLUSIVE":
+	case "tail", "rare", "?", "INCONCLUSIVE":
 		style = style.Foreground(lipgloss.Color("3"))
 	case "PASS":
 		style = style.Foreground(lipgloss.Color("2"))
@@ -64,7 +64,8 @@ func writeText(report *results.Report, w io.Writer) error {
 	}
 	lines("", report.Assumptions())
 	if report.Command == "matrix" {
-		lines("", report.Headline(), "")
+		lines("", strings.SplitAfter(report.Headline(), ". ")...)
+		lines("", "")
 		columns(&b, report.Table())
 		lines("", "")
 		lines("", report.Legend()...)

@@ -73,7 +73,8 @@ func plan(ctx context.Context, simulator cluster.Backend, c Case) (*Row, error) 
 	if outcome, why := compare(run, run.Loss); outcome != Agrees {
 		return nil, fmt.Errorf("there is nothing to compare, as it does not pass in the simulator: %s", why)
 	}
-	if row.Loss = run.Loss; row.Loss != scenario.NoLoss {
+	row.Loss = run.Loss
+	if row.Loss != scenario.NoLoss && len(run.Violations) == 0 { // No setting is a control for a flaw.
 		row.Control = controlFor(&s)
 	}
 	return row, nil
@@ -85,6 +86,8 @@ func whyNotPortable(s *scenario.Scenario) string {
 		return "it is a search, and has no schedule"
 	case s.Settings.Bug != "":
 		return "only the simulator has the bug " + s.Settings.Bug
+	case len(s.Settings.FixedFlaws) > 0:
+		return "only the simulator can be without " + strings.Join(s.Settings.FixedFlaws, ", ")
 	}
 	for i := range s.Steps {
 		if !s.Steps[i].Portable() {
@@ -105,8 +108,11 @@ func compare(run *results.Run, want scenario.Loss) (outcome Outcome, why string)
 	if run.Crash != "" {
 		return Breaks, "a node crashed: " + run.Crash
 	}
-	if i := slices.IndexFunc(run.Violations, func(a checker.Anomaly) bool { return !aboutRetries(a.Kind) }); i >= 0 {
-		return Breaks, "a promise was broken: " + string(run.Violations[i].Kind)
+	for _, a := range run.Violations {
+		expected := slices.ContainsFunc(run.Excused, func(e results.Excused) bool { return e.Anomaly == a })
+		if !expected && !aboutRetries(a.Kind) {
+			return Breaks, "a promise was broken: " + string(a.Kind)
+		}
 	}
 	switch {
 	case want == scenario.NoLoss && run.Loss != want:

@@ -63,3 +63,28 @@ func (r *Rand) LogBetween(lo, hi time.Duration) time.Duration {
 
 // Pick returns one of the choices.
 func Pick[T any](r *Rand, choices ...T) T { return choices[r.N(len(choices))] }
+
+// Weighted is a list of choices, each as likely as its weight.
+type Weighted[T any] []struct {
+	Weight int
+	Choice T
+}
+
+// Pick returns one of the choices.
+func (w Weighted[T]) Pick(r *Rand) T {
+	total := 0
+	for i := range w {
+		total += w[i].Weight
+	}
+	n, i := r.N(total), 0
+	for ; n >= w[i].Weight; i++ {
+		n -= w[i].Weight
+	}
+	return w[i].Choice
+}
+
+// State returns a seed from which Resume goes on with this stream.
+func (r *Rand) State() uint64 { return r.state }
+
+// Resume returns the stream that had this State.
+func Resume(state uint64) Rand { return Rand{state} }

@@ -1,0 +1,136 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// An excuse rests on something that the nemesis did, and covers only the records
+// which that could have touched. What the system says of itself only narrows it.
+
+// waiver puts a weaker promise in place of the scenario's, on account of a step that fired.
+type waiver struct {
+	why       string
+	partition history.Partition
+	promise   scenario.Promise
+	// It covers what went wrong from the time from on, to records that were sent by sentBy.
+	from, sentBy time.Duration
+}
+
+// excuse returns why an anomaly that breaks the promise is not held against the system, or "".
+func (c *court) excuse(a *checker.Anomaly) string {
+	for i := range c.waivers {
+		if w := &c.waivers[i]; w.partition == a.Partition && !c.breaks(w.promise, a) && c.covers(w, a) {
+			return w.why
+		}
+	}
+	if a.Kind == checker.Duplicate || a.Kind == checker.NonmonotonicSend {
+		return c.excuseResend(a)
+	}
+	return ""
+}
+
+func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
+	// The other kinds name the records that took a lost one's place, which were sent later.
+	if a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead {
+		send := c.sendOf(a.Value)
+		return send >= 0 && c.History.Ops[send].Call <= w.sentBy
+	}
+	for _, i := range [...]int{a.Op, a.Against} {
+		if i >= 0 && c.History.Ops[i].Return >= w.from {
+			return true
+		}
+	}
+	return a.Op < 0 && a.Against < 0
+}
+
+func (c *court) listWaivers() []waiver {
+	var waivers []waiver
+	for p := range history.Partition(c.Scenario.Settings.PartitionCount()) {
+		if c.beyondClass {
+			waivers = append(waivers, c.outage(p))
+		}
+		waivers = append(waivers, c.commands(p)...)
+	}
+	return waivers
+}
+
+// outage covers what the lossy faults could destroy. No class holds a wipe and an unclean stop besides.
+func (c *court) outage(p history.Partition) waiver {
+	w := waiver{why: "the faults forced a second unclean stop, which makes an outage", partition: p, from: history.Never}
+	if c.class == scenario.Power {
+		w.promise = c.Scenario.Settings.Promise(p, scenario.Outage, c.lossy)
+	}
+	for i := range c.Faults {
+		if f := &c.Faults[i]; f.Do.IsLossy() {
+			w.from, w.sentBy = min(w.from, f.From), f.From
+		}
+	}
+	return w
+}
+
+// commands lists what an operator gave up: a forced election, or a setting that promises less.
+func (c *court) commands(p history.Partition) []waiver {
+	var waivers []waiver
+	settings := c.Scenario.Settings
+	topic, _ := settings.Locate(p)
+	open := -1 // the waiver of a setting that is still in force
+	for i := range c.Steps {
+		step, at := &c.Scenario.Steps[i], c.Steps[i].At
+		aimedAt, _ := c.Scenario.Settings.Locate(step.Partition)
+		switch {
+		case !c.Steps[i].Fired:
+		case step.Do == scenario.Elect && step.Partition == p:
+			if elected := c.firstChange(p, at, electedUncleanly); elected != history.Never {
+				waivers = append(waivers, waiver{"a step forced an unclean election", p, scenario.Promise{}, at, c.firstChange(p, elected, play.Whole)})
+			}
+		case step.Do == scenario.Set && aimedAt == topic:
+			settings.Topics = slices.Clone(settings.Topics)
+			changed, _ := settings.Locate(p)
+			changed.Overrides = append(slices.Clip(changed.Overrides), step.Setting)
+			promise := settings.Promise(p, c.class, c.lossy)
+			if open < 0 && !promise.Committed {
+				open = len(waivers)
+				waivers = append(waivers, waiver{"a step set " + step.Setting.String(), p, promise, at, history.Never})
+			} else if open >= 0 && promise.Committed {
+				waivers[open].sentBy = c.wholeFrom(p, at)
+				open = -1
+			}
+		}
+	}
+	return waivers
+}
+
+// electedUncleanly also holds where the back end cannot tell.
+func electedUncleanly(state *cluster.PartitionState) bool {
+	return state.Leader != 0 && (state.Election == cluster.UncleanElection || state.Election == "")
+}
+
+// firstChange returns when a partition first changed to a wanted state from some time on, or history.Never.
+func (c *court) firstChange(p history.Partition, from time.Duration, wanted func(*cluster.PartitionState) bool) time.Duration {
+	for i := c.Scenario.Settings.PartitionCount(); i < len(c.Changes); i++ {
+		if change := &c.Changes[i]; change.Partition == p && change.At >= from && wanted(&change.PartitionState) {
+			return change.At
+		}
+	}
+	return history.Never
+}
+
+// wholeFrom returns the first time, from some time on, at which every replica is in sync.
+func (c *court) wholeFrom(p history.Partition, from time.Duration) time.Duration {
+	for _, change := range slices.Backward(c.Changes) {
+		if change.Partition == p && change.At <= from {
+			if play.Whole(&change.PartitionState) {
+				return from
+			}
+			break
+		}
+	}
+	return c.firstChange(p, from, play.Whole)
+}

@@ -1,0 +1,46 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+// kinds has the losses first.
+var kinds = checker.Kinds()
+
+// Worst returns the anomaly that a run is best told by, or nil if it has none.
+func Worst(run *results.Run) *checker.Anomaly {
+	anomalies := run.Violations
+	if len(anomalies) == 0 {
+		anomalies = run.Report.Anomalies
+	}
+	if len(anomalies) == 0 {
+		return nil
+	}
+	rank := func(a checker.Anomaly) int {
+		if a.Committed {
+			return -1
+		}
+		return slices.Index(kinds, a.Kind)
+	}
+	return new(slices.MinFunc(anomalies, func(a, b checker.Anomaly) int { return rank(a) - rank(b) }))
+}
+
+// Finding names the worst that a run with an anomaly or a crash showed.
+func Finding(run *results.Run) string {
+	if a := Worst(run); a != nil && run.Crash == "" {
+		return string(a.Kind)
+	}
+	return vocabulary.Crash
+}
+
+// Severity ranks a run as evidence against its class of faults. It is 0 if the run is none.
+func Severity(run *results.Run) int {
+	if run.BeyondClass && run.Verdict != checker.Invalid {
+		return 0
+	}
+	return results.Severity(run.Verdict == checker.Invalid, run.Loss)
+}

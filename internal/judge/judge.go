@@ -1,0 +1,170 @@
+// Package judge turns the facts of a run into a verdict. It is the only place that
+// decides what breaks a promise, what is excused, and whether an expectation is met.
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Run judges a run by the checker's report, which must list every anomaly. A nil
+// promise stands for Kafka's. The result shares its history and steps with the facts.
+func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) results.Run {
+	run := results.Run{
+		Scenario: f.Scenario, History: &f.History, Steps: f.Steps, Faults: len(f.Faults), Crash: f.Crash,
+		Warnings: f.Warnings, Report: withRecovery(f, report), Loss: lossOf(&report),
+	}
+	for i := range f.Steps {
+		if step := &f.Scenario.Steps[i]; f.Steps[i].Skipped && Required(step) {
+			run.Doubts = append(run.Doubts, play.At(f.Scenario, step)+"its trigger or its target never came")
+		}
+	}
+	run.Doubts = append(run.Doubts, report.Doubts...)
+	if len(f.Unrecovered) > 0 && !f.Traits.Simulated {
+		run.Doubts = append(run.Doubts, "a partition did not refill its ISR or serve its final reads in time")
+	}
+
+	c := newCourt(f, &run.Report, promise)
+	run.BeyondClass = c.beyondClass
+	for _, a := range run.Report.Anomalies {
+		if !c.breaks(c.promiseFor(a.Partition), &a) {
+			continue
+		}
+		if why := c.excuse(&a); why != "" {
+			run.Excused = append(run.Excused, results.Excused{Anomaly: a, Why: why})
+		} else {
+			run.Violations = append(run.Violations, a)
+		}
+	}
+
+	switch {
+	case len(run.Violations) > 0 || run.Crash != "":
+		run.Verdict = checker.Invalid
+	case len(run.Doubts) > 0 && run.Loss == scenario.NoLoss && !Shows(&run, string(checker.VanishedRead)):
+		run.Verdict = checker.Inconclusive
+	default:
+		run.Verdict = checker.Valid
+	}
+	run.Unmet = unmet(f, &run)
+	return run
+}
+
+// Required reports whether skipping a step leaves the run proving less than it
+// claims. An expectation that was never looked at has not been met.
+func Required(step *scenario.Step) bool { return !step.Optional || !step.Expect.IsZero() }
+
+// Shows reports whether a run has an anomaly of the named kind, or the crash that stands for one.
+func Shows(run *results.Run, anomaly string) bool {
+	return run.Report.Counts[checker.Kind(anomaly)] > 0 || anomaly == vocabulary.Crash && run.Crash != ""
+}
+
+func lossOf(report *checker.Report) scenario.Loss {
+	switch {
+	case report.LostCommitted > 0:
+		return scenario.CommittedLoss
+	case report.Lost > 0:
+		return scenario.TailLoss
+	default:
+		return scenario.NoLoss
+	}
+}
+
+// withRecovery adds the failures to recover that no history shows. Real brokers
+// may only have been slow, but a simulated cluster has had all the time it can use.
+func withRecovery(f *play.Facts, report checker.Report) checker.Report {
+	if !f.Traits.Simulated {
+		return report
+	}
+	for _, p := range f.Unrecovered {
+		known := func(a checker.Anomaly) bool { return a.Kind == checker.NoRecovery && a.Partition == p }
+		if report.Tolerated[checker.NoRecovery] > 0 || slices.ContainsFunc(report.Anomalies, known) {
+			continue
+		}
+		counts := map[checker.Kind]int{}
+		maps.Copy(counts, report.Counts)
+		counts[checker.NoRecovery]++
+		report.Verdict, report.Counts = checker.Invalid, counts
+		report.Anomalies = append(slices.Clip(report.Anomalies), checker.Anomaly{
+			Kind: checker.NoRecovery, Partition: p, Offset: history.NoOffset, Op: -1, Against: -1,
+		})
+	}
+	return report
+}
+
+// court holds one run's anomalies against the promise.
+type court struct {
+	*play.Facts
+	report *checker.Report
+	// promise is nil for Kafka's, which follows from the class.
+	promise *scenario.Promise
+	class   scenario.FaultClass
+	lossy   int
+	classed bool
+
+	beyondClass bool
+	waivers     []waiver
+	sends       map[history.Value]int
+}
+
+func newCourt(f *play.Facts, report *checker.Report, promise *scenario.Promise) court {
+	c := court{Facts: f, report: report, promise: promise}
+	c.class, c.lossy, c.classed = f.Scenario.Class()
+	c.beyondClass = c.wentBeyondClass()
+	if promise == nil && len(report.Anomalies) > 0 {
+		c.waivers = c.listWaivers()
+	}
+	return c
+}
+
+func (c *court) promiseFor(p history.Partition) scenario.Promise {
+	switch {
+	case c.promise != nil:
+		return *c.promise
+	case c.classed:
+		return c.Scenario.Settings.Promise(p, c.class, c.lossy)
+	default:
+		return scenario.Promise{}
+	}
+}
+
+func (c *court) breaks(promise scenario.Promise, a *checker.Anomaly) bool {
+	switch a.Kind {
+	case checker.PhantomRead, checker.AbortedRead, checker.NoRecovery:
+		return true
+	case checker.LostWrite:
+		return a.Committed && promise.Committed || promise.Acknowledged && c.asSafe(c.History.Ops[a.Op].Acks)
+	case checker.Duplicate, checker.NonmonotonicSend:
+		send := c.sendOf(a.Value)
+		return promise.Idempotent && (send < 0 || c.History.Ops[send].Acks == history.AcksAll)
+	default:
+		return promise.Committed
+	}
+}
+
+// asSafe reports whether a send asked for at least what the scenario's producers do.
+func (c *court) asSafe(acks history.Acks) bool {
+	return acks == c.Scenario.Settings.Acks || acks == history.AcksAll
+}
+
+// sendOf returns the index of the operation that sent a value, or -1.
+func (c *court) sendOf(v history.Value) int {
+	if c.sends == nil {
+		c.sends = map[history.Value]int{}
+		for i := range c.History.Ops {
+			if op := &c.History.Ops[i]; op.Kind == history.Send {
+				c.sends[op.Value] = i
+			}
+		}
+	}
+	if i, ok := c.sends[v]; ok {
+		return i
+	}
+	return -1
+}

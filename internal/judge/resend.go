@@ -1,0 +1,90 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/play"
+)
+
+// rememberedBatches is how many of a producer's batches Kafka promises to recognise again.
+const rememberedBatches = 5
+
+// excuseResend covers a record that went again under a new producer epoch, across
+// which Kafka does not deduplicate. The producer's word is not enough, since a broker
+// that forgets too much makes it say the same: the run must show why it had to.
+func (c *court) excuseResend(a *checker.Anomaly) string {
+	sends := []int{c.sendOf(a.Value)}
+	if a.Kind == checker.NonmonotonicSend {
+		sends = []int{a.Op, a.Against}
+	}
+	for _, i := range sends {
+		if !slices.Contains(c.Renumbered, i) || len(c.Faults) == 0 || c.Faults[0].From > c.History.Ops[i].Return {
+			continue
+		}
+		if cause := c.causeOfBump(&c.History.Ops[i]); cause != "" {
+			return "resent in a new producer epoch, after " + cause
+		}
+	}
+	return ""
+}
+
+func (c *court) causeOfBump(send *history.Op) string {
+	sameStream := func(op *history.Op) bool {
+		return op.Kind == history.Send && op.Client == send.Client && op.Partition == send.Partition
+	}
+	// The producer renumbers all that is unresolved, because of the oldest.
+	oldest := send
+	for _, i := range c.Renumbered {
+		if op := &c.History.Ops[i]; sameStream(op) && op.Return >= send.Call && op.Value < oldest.Value {
+			oldest = op
+		}
+	}
+	established, gaveUp := false, false
+	for i := range c.History.Ops {
+		if op := &c.History.Ops[i]; sameStream(op) && op.Value < send.Value {
+			established = established || op.Outcome == history.OK && op.Return <= oldest.Call
+			gaveUp = gaveUp || op.Outcome != history.OK && op.Return >= oldest.Call
+		}
+	}
+	// A broker's snapshot holds only the last batch of each producer.
+	restarted := func(f play.Fault) bool {
+		return f.Do.EndsProcess() && f.Target.First() != 0 && f.From <= send.Return && f.Until >= oldest.Call
+	}
+	lostLog := func(a checker.Anomaly) bool { return a.Partition == send.Partition && a.Committed }
+	switch {
+	case !established:
+		return "a fault hit its first records"
+	case gaveUp:
+		return "an earlier record timed out in a fault"
+	case slices.ContainsFunc(c.Faults, restarted):
+		return "a broker's restart"
+	case slices.ContainsFunc(c.report.Anomalies, lostLog):
+		return "the log lost committed records"
+	case c.overtaken(oldest, sameStream) >= rememberedBatches:
+		return "five later records overtook its retry"
+	default:
+		return ""
+	}
+}
+
+// overtaken counts the producer's later records that a final read has before a record's last copy.
+func (c *court) overtaken(send *history.Op, sameStream func(*history.Op) bool) int {
+	for _, read := range slices.Backward(c.History.Ops) {
+		if read.Kind != history.FinalRead || read.Partition != send.Partition {
+			continue
+		}
+		later, count := map[history.Value]bool{}, 0
+		for _, r := range read.Records {
+			switch i := c.sendOf(r.Value); {
+			case r.Value == send.Value:
+				count = len(later)
+			case r.Value > send.Value && i >= 0 && sameStream(&c.History.Ops[i]):
+				later[r.Value] = true
+			}
+		}
+		return count
+	}
+	return 0
+}

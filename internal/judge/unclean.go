@@ -1,0 +1,79 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// wentBeyondClass reports whether benign faults added an unclean stop to all that
+// the class holds. A broker that exits before it has registered leaves no proof of
+// a clean stop, so keeping it from registering is as good as killing it.
+func (c *court) wentBeyondClass() bool {
+	if !c.class.Budgeted() {
+		return false
+	}
+	lossy, forced := 0, 0
+	for i := range c.Faults {
+		if c.Faults[i].Do.IsLossy() && c.Faults[i].Target != scenario.Controller {
+			lossy++
+		}
+	}
+	var since [scenario.MaxBrokers + 1]time.Duration
+	for _, r := range c.Unclean {
+		if c.forcedUnclean(r, since[r.Broker]) {
+			forced++
+		}
+		since[r.Broker] = r.At + 1
+	}
+	return lossy > 0 && lossy+forced > c.lossy
+}
+
+// forcedUnclean reports whether the nemesis caused an unclean registration without
+// crashing the broker. Faults before since have been answered for by an earlier one.
+func (c *court) forcedUnclean(r play.Registration, since time.Duration) bool {
+	broker, timeout := scenario.Brokers(r.Broker), c.Scenario.Settings.RegistrationTimeout
+	var restart *play.Fault
+	interrupted := false
+	for i := range c.Faults {
+		f := &c.Faults[i]
+		if f.Target != broker || !f.Do.EndsProcess() || f.From > r.At {
+			continue
+		}
+		if f.From >= since && f.Do != scenario.Stop {
+			return false
+		}
+		starting := restart != nil && f.From-restart.Until < timeout+c.Traits.Patience
+		interrupted = interrupted || f.From >= since && f.Early && starting
+		if restart != nil && f.From >= since && c.keptFromController(broker, restart.From, f.From) >= timeout/2 {
+			interrupted = true
+		}
+		restart = f
+	}
+	if restart == nil {
+		return false
+	}
+	// The rest of the timeout can go on waiting out the old session, and on a controller's restart.
+	return interrupted || c.keptFromController(broker, restart.From, r.At) >= timeout/2
+}
+
+func (c *court) keptFromController(broker scenario.Nodes, from, until time.Duration) time.Duration {
+	var kept play.Stretch
+	for i := range c.Faults {
+		f := &c.Faults[i]
+		var hinders bool
+		switch {
+		case f.Do.OnNetwork():
+			hinders = f.Do != scenario.Strand && f.Separates(broker, scenario.Controller, scenario.Heartbeats)
+		case f.Do.EndsProcess():
+			hinders = f.Target == scenario.Controller
+		default:
+			hinders = f.Target&(broker|scenario.Controller) != 0
+		}
+		if hinders {
+			kept.Add(max(f.From, from), min(f.Until, until))
+		}
+	}
+	return kept.Total
+}

@@ -1,0 +1,113 @@
+// Package meter adds up what runs did: their outcomes, their traffic, and how available the cluster was.
+package meter
+
+import (
+	"cmp"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Add adds one judged run to c.
+func Add(c *results.Counts, f *play.Facts, run *results.Run) {
+	addOutcome(c, run)
+	addTraffic(c, f)
+	for p := range history.Partition(f.Scenario.Settings.PartitionCount()) {
+		addPartition(c, f, p)
+	}
+}
+
+func tally(n *int, is bool) {
+	if is {
+		*n++
+	}
+}
+
+func addOutcome(c *results.Counts, run *results.Run) {
+	c.Runs++
+	c.FaultsFired += run.Faults
+	c.RecordsAcknowledged += run.Report.Acknowledged
+	c.StaleReads += run.Report.StaleReads
+	for _, excused := range run.Excused {
+		c.Excused[string(excused.Kind)+": "+excused.Why]++
+	}
+	for _, step := range run.Steps {
+		tally(&c.StepsSkipped, step.Skipped)
+	}
+	tally(&c.Violations, run.Verdict == checker.Invalid)
+	if run.BeyondClass && run.Verdict != checker.Invalid {
+		c.RunsBeyondClass++
+		return
+	}
+	AddFindings(c, run)
+}
+
+// AddFindings adds what a run showed. Add leaves that out for a run beyond its class.
+func AddFindings(c *results.Counts, run *results.Run) {
+	tally(&c.RunsInconclusive, run.Verdict == checker.Inconclusive)
+	c.RecordsLost += run.Report.Lost
+	c.Duplicates += run.Report.Counts[checker.Duplicate]
+	tally(&c.RunsLosingAcked, run.Loss != scenario.NoLoss)
+	tally(&c.RunsLosingCommitted, run.Loss == scenario.CommittedLoss)
+	tally(&c.RunsLosingReads, run.Report.Counts[checker.VanishedRead] > 0)
+	tally(&c.RunsNotLinearizable, run.Report.Counts[checker.NotLinearizable] > 0)
+	for kind := range run.Report.Counts {
+		c.RunsShowing[string(kind)]++
+	}
+	if run.Crash != "" {
+		c.RunsShowing[vocabulary.Crash]++
+	}
+}
+
+func addTraffic(c *results.Counts, f *play.Facts) {
+	c.Events += f.Events
+	for _, mark := range f.Marks {
+		c.Marks[mark]++
+	}
+	for i := range f.History.Ops {
+		switch op := &f.History.Ops[i]; {
+		case op.Return == history.Never || op.Kind == history.FinalRead:
+		case op.Outcome != history.OK:
+			c.Errors[op.Note]++
+		case op.Kind == history.Send:
+			c.AckLatency.Note(op.Return - op.Call)
+		}
+	}
+}
+
+// addPartition stops at healing, so that the leader moves of the final reads cannot pass for elections.
+func addPartition(c *results.Counts, f *play.Facts, p history.Partition) {
+	var was *play.Change
+	var led tenure
+	for i := range f.Changes {
+		now := &f.Changes[i]
+		if now.Partition != p || now.At > f.HealedAt {
+			continue
+		}
+		if was != nil {
+			addDowntime(c, f, was, led, now.At)
+			addChange(c, was, now)
+		}
+		if was == nil || now.Epoch != was.Epoch {
+			led = tenure(now.At)
+		}
+		was = now
+	}
+	if was != nil && f.HealedAt != history.Never {
+		addDowntime(c, f, was, led, f.HealedAt)
+	}
+}
+
+func addChange(c *results.Counts, was, now *play.Change) {
+	shrank := was.ISR&^now.ISR != 0
+	tally(&c.ISRShrinks, shrank)
+	tally(&c.ISRsOfOne, shrank && now.ISR.Len() == 1)
+	tally(&c.ISRExpansions, now.ISR&^was.ISR != 0)
+	if now.Leader != 0 && now.Epoch != was.Epoch && was.Epoch != history.NoEpoch {
+		c.Elections[cmp.Or(string(now.Election), "other")]++
+	}
+}

@@ -1,0 +1,301 @@
+// Package play plays one scenario on a cluster, and returns the facts of the run.
+// It judges nothing.
+package play
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
+)
+
+// Options says how to play, and what to note besides the usual facts.
+type Options struct {
+	// Workloads are those that a scenario may name besides the stock ones.
+	Workloads []workloads.Workload
+	// Diary asks for one. If the run is too long to note every record, it notes only Follow.
+	Diary  bool
+	Follow history.Value
+	// These are as in cluster.Setup.
+	StartDelay  time.Duration
+	Trace       func(at time.Duration, line string)
+	ArtifactDir string
+}
+
+// Driver plays scenarios one after another, reusing its memory. It serves every
+// back end: its loop passes values between the clients, the schedule and the cluster.
+type Driver struct {
+	backend cluster.Backend
+	traits  cluster.Traits
+	facts   Facts
+	traffic traffic
+	player  player
+	clients []cluster.Client
+	runState
+}
+
+// runState is what starts from nothing in each run.
+type runState struct {
+	options  Options
+	scenario *scenario.Scenario
+	cluster  cluster.Cluster
+	err      error
+	// reader is the consumer for scripted and final reads.
+	reader    history.ClientID
+	lastValue history.Value
+	pending   int // requests without an outcome
+	// sending lists the send steps that have no outcome yet.
+	sending []int
+	// unreported holds the brokers that lost data, and have not registered since.
+	unreported scenario.Nodes
+	polled     polled
+}
+
+// NewDriver returns a driver for a back end.
+func NewDriver(backend cluster.Backend) *Driver {
+	return &Driver{backend: backend, traits: backend.Traits()}
+}
+
+// Play plays a valid scenario. The facts are valid until the next call. An error
+// means that it could not be played; a crash of the system under test is a fact.
+func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Facts, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	d.runState = runState{options: o, scenario: s, sending: d.sending[:0]}
+	d.facts.reset(s, d.traits)
+	if o.Diary {
+		d.facts.Diary = &Diary{follow: o.Follow, mayThin: d.traits.Simulated}
+	}
+	d.planClients()
+	if err := d.traffic.reset(s, o.Workloads); err != nil {
+		return nil, err
+	}
+
+	err := d.play(ctx)
+	if crash, ok := errors.AsType[*cluster.Crash](err); ok {
+		d.facts.Crash = crash.Reason
+		if crash.Stack != "" {
+			d.facts.Crash += "\n" + crash.Stack
+		}
+	} else if err != nil {
+		return nil, err
+	}
+	return &d.facts, nil
+}
+
+func (d *Driver) play(ctx context.Context) (err error) {
+	d.cluster, err = d.backend.Open(ctx, cluster.Setup{
+		Scenario: d.scenario, Clients: d.clients, StartDelay: d.options.StartDelay,
+		WatchLogs: d.options.Diary, Trace: d.options.Trace, ArtifactDir: d.options.ArtifactDir,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if counter, ok := d.cluster.(interface{ Events() int64 }); ok {
+			d.facts.Events = counter.Events()
+		}
+		err = errors.Join(err, d.cluster.Close())
+	}()
+	d.player.reset(d.scenario, d.cluster, d.traits)
+	for p := range history.Partition(d.scenario.Settings.PartitionCount()) {
+		d.noteChange(p)
+	}
+
+	for _, request := range d.traffic.warmUp() {
+		d.submit(request)
+	}
+	d.drain()
+	d.traffic.start(d.cluster.Now())
+	d.player.proceed()
+	for d.err == nil && !d.player.done() {
+		d.turn(d.cluster.Now() + scenario.MaxSpan)
+	}
+	d.finish()
+	d.facts.Sightings, d.facts.Warnings = d.player.sightings, d.player.warnings
+	return d.err
+}
+
+// planClients lists the workload's clients, the reader, and a producer for each
+// acks value that the script or the final write needs.
+func (d *Driver) planClients() {
+	s := d.scenario
+	d.clients = d.clients[:0]
+	for i := range s.Workload.Producers + s.Workload.Consumers + 1 {
+		d.clients = append(d.clients, cluster.Client{Producer: i < s.Workload.Producers, Acks: s.Settings.Acks})
+	}
+	d.reader = history.ClientID(len(d.clients) - 1)
+	d.producerFor(history.AcksAll)
+	for i := range s.Steps {
+		switch step := &s.Steps[i]; {
+		case step.Do == scenario.Send:
+			d.producerFor(d.acksOf(step))
+		case step.Do.IsFault():
+			d.facts.History.FaultsScheduled = true
+		}
+	}
+}
+
+func (d *Driver) producerFor(acks history.Acks) history.ClientID {
+	producer := cluster.Client{Producer: true, Acks: acks}
+	if !slices.Contains(d.clients[d.reader:], producer) {
+		d.clients = append(d.clients, producer)
+	}
+	return d.reader + history.ClientID(slices.Index(d.clients[d.reader:], producer))
+}
+
+// turn does what is due, or else waits for one event, until the deadline at most.
+func (d *Driver) turn(deadline time.Duration) {
+	switch now := d.cluster.Now(); {
+	case d.player.due <= now:
+		for _, m := range d.player.dueMoves() {
+			d.perform(m)
+		}
+	case d.traffic.due <= now:
+		var request cluster.Request
+		request, d.err = d.traffic.next(now)
+		if d.err == nil {
+			d.submit(request)
+		}
+	default:
+		d.next(min(deadline, d.player.due, d.traffic.due))
+	}
+}
+
+// next takes in the cluster's next event, and reports whether there was one in time.
+func (d *Driver) next(by time.Duration) bool {
+	var ev *cluster.Event
+	ev, d.err = d.cluster.Next(by)
+	if ev != nil {
+		d.observe(ev)
+	}
+	return ev != nil
+}
+
+// await turns until done holds, and reports whether that was before the deadline.
+func (d *Driver) await(deadline time.Duration, done func() bool) bool {
+	for d.err == nil && !done() {
+		if d.cluster.Now() >= deadline {
+			return false
+		}
+		d.turn(deadline)
+	}
+	return d.err == nil
+}
+
+func (d *Driver) sleep(span time.Duration) {
+	d.await(d.cluster.Now()+span, func() bool { return false })
+}
+
+// deadline is a time by which a healthy cluster has done anything that it ever will.
+func (d *Driver) deadline() time.Duration {
+	return d.cluster.Now() + longest(&d.scenario.Settings.Config) + d.traits.Patience + d.options.StartDelay
+}
+
+// longest returns a time that outlasts a periodic sweep and then every wait of a
+// recovery, one after another. A follower may have to back off several times.
+func longest(c *scenario.Config) time.Duration {
+	sweep := max(c.LeaderImbalanceInterval, c.UncleanElectionInterval, c.DeliveryTimeout)
+	broker := 2*c.SessionTimeout + 2*c.HeartbeatInterval
+	follower := 2*c.ReplicaLagTimeMax + c.ReplicaSocketTimeout + 4*c.ReplicaFetchBackoff + 2*c.ReplicaFetchWait
+	client := c.Linger + 2*c.RetryBackoffMax + c.FetchMaxWait
+	return sweep + broker + follower + client
+}
+
+func (d *Driver) drain() { d.await(d.deadline(), func() bool { return d.pending == 0 }) }
+
+func (d *Driver) op(i int) *history.Op { return &d.facts.History.Ops[i] }
+
+func (d *Driver) record(op history.Op) int {
+	op.Call = d.cluster.Now()
+	if op.Outcome == history.OK {
+		op.Return = op.Call
+	}
+	h := &d.facts.History
+	h.Ops = append(h.Ops, op)
+	return len(h.Ops) - 1
+}
+
+// submit starts a request, and returns the index of its operation.
+func (d *Driver) submit(request cluster.Request) int {
+	op := history.Op{
+		Kind: request.Kind, Client: request.Client, Partition: request.Partition, Broker: request.Broker,
+		Return: history.Never, Offset: history.NoOffset, Epoch: history.NoEpoch,
+	}
+	if request.Kind == history.Send {
+		d.lastValue++
+		request.Value, op.Value, op.Acks = d.lastValue, d.lastValue, d.clients[request.Client].Acks
+	}
+	request.ID = d.record(op)
+	d.pending++
+	d.cluster.Submit(request)
+	return request.ID
+}
+
+func (d *Driver) awaitOutcome(i int) *history.Op {
+	d.await(d.deadline(), func() bool { return d.op(i).Return != history.Never })
+	return d.op(i)
+}
+
+func (d *Driver) observe(ev *cluster.Event) {
+	switch ev.Kind {
+	case cluster.Completed:
+		d.complete(&ev.Result)
+	case cluster.Committed:
+		d.record(history.Op{
+			Kind: history.Commit, Outcome: history.OK, Partition: ev.Partition, Broker: ev.Broker,
+			Epoch: history.NoEpoch, Value: ev.Record.Value, Offset: ev.Record.Offset,
+		})
+		d.note(Entry{Kind: Committed, Partition: ev.Partition, Index: int(ev.Record.Offset)})
+	case cluster.Marked:
+		d.facts.Marks = append(d.facts.Marks, ev.Mark)
+		d.player.observe(ev)
+	case cluster.PartitionChanged:
+		d.noteChange(ev.Partition)
+		d.player.observe(ev)
+		d.noteLateJoiners(ev.Partition)
+	case cluster.RegisteredUnclean:
+		d.facts.Unclean = append(d.facts.Unclean, Registration{ev.Broker, d.cluster.Now()})
+		d.unreported &^= scenario.Brokers(ev.Broker)
+		d.note(Entry{Kind: Registered, Partition: EveryPartition, Broker: ev.Broker})
+	case cluster.LogChanged:
+		d.note(Entry{Kind: Stored, Partition: ev.Partition, Broker: ev.Broker, Log: ev.Log})
+	}
+}
+
+func (d *Driver) noteChange(p history.Partition) {
+	d.note(Entry{Kind: Changed, Partition: p, Index: len(d.facts.Changes)})
+	d.facts.Changes = append(d.facts.Changes, Change{*d.cluster.Partition(p), p, d.cluster.Now()})
+}
+
+func (d *Driver) complete(result *cluster.Result) {
+	op := d.op(result.ID)
+	op.Outcome, op.Return, op.Note = result.Outcome, d.cluster.Now(), result.Error
+	op.Offset, op.Epoch, op.Records = result.Offset, result.Epoch, result.Records
+	if len(d.facts.History.Ops) > longRun {
+		op.Records = d.polled.share(op.Partition, op.Records)
+	}
+	d.pending--
+	d.traffic.answered(op.Client, op.Return)
+	if op.Kind != history.Send {
+		return
+	}
+	if result.Renumbered {
+		d.facts.Renumbered = append(d.facts.Renumbered, result.ID)
+	}
+	if op.Outcome == history.OK {
+		d.player.acknowledged(op.Partition)
+	}
+	if i := slices.IndexFunc(d.sending, func(step int) bool { return d.facts.Found[step].Op == result.ID }); i >= 0 {
+		d.stepEnded(d.sending[i])
+		d.sending = slices.Delete(d.sending, i, i+1)
+	} else {
+		d.note(Entry{Kind: Sent, Partition: op.Partition, Index: result.ID})
+	}
+}

@@ -1,0 +1,142 @@
+package play
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Facts is all that happened in a run, with no opinion on any of it.
+type Facts struct {
+	Scenario *scenario.Scenario
+	Traits   cluster.Traits
+	History  history.History
+	// Steps and Found are indexed like the scenario's steps.
+	Steps []results.StepOutcome
+	Found []Found
+	// Faults is what the nemesis did, oldest first.
+	Faults []Fault
+	// Changes begins with each partition's first state.
+	Changes []Change
+	// HealedAt is history.Never if the run crashed before then.
+	HealedAt time.Duration
+	// Unrecovered lists the partitions that did not refill their ISR or serve their final reads.
+	Unrecovered []history.Partition
+	// Warnings names the steps that did not do what they seem to.
+	Warnings []string
+	Crash    string
+	Events   int64
+
+	// The system's own word, which can narrow an excuse but never be one.
+	Unclean    []Registration
+	Renumbered []int // sends that went again under a new producer epoch, as indexes into the history
+	Marks      []string
+
+	Sightings []Sighting
+	// Diary is nil unless it was asked for.
+	Diary *Diary
+}
+
+// Found is what a step found once it had acted.
+type Found struct {
+	// Looked says that the step came to an end, and that the fields below are set.
+	Looked           bool
+	Leader, ISR, ELR scenario.Nodes
+	// Op indexes the operation of a send or a read that was called, or is -1.
+	Op int
+}
+
+// Fault is one fault on one target, and when it was in force.
+type Fault struct {
+	cluster.Action
+	Step int
+	// Until is history.Never until it is cured or replaced.
+	From, Until time.Duration
+	// Early says that it hit a broker which had not yet learnt its broker epoch.
+	Early bool
+}
+
+// Separates reports whether the fault comes between two nodes, for some kind of traffic.
+func (f *Fault) Separates(a, b scenario.Nodes, traffic scenario.Traffic) bool {
+	covers := f.Traffic == scenario.AllTraffic || f.Traffic == traffic
+	return covers && (f.Target&a != 0 && f.Peer&b != 0 || f.Target&b != 0 && f.Peer&a != 0)
+}
+
+// Change is a partition's state from some time on.
+type Change struct {
+	cluster.PartitionState
+	Partition history.Partition
+	At        time.Duration
+}
+
+// Whole reports whether the partition has a leader, and every replica in sync.
+func Whole(state *cluster.PartitionState) bool {
+	return state.Leader != 0 && state.ISR.Len() == len(state.Replicas)
+}
+
+// Registration is a broker's return after a stop that the controller took for unclean.
+type Registration struct {
+	Broker history.BrokerID
+	At     time.Duration
+}
+
+// reset keeps the memory of the last run's facts.
+func (f *Facts) reset(s *scenario.Scenario, traits cluster.Traits) {
+	*f = Facts{
+		Scenario: s, Traits: traits, HealedAt: history.Never, History: history.History{Ops: f.History.Ops[:0]},
+		Steps: slices.Grow(f.Steps[:0], len(s.Steps)), Found: f.Found[:0], Faults: f.Faults[:0], Changes: f.Changes[:0],
+		Unclean: f.Unclean[:0], Marks: f.Marks[:0],
+	}
+	for range s.Steps {
+		f.Steps, f.Found = append(f.Steps, results.StepOutcome{}), append(f.Found, Found{Op: -1})
+	}
+}
+
+// RecordName is the name that a send step gave a record, or else its number.
+func (f *Facts) RecordName(v history.Value) string {
+	for i := range f.Found {
+		if op := f.Found[i].Op; op >= 0 && f.History.Ops[op].Kind == history.Send && f.History.Ops[op].Value == v {
+			return f.Scenario.Steps[i].Record
+		}
+	}
+	return "#" + strconv.FormatInt(int64(v), 10)
+}
+
+// RecordNames names each record.
+func (f *Facts) RecordNames(records []history.Record) []string {
+	names := make([]string, len(records))
+	for i, record := range records {
+		names[i] = f.RecordName(record.Value)
+	}
+	return names
+}
+
+// Holds reports whether a read returned a value.
+func Holds(records []history.Record, v history.Value) bool {
+	for _, record := range slices.Backward(records) {
+		if record.Value == v {
+			return true
+		}
+	}
+	return false
+}
+
+// Stretch is the time that some intervals cover between them.
+type Stretch struct {
+	Total time.Duration
+	end   time.Duration
+}
+
+// Add takes the intervals in the order of their starts.
+func (s *Stretch) Add(from, until time.Duration) {
+	from = max(from, s.end)
+	if until > from {
+		s.Total += until - from
+		s.end = until
+	}
+}

@@ -1,0 +1,126 @@
+package play
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// finish heals the cluster, demands that it take writes again, and reads every
+// partition with each replica as leader in turn, so that divergence shows.
+func (d *Driver) finish() {
+	d.traffic.stop()
+	for more := d.err == nil; more; {
+		more = d.next(d.cluster.Now()) // What the last fault did comes before its cure.
+	}
+	if d.err != nil {
+		return
+	}
+	d.facts.HealedAt = d.cluster.Now()
+	for _, m := range d.player.heal() {
+		d.perform(m)
+	}
+	d.record(history.Op{Kind: history.Heal, Outcome: history.OK, Offset: history.NoOffset, Epoch: history.NoEpoch})
+	d.drain()
+	d.sleep(d.timeInFlight())
+
+	deadline := d.deadline()
+	partitions := history.Partition(d.scenario.Settings.PartitionCount())
+	markers := make([]history.Value, partitions)
+	for p := range partitions {
+		markers[p] = d.writeAgain(p, deadline)
+	}
+	if diary := d.facts.Diary; diary != nil {
+		diary.Final = len(diary.Entries)
+	}
+	for p := range partitions {
+		recovered := d.readFinally(p, markers[p], deadline)
+		if !recovered && d.err == nil {
+			d.facts.Unrecovered = append(d.facts.Unrecovered, p)
+		}
+	}
+}
+
+// timeInFlight is how long a record sent with acks=0 may still be on its way. It
+// is acknowledged already, so reading any sooner would take it for lost.
+func (d *Driver) timeInFlight() time.Duration {
+	if !slices.Contains(d.clients, cluster.Client{Producer: true, Acks: history.AcksNone}) {
+		return 0
+	}
+	return 2*time.Second + d.traits.Patience/10
+}
+
+func request(kind history.Kind, client history.ClientID, p history.Partition) cluster.Request {
+	return cluster.Request{Kind: kind, Client: client, Partition: p}
+}
+
+func (d *Driver) awaitWhole(p history.Partition, deadline time.Duration) bool {
+	return d.await(deadline, func() bool { return !d.traits.Controller || Whole(d.cluster.Partition(p)) })
+}
+
+// writeAgain returns a record that the partition acknowledged after healing, or 0.
+func (d *Driver) writeAgain(p history.Partition, deadline time.Duration) history.Value {
+	d.awaitWhole(p, deadline)
+	for d.err == nil {
+		op := d.awaitOutcome(d.submit(request(history.Send, d.producerFor(history.AcksAll), p)))
+		if op.Outcome == history.OK {
+			return op.Value
+		}
+		if d.cluster.Now() >= deadline {
+			break
+		}
+		d.sleep(time.Second)
+	}
+	return 0
+}
+
+// readFinally reports whether the ISR was full, and every read was served.
+func (d *Driver) readFinally(p history.Partition, marker history.Value, healBy time.Duration) bool {
+	// A replica can drop out once more, for a fault whose news was late. It gets a second deadline.
+	whole := d.awaitWhole(p, healBy) || marker != 0 && d.awaitWhole(p, d.deadline())
+	if !d.traits.MovesLeaders || marker == 0 || !whole {
+		return d.readFrom(p, 0, marker) && whole
+	}
+	state := d.cluster.Partition(p)
+	replicas := slices.Clone(state.Replicas)
+	if i := slices.Index(replicas, state.Leader); i > 0 {
+		replicas[0], replicas[i] = replicas[i], replicas[0]
+	}
+	served := true
+	for _, b := range replicas {
+		served = d.readFrom(p, b, marker) && served
+	}
+	return served
+}
+
+// readFrom makes a broker the leader, unless it is 0, and reads the whole
+// partition. Of its attempts, the history keeps the last. A read that lacks the
+// marker is tried again for a while, as it may only be stale.
+func (d *Driver) readFrom(p history.Partition, b history.BrokerID, marker history.Value) bool {
+	deadline, pause := d.deadline(), 20*time.Millisecond
+	staleUntil := d.cluster.Now() + d.scenario.Settings.RequestTimeout
+	leads := func() bool { return d.cluster.Partition(p).Leader == b }
+	read := request(history.FinalRead, d.reader, p)
+	read.Broker = b
+	for d.err == nil {
+		if b != 0 && d.awaitWhole(p, deadline) && !leads() {
+			d.err = d.cluster.Apply(cluster.Action{Do: scenario.MoveLeader, Target: scenario.Brokers(b), Partition: p})
+			d.await(d.cluster.Now()+d.scenario.Settings.SessionTimeout, leads)
+			d.sleep(pause)
+		}
+		op := d.awaitOutcome(d.submit(read))
+		served, now := op.Outcome == history.OK, d.cluster.Now()
+		fresh := served && (Holds(op.Records, marker) || now >= staleUntil)
+		if fresh || marker == 0 || op.Return == history.Never || now >= deadline {
+			return served
+		}
+		// What it did see still counts, as a poll from the start.
+		op.Kind, op.Broker = history.Poll, 0
+		d.sleep(pause)
+		pause = min(2*pause, time.Second)
+	}
+	return false
+}

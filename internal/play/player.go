@@ -1,0 +1,285 @@
+package play
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// move is something for the driver to do.
+type move struct {
+	// Step indexes the scenario's step. For a cure, it is the fault's.
+	Step   int
+	Action cluster.Action
+	// Cure ends the fault that Action began.
+	Cure bool
+	// Skipped says that the step's trigger or target did not come by its deadline.
+	Skipped bool
+}
+
+// player is the nemesis at work: it times and aims a scenario's steps on a cluster, which it only looks at.
+type player struct {
+	scenario *scenario.Scenario
+	cluster  cluster.Cluster
+	patience time.Duration
+
+	next     int // the step that is being waited for
+	held     bool
+	trigger  watch
+	deadline time.Duration
+	fireAt   time.Duration // Never until the trigger has come
+	active   []fault       // oldest first
+	moves    []move
+	lastID   int
+	// due is when dueMoves should next be called, unless an observation makes it sooner.
+	due time.Duration
+	// firedAt is when the latest step fired.
+	firedAt  time.Duration
+	warnings []string
+
+	partitions []partitionMemory
+	subject    history.BrokerID
+	sightings  []Sighting
+	armedAt    int // the first Sighting since the step was armed
+}
+
+// fault is one that has not been cured.
+type fault struct {
+	step   int
+	action cluster.Action
+	until  watch
+	cureAt time.Duration // Never until the watch is met
+	// awaited says that the run must not heal before the watch is met, or given up.
+	awaited bool
+	since   time.Duration
+}
+
+// partitionMemory is what the player remembers of a partition beyond its present state.
+type partitionMemory struct {
+	leader, lastLeader history.BrokerID
+	isr                scenario.Nodes
+	// unshown holds the ISR members that a fault has silenced, and that the controller has yet to drop.
+	unshown   scenario.Nodes
+	changedAt time.Duration
+	config    scenario.TopicConfig
+}
+
+// reset readies the player for a run, keeping its memory. It is held at first.
+func (p *player) reset(s *scenario.Scenario, c cluster.Cluster, traits cluster.Traits) {
+	*p = player{
+		scenario: s, cluster: c, patience: traits.Patience, held: true, due: history.Never,
+		active: p.active[:0], moves: p.moves[:0], partitions: p.partitions[:0], sightings: p.sightings[:0],
+	}
+	for i := range history.Partition(s.Settings.PartitionCount()) {
+		state := c.Partition(i)
+		p.partitions = append(p.partitions, partitionMemory{leader: state.Leader, isr: state.ISR, config: s.Settings.Effective(i)})
+	}
+}
+
+// proceed starts the wait for the next step. The player holds after every step
+// that is not a fault, so that the driver can finish it first.
+func (p *player) proceed() {
+	now := p.cluster.Now()
+	p.held, p.fireAt, p.armedAt, p.due = false, history.Never, len(p.sightings), now
+	if p.next < len(p.scenario.Steps) {
+		step := &p.scenario.Steps[p.next]
+		p.trigger = watch{Condition: step.When, partition: step.Partition}
+		p.deadline = now + p.within(step)
+	}
+}
+
+func (p *player) within(step *scenario.Step) time.Duration {
+	c := &p.scenario.Settings.Config
+	if step.Within.IsZero() {
+		return longest(c) + p.patience
+	}
+	if step.When.Is == "" {
+		return step.Within.Under(c)
+	}
+	return step.Within.Under(c) + p.patience
+}
+
+// done reports whether every step has run and every cure that is worth waiting for has come.
+func (p *player) done() bool {
+	if p.held || p.next < len(p.scenario.Steps) {
+		return false
+	}
+	return !slices.ContainsFunc(p.active, func(f fault) bool { return f.cureAt != history.Never || f.awaited })
+}
+
+// dueMoves returns what is to be done now. The slice is valid until the next call.
+func (p *player) dueMoves() []move {
+	now := p.cluster.Now()
+	p.moves, p.due = p.moves[:0], history.Never
+	for i := 0; i < len(p.active); i++ {
+		f := &p.active[i]
+		p.planCure(f, now)
+		if p.come(f.cureAt) {
+			p.cure(i)
+			i--
+		}
+	}
+	if len(p.moves) > 0 {
+		p.due = now // The next step must see the cluster as the cures leave it.
+	} else if !p.held && p.next < len(p.scenario.Steps) {
+		p.tryStep(now)
+	}
+	return p.moves
+}
+
+func (p *player) planCure(f *fault, now time.Duration) {
+	step := &p.scenario.Steps[f.step]
+	switch {
+	case f.cureAt != history.Never || step.Until.Is == "" && step.For.IsZero():
+	case p.holds(&f.until):
+		f.cureAt = now + step.For.Under(&p.scenario.Settings.Config)
+	case f.awaited && p.next == len(p.scenario.Steps) && p.come(p.firedAt+longest(&p.scenario.Settings.Config)+p.patience):
+		f.awaited = false
+		p.warn(step, "its cure waited in vain for "+step.Until.String()+", so the fault lasted until healing")
+	}
+}
+
+// heal cures every fault that is left, and ends the schedule.
+func (p *player) heal() []move {
+	p.warnOfIdleFaults()
+	p.moves, p.held, p.due = p.moves[:0], true, history.Never
+	for len(p.active) > 0 {
+		p.cure(0)
+	}
+	p.scenario = nil
+	return p.moves
+}
+
+// come reports whether a time has come, and otherwise plans to look again then.
+func (p *player) come(t time.Duration) bool {
+	if t <= p.cluster.Now() {
+		return true
+	}
+	p.due = min(p.due, t)
+	return false
+}
+
+func (p *player) tryStep(now time.Duration) {
+	step := &p.scenario.Steps[p.next]
+	if p.fireAt == history.Never && p.holds(&p.trigger) {
+		p.warnIfStale(step)
+		after := step.After.Under(&p.scenario.Settings.Config)
+		p.fireAt = now + after
+		if step.Optional {
+			p.deadline = p.fireAt // A drawn step does not wait for its target.
+		} else {
+			p.deadline += after
+		}
+	}
+	switch {
+	case p.come(p.fireAt) && p.fire(step):
+	case p.come(p.deadline):
+		p.moves = append(p.moves, move{Step: p.next, Skipped: true})
+	default:
+		if p.fireAt <= now {
+			p.come(now + 100*time.Millisecond) // No event says that a broker has become ready.
+		}
+		return
+	}
+	p.next++
+	p.firedAt = now
+	p.proceed()
+	p.held = !p.moves[0].Skipped && !step.Do.IsFault()
+}
+
+// fire emits a step's moves, if its target is there.
+func (p *player) fire(step *scenario.Step) bool {
+	action := cluster.Action{
+		Do: step.Do, Direction: step.Direction, Traffic: step.Traffic, KeepPercent: step.KeepPercent,
+		Delay: step.Delay.Under(&p.scenario.Settings.Config), Partition: step.Partition, Setting: step.Setting,
+	}
+	switch {
+	case !step.Optional && !p.obeyed(step):
+		return false
+	case step.Do == scenario.Set:
+		p.noteSetting(step)
+		p.moves = append(p.moves, move{Step: p.next, Action: action})
+		return true
+	case step.Do == scenario.Cure && !p.cureStep(step):
+		return false
+	case !step.Do.IsFault():
+		p.moves = append(p.moves, move{Step: p.next, Action: action})
+		return true
+	}
+	target := p.aim(step.Target, step.Partition, p.immune(step.Do))
+	if step.Do.OnNetwork() {
+		peer := step.Peer
+		if peer == (scenario.Target{}) {
+			peer.Role = scenario.RoleCluster
+		}
+		action.Target, action.Peer = target, p.aim(peer, step.Partition, target)
+		if target == 0 || action.Peer == 0 {
+			return false
+		}
+		p.inject(step, action)
+		return true
+	}
+	for rest := target; rest != 0; rest &= rest - 1 {
+		action.Target = rest & -rest
+		p.inject(step, action)
+	}
+	return target != 0
+}
+
+func (p *player) noteSetting(step *scenario.Step) {
+	topic, index := p.scenario.Settings.Locate(step.Partition)
+	for i := range topic.Partitions {
+		config := &p.partitions[int(step.Partition)-index+i].config
+		_ = config.Set(step.Setting.Name, step.Setting.Value) // The scenario was validated.
+		config.MinISR = min(config.MinISR, topic.RF)
+	}
+}
+
+func (p *player) inject(step *scenario.Step, action cluster.Action) {
+	p.lastID++
+	action.ID = p.lastID
+	p.moves = append(p.moves, move{Step: p.next, Action: action})
+	if action.Do.EndsProcess() {
+		p.active = slices.DeleteFunc(p.active, func(f fault) bool { return f.action.Target == action.Target && onProcess(f.action.Do) })
+	}
+	if action.Do.Lasts() {
+		p.active = append(p.active, fault{
+			step: p.next, action: action, since: p.cluster.Now(), cureAt: history.Never,
+			until:   watch{Condition: step.Until, partition: step.Partition},
+			awaited: step.Until.Is == "" && !step.For.IsZero() || step.Until.Is != "" && !step.Optional,
+		})
+		p.noteSilenced(&action)
+	}
+}
+
+func onProcess(a scenario.Action) bool { return a == scenario.Pause || a.EndsProcess() }
+
+func (p *player) cureStep(step *scenario.Step) bool {
+	if step.Target == (scenario.Target{}) {
+		if len(p.active) > 0 {
+			p.cure(0)
+		}
+		return len(p.moves) > 0
+	}
+	var troubled scenario.Nodes
+	for _, f := range p.active {
+		troubled |= f.action.Target
+	}
+	target := p.aim(step.Target, step.Partition, ^troubled)
+	for i := 0; i < len(p.active); i++ {
+		if p.active[i].action.Target&target != 0 {
+			p.cure(i)
+			i--
+		}
+	}
+	return len(p.moves) > 0
+}
+
+func (p *player) cure(i int) {
+	p.moves = append(p.moves, move{Step: p.active[i].step, Action: p.active[i].action, Cure: true})
+	p.noteHeard(&p.active[i].action)
+	p.active = slices.Delete(p.active, i, i+1)
+}

@@ -1,0 +1,150 @@
+package play
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
+)
+
+// maxOutstanding is how many sends a producer leaves unanswered before it waits,
+// as an application does when the producer's buffer is full.
+const maxOutstanding = 6
+
+// shortestPause keeps a client whose requests fail at once from stopping the clock.
+const shortestPause = time.Millisecond
+
+var stockWorkloads = workloads.Stock()
+
+// traffic paces a workload's clients: the producers from 0, and then the consumers.
+type traffic struct {
+	workload   workloads.Workload
+	sizes      scenario.Workload
+	seed       uint64
+	partitions int
+	clients    []client
+	sent       int
+	// due is when next will have a request.
+	due time.Duration
+}
+
+type client struct {
+	next        func() workloads.Request
+	due, pause  time.Duration
+	outstanding int
+}
+
+// reset readies the traffic for a scenario, keeping its memory. Nothing is due until start.
+func (t *traffic) reset(s *scenario.Scenario, custom []workloads.Workload) error {
+	*t = traffic{sizes: s.Workload, seed: s.Seed, partitions: s.Settings.PartitionCount(), clients: t.clients[:0], due: history.Never}
+	for range s.Workload.Producers + s.Workload.Consumers {
+		t.clients = append(t.clients, client{due: history.Never})
+	}
+	known, name := stockWorkloads, string(cmp.Or(s.Workload.Shape, scenario.Steady))
+	if s.Workload.Custom != "" {
+		known, name = custom, s.Workload.Custom
+	}
+	i := slices.IndexFunc(known, func(w workloads.Workload) bool { return w.Name() == name })
+	if i < 0 {
+		return fmt.Errorf("the workload %q is written in Go, so only a program that passes it in its options can play this scenario", name)
+	}
+	t.workload = known[i]
+	return nil
+}
+
+// warmUp returns the sends that go before the first fault: one from each
+// producer, or in a cold start from the first alone, and one to each partition.
+func (t *traffic) warmUp() []cluster.Request {
+	producers := t.sizes.Producers
+	if producers == 0 {
+		return nil
+	}
+	if t.sizes.ColdStart {
+		producers = 1
+	}
+	sends := make([]cluster.Request, max(producers, t.partitions))
+	for i := range sends {
+		sends[i] = request(history.Send, history.ClientID(i%producers), history.Partition(i%t.partitions))
+		t.clients[i%producers].outstanding++
+	}
+	t.sent += len(sends)
+	return sends
+}
+
+func (t *traffic) start(now time.Duration) {
+	for i := range t.clients {
+		c, rand := &t.clients[i], rng.New(t.seed, rng.Label("client"), uint64(i))
+		c.due = now + rand.Between(0, t.sizes.Interval)
+		if t.sizes.ColdStart && i > 0 && t.produces(i) {
+			c.due = now + rand.LogBetween(time.Second, 32*time.Second)
+		}
+		c.next = t.workload.Start(workloads.Client{
+			ID: history.ClientID(i), Producer: t.produces(i), Partitions: t.partitions, Sizes: t.sizes, Seed: rand.State(),
+		})
+	}
+	t.plan()
+}
+
+func (t *traffic) stop() { t.clients, t.due = t.clients[:0], history.Never }
+
+func (t *traffic) produces(i int) bool { return i < t.sizes.Producers }
+
+func (t *traffic) ready(i int) bool {
+	if !t.produces(i) {
+		return t.clients[i].outstanding == 0
+	}
+	return t.clients[i].outstanding < maxOutstanding && t.sent < cmp.Or(t.sizes.Records, scenario.MaxRecords)
+}
+
+func (t *traffic) plan() {
+	t.due = history.Never
+	for i := range t.clients {
+		if t.ready(i) {
+			t.due = min(t.due, t.clients[i].due)
+		}
+	}
+}
+
+// next returns a request that is due, without its ID and value.
+func (t *traffic) next(now time.Duration) (cluster.Request, error) {
+	i := 0
+	for !t.ready(i) || t.clients[i].due > now {
+		i++
+	}
+	c := &t.clients[i]
+	r := c.next()
+	reads := r.Kind == history.Poll || r.Kind == history.LatestOffset
+	switch {
+	case r.Partition < 0 || int(r.Partition) >= t.partitions:
+		return cluster.Request{}, fmt.Errorf("the workload %q chose partition %d, and the last is %d", t.workload.Name(), r.Partition, t.partitions-1)
+	case t.produces(i) && r.Kind != history.Send || !t.produces(i) && !reads:
+		return cluster.Request{}, fmt.Errorf("the workload %q gave client %d a %s: producers send, and consumers poll or ask for the latest offset", t.workload.Name(), i, r.Kind)
+	}
+	c.pause = min(r.Pause, scenario.MaxSpan)
+	if t.produces(i) {
+		t.sent++
+		c.due = now + c.pause
+	}
+	c.outstanding++
+	t.plan()
+	return request(r.Kind, history.ClientID(i), r.Partition), nil
+}
+
+// answered takes in the outcome of any client's request.
+func (t *traffic) answered(id history.ClientID, now time.Duration) {
+	if int(id) >= len(t.clients) {
+		return
+	}
+	c := &t.clients[id]
+	c.outstanding--
+	if !t.produces(int(id)) {
+		c.due = now + max(c.pause, shortestPause)
+	}
+	t.plan()
+}

@@ -1,0 +1,195 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/shrink"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// This file finds what prevents a failure, by playing it again with other settings.
+
+// mend is one change of settings.
+type mend struct {
+	name  string
+	apply func(*scenario.Scenario)
+}
+
+func setting(name, value string) mend {
+	return mend{name + "=" + value, func(s *scenario.Scenario) {
+		_ = s.Settings.Override(scenario.Setting{Name: name, Value: value}) // These are all valid.
+		for i := range s.Steps {
+			if name == "acks" {
+				s.Steps[i].Acks = nil
+			}
+		}
+	}}
+}
+
+func idempotence(c *scenario.Config) mend {
+	name := "enable.idempotence=true"
+	if c.Retries == 0 {
+		name += " with retries above 0"
+	}
+	if c.MaxInFlight > 5 {
+		name += " with at most 5 requests in flight"
+	}
+	return mend{name, func(s *scenario.Scenario) {
+		s.Settings.Idempotence, s.Settings.MaxInFlight = true, min(s.Settings.MaxInFlight, 5)
+		s.Settings.Retries = cmp.Or(s.Settings.Retries, math.MaxInt32)
+	}}
+}
+
+func moreReplicas(p history.Partition, rf int) mend {
+	return mend{"replication.factor=" + strconv.Itoa(rf), func(s *scenario.Scenario) {
+		s.Settings.Brokers = max(s.Settings.BrokerCount(), rf)
+		s.Settings.Topics = slices.Clone(s.Settings.Topics)
+		topic, _ := s.Settings.Locate(p)
+		topic.RF = rf
+	}}
+}
+
+// mends lists the changes that are left to make, cheapest first.
+func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
+	var list []mend
+	offer := func(applies bool, m mend) {
+		if applies {
+			list = append(list, m)
+		}
+	}
+	settings := &s.Settings
+	config := settings.Effective(a.Partition)
+	topic, _ := settings.Locate(a.Partition)
+	lax := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Acks != nil && *step.Acks != history.AcksAll })
+	offer(settings.Bug != "" && !settings.BugFixed, mend{"the fix for " + settings.Bug, func(s *scenario.Scenario) { s.Settings.BugFixed = true }})
+	offer(aboutResends(a) && !settings.Idempotent(history.AcksAll), idempotence(&settings.Config))
+	offer(config.Unclean, setting("unclean.leader.election.enable", "false"))
+	offer(settings.Acks != history.AcksAll || lax, setting("acks", "all"))
+	offer(!settings.ELR, mend{"eligible.leader.replicas.version=1", func(s *scenario.Scenario) { s.Settings.ELR = true }})
+	offer(config.MinISR < topic.RF, setting("min.insync.replicas", strconv.Itoa(config.MinISR+1)))
+	offer(config.FlushMessages != 1, setting("flush.messages", "1"))
+	offer(topic.RF < scenario.MaxRF, moreReplicas(a.Partition, max(3, topic.RF+1)))
+	return list
+}
+
+func aboutResends(a *checker.Anomaly) bool {
+	return a.Kind == checker.Duplicate || a.Kind == checker.NonmonotonicSend
+}
+
+// mended returns a copy with the changes made. Its steps may no longer all be possible.
+func mended(failing *scenario.Scenario, changes ...mend) *scenario.Scenario {
+	s := *failing
+	s.Steps = slices.Clone(s.Steps)
+	for i := range s.Steps {
+		s.Steps[i].Optional = true
+	}
+	for _, change := range changes {
+		change.apply(&s)
+	}
+	return &s
+}
+
+// promisedAway reports whether Kafka rules the anomaly out under a scenario's settings.
+func promisedAway(s *scenario.Scenario, a *checker.Anomaly) bool {
+	class, lossy, classed := s.Class()
+	switch promise := s.Settings.Promise(a.Partition, class, lossy); {
+	case !classed:
+		return false
+	case aboutResends(a):
+		return promise.Idempotent
+	case a.Kind == checker.LostWrite && !a.Committed:
+		return promise.Acknowledged
+	default:
+		return promise.Committed
+	}
+}
+
+// advise words what stops a failure under every timing seed: one change, or failing
+// that several. It says nothing if ctx ends first.
+func (r *Runner) advise(ctx context.Context, run *results.Run, a *checker.Anomaly) string {
+	if flaw := r.blame(ctx, run); flaw != "" {
+		return "This is " + flaw + ", a known flaw in Kafka: with that fixed in the model, the same run does no harm."
+	}
+	tolerated := 0 // A change for another anomaly need not stop a loss that the run had besides.
+	if a.Kind != checker.LostWrite {
+		tolerated = results.Severity(false, run.Loss)
+	}
+	prevents := func(changes ...mend) bool {
+		s := mended(run.Scenario, changes...)
+		for range shrink.TimingSeeds {
+			again, err := r.Run(ctx, s, play.Options{})
+			if err != nil || judge.Shows(&again.Run, string(a.Kind)) || results.Severity(false, again.Loss) > tolerated {
+				return false
+			}
+			s.Seed++
+		}
+		return true
+	}
+	advice := bestMend(run.Scenario, a, prevents)
+	if ctx.Err() != nil {
+		return ""
+	}
+	return advice
+}
+
+// bestMend prefers changes that Kafka backs with a promise to one that only spoils this schedule.
+func bestMend(s *scenario.Scenario, a *checker.Anomaly, prevents func(...mend) bool) string {
+	all := mends(s, a)
+	harm := "harm"
+	if a.Kind != checker.LostWrite {
+		harm = "such harm"
+	}
+	// Where the promise was broken already, only a bug's fix restores it.
+	broken := promisedAway(s, a)
+	backed := func(changes ...mend) bool {
+		after := mended(s, changes...)
+		return promisedAway(after, a) && (!broken || after.Settings.BugFixed != s.Settings.BugFixed)
+	}
+	for _, change := range all {
+		if backed(change) && prevents(change) {
+			return "Prevented by " + change.name + ": with that, the same schedule does no " + harm + "."
+		}
+	}
+	if aboutResends(a) && backed(all...) { // Any other change stops a retry only by luck.
+		if needed := fewest(all, backed); prevents(needed...) {
+			return together(needed)
+		}
+	}
+	for _, change := range all {
+		if !backed(change) && prevents(change) {
+			return "Prevented by " + change.name + ", for this schedule. Others of its class can still do harm."
+		}
+	}
+	if len(all) < 2 || !prevents(all...) {
+		return "No setting prevented this when the schedule was replayed."
+	}
+	return together(fewest(all, prevents))
+}
+
+// fewest drops each change that the others can do without, dearest first.
+func fewest(changes []mend, enough func(...mend) bool) []mend {
+	for i := len(changes) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(changes), i, i+1); enough(fewer...) {
+			changes = fewer
+		}
+	}
+	return changes
+}
+
+func together(changes []mend) string {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.name
+	}
+	return "No one setting prevents it. Together, " + strings.Join(names, " and ") + " do."
+}

@@ -1,0 +1,236 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/shrink"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// maxCandidates is how many failing runs of a block are kept for the shrinker to choose among.
+const maxCandidates = 16
+
+// findings are a block's failing runs of the worst kind.
+type findings struct {
+	block      int
+	severity   int
+	candidates []candidate // fewest faults first
+	// wanted, when set, is what a shrunk run must still show.
+	wanted  func(*Trial) bool
+	example *results.Counterexample
+}
+
+type candidate struct {
+	scenario *scenario.Scenario
+	anomaly  string
+	// cost ranks it: its faults, and more if it is not portable.
+	cost int
+}
+
+func (f *findings) consider(t *Trial, severity int) {
+	if severity > f.severity {
+		f.severity, f.candidates = severity, nil
+	}
+	if severity > 0 && severity == f.severity {
+		f.keep(t)
+	}
+}
+
+func (f *findings) keep(t *Trial) {
+	c := candidate{t.Scenario, judge.Finding(&t.Run), t.Faults}
+	if !portableSteps(t.Scenario) {
+		c.cost += 2
+	}
+	i, _ := slices.BinarySearchFunc(f.candidates, c.cost+1, func(other candidate, cost int) int { return cmp.Compare(other.cost, cost) })
+	f.candidates = slices.Insert(f.candidates, i, c)
+	f.candidates = f.candidates[:min(len(f.candidates), maxCandidates)]
+}
+
+func portableSteps(s *scenario.Scenario) bool {
+	return !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() })
+}
+
+// shrinkBudget is the most events that go into one counterexample, which is about
+// thirty times what most take. A broken system can make every run a long one.
+const (
+	shrinkBudget   = 30_000_000
+	leastRunEvents = 1000
+)
+
+// minimizer shrinks one cell's findings.
+type minimizer struct {
+	*Runner
+	*findings
+	ctx        context.Context
+	severityOf func(*Trial) int
+	spent      int64
+	err        error
+}
+
+// shows reports whether a run still has what is being shrunk.
+func (m *minimizer) shows(t *Trial, anomaly string) bool {
+	if m.wanted != nil {
+		return m.wanted(t)
+	}
+	return m.severityOf(t) == m.severity && judge.Shows(&t.Run, anomaly)
+}
+
+func (m *minimizer) test(anomaly string) shrink.Test {
+	return func(s *scenario.Scenario, startDelay time.Duration) ([]results.StepOutcome, bool) {
+		if m.err != nil || m.spent > shrinkBudget || s.Validate() != nil {
+			return nil, false
+		}
+		var t *Trial
+		t, m.err = m.Run(m.ctx, s, play.Options{StartDelay: startDelay})
+		if m.err != nil {
+			return nil, false
+		}
+		m.spent += max(t.Facts.Events, leastRunEvents)
+		if !m.shows(t, anomaly) {
+			return nil, false
+		}
+		return slices.Clone(t.Steps), true
+	}
+}
+
+// shrunk is a polished candidate.
+type shrunk struct {
+	candidate
+	faults, timings int
+	// robust says that real brokers should reproduce it, and named that it needs no workload.
+	robust, named bool
+}
+
+// worth is its faults. Being robust is worth one more, but a loss that takes only one is always shown so.
+func (s *shrunk) worth() int {
+	if s.robust || s.faults <= 1 || s.faults >= 4 {
+		return s.faults
+	}
+	return s.faults + 1
+}
+
+func (s *shrunk) ideal() bool { return s.robust && s.named }
+
+func (s *shrunk) beats(other *shrunk) bool {
+	switch {
+	case s.worth() != other.worth():
+		return s.worth() < other.worth()
+	case s.ideal() != other.ideal():
+		return s.ideal()
+	default:
+		return !s.ideal() && s.timings > other.timings
+	}
+}
+
+// minimize polishes the candidates, fewest faults first, until one is ideal and short enough.
+func (m *minimizer) minimize() shrunk {
+	const reduced, polished = 6, 5 // how many candidates each stage takes at most
+	settings := &m.candidates[0].scenario.Settings
+	enough := max(3, settings.Topics[0].RF) // faults: most committed losses take one for each replica
+	tail := m.severity == results.Severity(false, scenario.TailLoss)
+	if tail {
+		enough = 1
+	}
+	var best shrunk
+	for batch := range slices.Chunk(m.candidates, reduced) {
+		batch = m.reduce(batch)
+		for _, c := range batch[:min(len(batch), polished)] {
+			if best.scenario != nil && (best.ideal() && best.faults <= enough || shrink.Faults(c.scenario) > best.worth()) {
+				break
+			}
+			s := shrunk{candidate: c}
+			s.scenario, s.timings = shrink.Polish(c.scenario, m.test(c.anomaly), m.Promise == nil && !m.planted(settings))
+			s.faults = shrink.Faults(s.scenario)
+			s.robust = s.timings >= shrink.RobustTimings && (portableSteps(s.scenario) || m.planted(settings))
+			s.named = !tail || s.scenario.Workload.Producers == 0 // One named record can show a tail loss, and reads better.
+			if best.scenario == nil || s.beats(&best) {
+				best = s
+			}
+			if best.ideal() {
+				break
+			}
+		}
+		if best.ideal() && best.faults <= enough {
+			break
+		}
+	}
+	return best
+}
+
+func (m *minimizer) reduce(batch []candidate) []candidate {
+	for i := range batch {
+		batch[i].scenario = shrink.Reduce(batch[i].scenario, m.test(batch[i].anomaly))
+		if i > 1 && shrink.Faults(batch[i].scenario) <= 1 {
+			batch = batch[:i+1]
+			break
+		}
+	}
+	slices.SortStableFunc(batch, func(a, b candidate) int { return shrink.Faults(a.scenario) - shrink.Faults(b.scenario) })
+	return batch
+}
+
+// explain shrinks the findings unless ctx ends first, and tells the best of them.
+func (m *minimizer) explain(shrinks bool) (*results.Counterexample, error) {
+	best := shrunk{candidate: m.candidates[0]}
+	if shrinks {
+		best = m.minimize()
+	}
+	stopped := m.ctx.Err() != nil
+	if m.err != nil && !stopped {
+		return nil, m.err
+	}
+	m.hurried = stopped
+	ctx := context.WithoutCancel(m.ctx) // What was found must not be lost.
+	s, err := m.asReleased(ctx, best.candidate)
+	if err != nil {
+		return nil, err
+	}
+	run, err := m.One(ctx, s, play.Options{Diary: true})
+	if err != nil {
+		return nil, err
+	}
+	example := counterexample(run)
+	example.Block, example.Timings, example.Unshrunk = m.block, best.timings, stopped
+	return example, nil
+}
+
+// asReleased returns the scenario with the known flaws back in, as real brokers would run
+// it, if it fails just the same. A new broken promise keeps them fixed, to show that it is new.
+func (m *minimizer) asReleased(ctx context.Context, c candidate) (*scenario.Scenario, error) {
+	released := *c.scenario
+	released.Settings.FixedFlaws = nil
+	hunted := released.Settings.Bug != "" && !released.Settings.BugFixed
+	if hunted && !m.planted(&released.Settings) {
+		released.Settings.Bug = ""
+	}
+	t, err := m.Run(ctx, &released, play.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if m.shows(t, c.anomaly) && (hunted || t.Verdict != checker.Invalid) {
+		return &released, nil
+	}
+	return c.scenario, nil
+}
+
+// counterexample returns a run that has a story as a scenario which expects what the run showed.
+func counterexample(run *results.Run) *results.Counterexample {
+	saved := *run.Scenario
+	example := &results.Counterexample{
+		Faults: run.Faults, Anomaly: judge.Finding(run), Loss: run.Loss, Violation: run.Verdict == checker.Invalid, Story: run.Story,
+		Portable: portableSteps(&saved) && saved.Settings.Bug == "" && saved.Settings.FixedFlaws == nil && saved.Workload.Custom == "",
+	}
+	if saved.Name == "" {
+		saved.Name = results.NewCell(&saved, nil).Slug()
+	}
+	saved.Expect = judge.Expectation(run)
+	example.Scenario = string(saved.Marshal())
+	return example
+}

@@ -1,0 +1,96 @@
+package search
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// enumeration is every schedule of up to some number of steps from one alphabet.
+type enumeration struct {
+	alphabet []letter
+	depth    int
+	lossy    int
+}
+
+type letter struct {
+	step    scenario.Step
+	settled bool // wait for the ISR to settle first
+}
+
+// enumerate returns the schedules of 1 to depth steps for the class of template.
+// The alphabet is {pause, isolate, cut from the controller, kill, the class's lossy
+// fault} × {leader, ISR follower, replica outside the ISR} × {at once, once the ISR
+// has settled}, plus curing the oldest fault and moving the leader. Kills are left
+// out where the class holds none.
+func enumerate(template *scenario.Scenario, depth int) enumeration {
+	e := enumeration{depth: depth, lossy: depth}
+	if template.Faults.Budgeted() {
+		e.lossy = max(template.Lossy, 1)
+	}
+	for _, fault := range []scenario.Step{
+		{Do: scenario.Pause}, {Do: scenario.Cut}, {Do: scenario.Cut, Peer: draw.Controller},
+		{Do: scenario.Kill}, {Do: scenario.PowerLoss}, {Do: scenario.Wipe},
+	} {
+		for _, role := range []scenario.Role{scenario.RoleLeader, scenario.RoleFollower, scenario.RoleOutOfSync} {
+			fault.Target.Role = role
+			if template.Faults.Allows(fault.Do) && (role == scenario.RoleLeader || template.Settings.Topics[0].RF > 1) {
+				e.alphabet = append(e.alphabet, letter{fault, false}, letter{fault, true})
+			}
+		}
+	}
+	e.alphabet = append(e.alphabet, letter{scenario.Step{Do: scenario.Cure}, true})
+	if template.Settings.Topics[0].RF > 1 {
+		e.alphabet = append(e.alphabet, letter{scenario.Step{Do: scenario.MoveLeader, Target: scenario.Target{Role: scenario.RoleFollower}}, false})
+	}
+	return e
+}
+
+// len returns the number of schedules.
+func (e enumeration) len() int {
+	total := 0
+	for range e.depth {
+		total = (total + 1) * len(e.alphabet)
+	}
+	return total
+}
+
+// steps returns the nth schedule, shortest first, with a write around every
+// step. It returns nil for one that has more lossy faults than the class holds.
+func (e enumeration) steps(n int) []scenario.Step {
+	var steps []scenario.Step
+	write := func(after scenario.Span) {
+		steps = append(steps,
+			scenario.Step{Do: scenario.Send, Record: "r" + strconv.Itoa(len(steps)), NoWait: true, After: after},
+			scenario.Step{Do: scenario.Wait, After: draw.Fixed(700 * time.Millisecond)})
+	}
+	settle := func() {
+		steps = append(steps, scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.ISRSettled), Optional: true})
+		write(draw.Fixed(100 * time.Millisecond))
+	}
+	steps = append(steps, scenario.Step{Do: scenario.Send, Record: "first"})
+	lossy, struck := 0, false
+	for n++; n > 0; n = (n - 1) / len(e.alphabet) {
+		l := e.alphabet[(n-1)%len(e.alphabet)]
+		if l.step.Do.IsLossy() {
+			lossy++
+		}
+		if lossy > e.lossy {
+			return nil
+		}
+		if !struck && l.step.Target.Role == scenario.RoleOutOfSync {
+			l.step.Target = scenario.Target{Role: scenario.RoleFollower, Pick: 1} // Nobody is out of sync yet.
+		}
+		struck = struck || l.step.Do.IsFault()
+		if l.settled {
+			settle()
+		}
+		l.step.Optional = true
+		steps = append(steps, l.step)
+		write(scenario.Span{})
+	}
+	settle()
+	return steps
+}

@@ -1,0 +1,143 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/vocabulary"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// A known flaw is a bug that the real system has today. A search runs with them
+// all fixed, so that a failure is news, and this file answers for them apart.
+
+// withoutFlaws fixes every flaw but the one that the settings ask for.
+func withoutFlaws(s scenario.Settings, flaws []string) scenario.Settings {
+	s.FixedFlaws = slices.Clone(s.FixedFlaws)
+	for _, flaw := range flaws {
+		if flaw != s.Bug && !s.Fixes(flaw) {
+			s.FixedFlaws = append(s.FixedFlaws, flaw)
+		}
+	}
+	return s
+}
+
+// planted reports whether the settings switch on a bug that the real system does not have.
+func (r *Runner) planted(s *scenario.Settings) bool {
+	return s.Bug != "" && !slices.Contains(r.traits.Flaws, s.Bug)
+}
+
+// blame names the known flaw that a run's harm is down to, if there is one: the
+// one whose fix lets the very same run keep its promise.
+func (r *Runner) blame(ctx context.Context, run *results.Run) string {
+	if len(run.Violations) == 0 || r.planted(&run.Scenario.Settings) {
+		return ""
+	}
+	for _, flaw := range r.traits.Flaws {
+		s := *run.Scenario
+		if s.Settings.Fixes(flaw) {
+			continue
+		}
+		if s.Settings.BugFixed {
+			s.Settings.FixedFlaws = append(slices.Clip(s.Settings.FixedFlaws), s.Settings.Bug)
+		}
+		s.Settings.Bug, s.Settings.BugFixed = flaw, true
+		again, err := r.Run(ctx, &s, play.Options{})
+		if err == nil && again.Verdict != checker.Invalid && !slices.ContainsFunc(again.Doubts, hidesLoss) {
+			return flaw
+		}
+	}
+	return ""
+}
+
+// hidesLoss spares the one doubt that a fix rightly causes, by holding back the acknowledgement of the doomed record.
+func hidesLoss(doubt string) bool { return doubt != vocabulary.NothingAcknowledged }
+
+// flawLoss is a scenario in which a known flaw loses a committed record.
+type flawLoss struct {
+	flaw     string
+	scenario *scenario.Scenario
+}
+
+// tryFlaws plays variations of each flaw's kept scenario under a template's settings.
+func (r *Runner) tryFlaws(ctx context.Context, template *scenario.Scenario, kept fs.FS) ([]flawLoss, error) {
+	var losses []flawLoss
+	for _, flaw := range r.traits.Flaws {
+		if template.Settings.Fixes(flaw) || r.planted(&template.Settings) {
+			continue
+		}
+		text, err := fs.ReadFile(kept, flaw+".yaml")
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // It is a flaw of someone else's system.
+		}
+		if err != nil {
+			return nil, err
+		}
+		original, err := scenario.Parse(flaw+".yaml", text)
+		if err != nil {
+			return nil, err
+		}
+		s, err := r.firstLoss(ctx, flaw, variations(original, template))
+		if err != nil {
+			return nil, err
+		}
+		if s != nil {
+			losses = append(losses, flawLoss{flaw, s})
+		}
+	}
+	return losses, nil
+}
+
+// firstLoss returns the first scenario that loses a committed record, and does not with the flaw fixed.
+func (r *Runner) firstLoss(ctx context.Context, flaw string, scenarios iter.Seq[*scenario.Scenario]) (*scenario.Scenario, error) {
+	loses := func(s *scenario.Scenario) (bool, error) {
+		t, err := r.Run(ctx, s, play.Options{})
+		return err == nil && t.Loss == scenario.CommittedLoss, err
+	}
+	for s := range scenarios {
+		lost, err := loses(s)
+		if err != nil {
+			return nil, err
+		}
+		if !lost {
+			continue
+		}
+		fixed := *s
+		fixed.Settings.Bug, fixed.Settings.BugFixed = flaw, true
+		if lostAnyway, err := loses(&fixed); err != nil || !lostAnyway {
+			return s, err
+		}
+	}
+	return nil, nil
+}
+
+// MarkFlaws gives a cell the known flaws that lose records under its template, and if asked their stories.
+func (r *Runner) MarkFlaws(ctx context.Context, c *results.Cell, template *scenario.Scenario, kept fs.FS, tell bool) error {
+	if !r.traits.Simulated {
+		return nil
+	}
+	losses, err := r.tryFlaws(ctx, template, kept)
+	if err != nil {
+		return err
+	}
+	c.KnownFlaws = []string{}
+	for _, loss := range losses {
+		c.KnownFlaws = append(c.KnownFlaws, loss.flaw)
+		if !tell {
+			continue
+		}
+		loss.scenario.Name = loss.flaw
+		run, err := r.One(ctx, loss.scenario, play.Options{Diary: true})
+		if err != nil {
+			return err
+		}
+		c.FlawExamples = append(c.FlawExamples, *counterexample(run))
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/meter"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/story"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
+)
+
+// Judging says how every run of a job is played and judged.
+type Judging struct {
+	Check checker.Options
+	// Promise is nil for Kafka's.
+	Promise   *scenario.Promise
+	Workloads []workloads.Workload
+}
+
+// Runner takes scenarios down the one path that there is: play, check, judge. It reuses its memory.
+type Runner struct {
+	Judging
+	backend cluster.Backend
+	traits  cluster.Traits
+	driver  *play.Driver
+	checker checker.Checker
+	trial   Trial
+	// hurried leaves the advice out of stories, since finding it takes many runs.
+	hurried bool
+}
+
+// Trial is a run's facts and their verdict.
+type Trial struct {
+	results.Run
+	Facts *play.Facts
+}
+
+// NewRunner returns a runner for a back end.
+func NewRunner(backend cluster.Backend, j Judging) *Runner {
+	j.Check.ListAll = true
+	return &Runner{Judging: j, backend: backend, traits: backend.Traits(), driver: play.NewDriver(backend)}
+}
+
+// spare returns a runner like this one, for runs that must not overwrite its trial.
+func (r *Runner) spare() *Runner { return NewRunner(r.backend, r.Judging) }
+
+// Run plays a valid scenario. The trial is valid until the next call.
+func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, o play.Options) (*Trial, error) {
+	o.Workloads = r.Workloads
+	facts, err := r.driver.Play(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	r.trial = Trial{judge.Run(facts, r.checker.Check(&facts.History, r.Check), r.Promise), facts}
+	return &r.trial, nil
+}
+
+// One validates and runs a lone scenario, with its counts and, if it has a diary, its story.
+func (r *Runner) One(ctx context.Context, s *scenario.Scenario, o play.Options) (*results.Run, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	t, err := r.Run(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	if a := judge.Worst(&t.Run); o.Diary && t.Facts.Diary.Thinned && a != nil && a.Value != 0 {
+		// The diary had to choose a record before the checker named one.
+		t, err = r.Run(ctx, s, play.Options{Diary: true, Follow: a.Value})
+		if err != nil {
+			return nil, err
+		}
+	}
+	t.Counts = results.NewCounts()
+	meter.Add(&t.Counts, t.Facts, &t.Run)
+	if o.Diary {
+		t.Story = r.tell(ctx, t)
+	}
+	return &t.Run, nil
+}
+
+func (r *Runner) tell(ctx context.Context, t *Trial) *results.Story {
+	a, advice := judge.Worst(&t.Run), ""
+	if a != nil && r.traits.Simulated && r.Promise == nil && t.Crash == "" && !r.hurried {
+		advice = r.spare().advise(ctx, &t.Run, a)
+	}
+	return story.Tell(t.Facts, a, advice)
+}
+
+// CellOf returns one run as a cell of a report.
+func CellOf(run *results.Run) results.Cell {
+	s := run.Scenario
+	c := results.NewCell(s, nil)
+	c.Add(&run.Counts)
+	if c.RunsBeyondClass > 0 { // With nothing to count it apart from, it is an outage's cell.
+		c.Faults, c.Promised, c.PromisedAcked, c.RunsBeyondClass = scenario.Outage, false, false, 0
+		meter.AddFindings(&c.Counts, run)
+	}
+	c.Doubts, c.Unmet, c.Warnings = run.Doubts, run.Unmet, run.Warnings
+	c.Expects = !s.Expect.IsZero() || slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Expect.IsZero() })
+	c.ExpectsFailure = s.Expect.Failure()
+	for i, step := range run.Steps {
+		c.StepsMissed = c.StepsMissed || step.Skipped && judge.Required(&s.Steps[i])
+	}
+	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || judge.Shows(run, string(checker.VanishedRead))) {
+		c.Counterexample = counterexample(run)
+	}
+	return c
+}
+
+// WritesWithDown measures how many replicas can be stopped while a write still succeeds.
+func (r *Runner) WritesWithDown(ctx context.Context, settings scenario.Settings) (int, error) {
+	s := &scenario.Scenario{Settings: settings, Faults: scenario.Process}
+	if err := s.Validate(); err != nil {
+		return 0, err
+	}
+	for _, b := range append([]history.BrokerID{0}, settings.Replicas(0)...) {
+		if b != 0 {
+			s.Steps = append(s.Steps, scenario.Step{Do: scenario.Stop, Target: scenario.Target{Nodes: scenario.Brokers(b)}})
+		}
+		// Retries hide a leader change, but acks=0 has none: wait till the broker is gone.
+		s.Steps = append(s.Steps, scenario.Step{Do: scenario.Send, Record: string(rune('a' + b)), After: draw.Sessions(200)})
+	}
+	t, err := r.Run(ctx, s, play.Options{})
+	if err != nil {
+		return 0, err
+	}
+	down := -1
+	for i := 0; i < len(t.Steps) && t.Steps[i].Outcome == history.OK; i += 2 {
+		down++
+	}
+	return down, nil
+}

@@ -1,0 +1,236 @@
+// Package search runs many scenarios: it draws them in blocks, builds on what they
+// reach, shrinks what fails, and tries it again under changed settings.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/build"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
+)
+
+// MaxExhaustive is the most steps that an exhaustive search takes.
+const MaxExhaustive = 5
+
+// Options is as ackcheck.SearchOptions.
+type Options struct {
+	Judging
+	Tactics     []nemesis.Tactic
+	WithFlaws   bool
+	TellFlaws   bool
+	ArtifactDir string
+	// Kept holds a scenario for each known flaw, named after it.
+	Kept fs.FS
+
+	Runs, Exhaustive, Jobs int
+	Seed                   uint64
+	Shard                  *results.Shard
+	Progress               func(done, total int)
+	Each                   func(*results.Run)
+	// Shrinking is the context for what follows the runs.
+	Shrinking context.Context
+}
+
+// Search runs drawn scenarios for each template. When ctx ends, it returns what had finished.
+func Search(ctx context.Context, backend cluster.Backend, templates []scenario.Scenario, o Options) (*results.Report, error) {
+	s, err := newSearch(backend, templates, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.tryFlaws(context.WithoutCancel(ctx)); err != nil {
+		return nil, err
+	}
+	if err := s.explore(ctx); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	s.report.Partial = s.done < s.total
+	s.report.Interrupted = s.report.Partial && !errors.Is(ctx.Err(), context.DeadlineExceeded)
+	if o.Shrinking == nil {
+		o.Shrinking = context.WithoutCancel(ctx)
+	}
+	var group errgroup.Group
+	group.SetLimit(s.Jobs)
+	for i := range s.cells {
+		group.Go(func() error { return s.conclude(o.Shrinking, &s.cells[i]) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return s.report, nil
+}
+
+// search runs cells in blocks. A block is a pure function of the seed, the cell
+// and its number, and what one run teaches the next stays inside it, so neither
+// jobs nor shards change a result.
+type search struct {
+	Options
+	backend   cluster.Backend
+	traits    cluster.Traits
+	cells     []cell
+	blockSize int
+	blocks    int
+
+	mu          sync.Mutex
+	report      *results.Report
+	done, total int
+}
+
+type cell struct {
+	// given is the template as the caller gave it, and template what runs are drawn from.
+	given, template *scenario.Scenario
+	row             *results.Cell
+	label           uint64
+	// runs is how many the whole search has, share how many of them this shard has, and done how many of those have run.
+	runs, share, done int
+	enumeration       enumeration
+	findings          findings
+}
+
+func (o *Options) validate() error {
+	switch {
+	case o.Exhaustive < 0 || o.Exhaustive > MaxExhaustive:
+		return fmt.Errorf("an exhaustive search takes from 1 to %d steps, not %d", MaxExhaustive, o.Exhaustive)
+	case o.Exhaustive == 0 && (o.Runs < 1 || o.Runs > math.MaxInt32):
+		return fmt.Errorf("the number of runs must be from 1 to %d, not %d", math.MaxInt32, o.Runs)
+	case o.Exhaustive > 0 && len(o.Tactics) > 0:
+		return errors.New("an exhaustive search draws nothing, so it takes no tactics")
+	case o.Shard != nil && (o.Shard.Index < 1 || o.Shard.Index > o.Shard.Count):
+		return fmt.Errorf("there is no shard %d of %d", o.Shard.Index, o.Shard.Count)
+	}
+	for i, w := range o.Workloads {
+		sameName := func(other workloads.Workload) bool { return other.Name() == w.Name() }
+		if w.Name() == "" || slices.ContainsFunc(o.Workloads[:i], sameName) {
+			return fmt.Errorf("each workload needs a name of its own, and %q is not one", w.Name())
+		}
+	}
+	return nil
+}
+
+func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options) (*search, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	s := &search{Options: o, backend: backend, traits: backend.Traits(), blockSize: results.BlockRuns}
+	s.report = &results.Report{
+		Version: results.Version, Command: "run", System: s.traits.Name, Live: !s.traits.Simulated, Flaws: s.traits.Flaws,
+		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard, StrictReads: o.Check.StrictReads,
+		WithFlaws: o.WithFlaws, Cells: make([]results.Cell, len(templates)),
+	}
+	if o.Shard != nil {
+		s.report.Build = build.ID()
+	}
+	if o.Exhaustive > 0 {
+		s.report.Runs = 0
+	}
+	if o.Jobs < 1 {
+		s.Jobs = runtime.GOMAXPROCS(0)
+	}
+	if !s.traits.Simulated {
+		s.blockSize = 1
+	}
+	for i, template := range templates {
+		c, err := s.newCell(template, &s.report.Cells[i])
+		if err != nil {
+			return nil, err
+		}
+		s.cells = append(s.cells, c)
+		s.blocks = max(s.blocks, (c.runs+s.blockSize-1)/s.blockSize)
+	}
+	for i := range s.cells {
+		s.cells[i].share = s.share(i)
+		s.total += s.cells[i].share
+	}
+	return s, nil
+}
+
+func (s *search) newCell(given scenario.Scenario, row *results.Cell) (cell, error) {
+	given.Faults = cmp.Or(given.Faults, scenario.Process)
+	if s.Exhaustive > 0 && given.Workload == (scenario.Workload{}) {
+		// Without a consumer, a history of acks 0 or 1 would be linearizable whatever happened.
+		given.Workload = scenario.Workload{Shape: scenario.Steady, Consumers: 1, Interval: 200 * time.Millisecond}
+	}
+	if err := given.Validate(); err != nil {
+		return cell{}, err
+	}
+	if len(given.Steps) > 0 {
+		return cell{}, errors.New("a search draws its own steps, so its template must have none")
+	}
+	template := given
+	template.Expect, template.Runs = scenario.Expect{}, 0
+	if !s.WithFlaws {
+		template.Settings = withoutFlaws(template.Settings, s.traits.Flaws)
+	}
+	*row = results.NewCell(&given, s.Promise)
+	c := cell{given: &given, template: &template, row: row, runs: s.Runs}
+	c.label = rng.Label(fmt.Sprint(row.Acks, row.MinISR, row.Unclean, row.RF, row.Faults))
+	if s.Exhaustive > 0 {
+		c.enumeration = enumerate(&template, s.Exhaustive)
+		c.runs = c.enumeration.len()
+	}
+	return c, nil
+}
+
+// tryFlaws marks each cell with the known flaws that lose records under its settings.
+func (s *search) tryFlaws(ctx context.Context) error {
+	var group errgroup.Group
+	group.SetLimit(s.Jobs)
+	for _, c := range s.cells {
+		group.Go(func() error {
+			return NewRunner(s.backend, s.Judging).MarkFlaws(ctx, c.row, c.given, s.Kept, s.TellFlaws)
+		})
+	}
+	return group.Wait()
+}
+
+func (s *search) mine(cell, block int) bool {
+	return s.Shard == nil || (cell+block)%s.Shard.Count == s.Shard.Index-1
+}
+
+func (s *search) blockRuns(c *cell, block int) int {
+	return max(0, min(s.blockSize, c.runs-block*s.blockSize))
+}
+
+func (s *search) share(cell int) int {
+	if s.Shard == nil {
+		return s.cells[cell].runs
+	}
+	runs := 0
+	for block := range s.blocks {
+		if s.mine(cell, block) {
+			runs += s.blockRuns(&s.cells[cell], block)
+		}
+	}
+	return runs
+}
+
+// conclude gives a cell its counterexample, and holds it to its template's expectations.
+func (s *search) conclude(ctx context.Context, c *cell) (err error) {
+	found := &c.findings
+	if found.severity > 0 && found.example == nil {
+		m := minimizer{Runner: NewRunner(s.backend, s.Judging), findings: found, ctx: ctx, severityOf: c.severity}
+		found.example, err = m.explain(true)
+	}
+	c.row.Counterexample = found.example
+	c.row.CutShort = s.report.Interrupted && c.done < c.share
+	if s.Shard == nil {
+		judge.Searched(c.row, c.given)
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package search
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// variations yields a kept scenario as it might go under a template's settings: cast
+// from the replicas that there are, and paced by the timeouts that there are.
+func variations(kept, template *scenario.Scenario) iter.Seq[*scenario.Scenario] {
+	return func(yield func(*scenario.Scenario) bool) {
+		for _, p := range firstPartitions(&template.Settings) {
+			casts := castsFor(kept, &template.Settings, p)
+			for i, pace := range paces(&kept.Settings.Config, &template.Settings.Config) {
+				for _, cast := range casts {
+					s := &scenario.Scenario{Seed: kept.Seed + uint64(i), Settings: template.Settings, Faults: template.Faults, Lossy: template.Lossy}
+					for _, step := range kept.Steps {
+						s.Steps = append(s.Steps, cast.recast(paced(step, pace))...)
+					}
+					if s.Validate() == nil && !yield(s) { // The class may not hold its faults.
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func firstPartitions(s *scenario.Settings) []history.Partition {
+	var firsts []history.Partition
+	var next history.Partition
+	for _, topic := range s.Topics {
+		firsts = append(firsts, next)
+		next += history.Partition(topic.Partitions)
+	}
+	return firsts
+}
+
+// paces lists percentages to stretch fixed waits by: none, then as each timeout that they may be about has been.
+func paces(kept, now *scenario.Config) []time.Duration {
+	percents := []time.Duration{100, 100}
+	for _, timeouts := range [...][2]time.Duration{
+		{kept.SessionTimeout, now.SessionTimeout}, {kept.ReplicaLagTimeMax, now.ReplicaLagTimeMax},
+		{kept.HeartbeatInterval, now.HeartbeatInterval}, {kept.ReplicaFetchBackoff, now.ReplicaFetchBackoff},
+		{kept.ReplicaFetchWait, now.ReplicaFetchWait}, {kept.RequestTimeout, now.RequestTimeout},
+	} {
+		if percent := max(1, 100*timeouts[1]/timeouts[0]); !slices.Contains(percents, percent) {
+			percents = append(percents, percent)
+		}
+	}
+	return percents
+}
+
+func paced(step scenario.Step, percent time.Duration) scenario.Step {
+	for _, span := range [...]*scenario.Span{&step.After, &step.For, &step.Within, &step.Delay} {
+		span.Fixed = span.Fixed * percent / 100
+	}
+	return step
+}
+
+// cast says which brokers play the part of each broker of a kept scenario.
+type cast struct {
+	partition history.Partition
+	parts     [scenario.MaxBrokers + 1]scenario.Nodes
+	// extras are replicas with no part, which stay in sync.
+	extras scenario.Nodes
+}
+
+// castsFor gives each part to the broker of the same id. Where there are too few
+// replicas it leaves out each follower's part in turn, and where there are too many
+// they stand by, or all share one follower's part.
+func castsFor(kept *scenario.Scenario, settings *scenario.Settings, p history.Partition) []cast {
+	replicas, parts := settings.Replicas(p), kept.Settings.Topics[0].RF
+	var casts []cast
+	for special := range history.BrokerID(parts + 1) {
+		c, rest := cast{partition: p}, replicas
+		for part := history.BrokerID(1); int(part) <= parts && len(rest) > 0; part++ {
+			if part != special || len(replicas) >= parts {
+				c.parts[part], rest = scenario.Brokers(rest[0]), rest[1:]
+			}
+		}
+		if special == 0 {
+			c.extras = scenario.Brokers(rest...)
+		} else {
+			c.parts[special] |= scenario.Brokers(rest...)
+		}
+		if special != 1 && !slices.Contains(casts, c) {
+			casts = append(casts, c)
+		}
+	}
+	return casts
+}
+
+func (c *cast) of(nodes scenario.Nodes) scenario.Nodes {
+	players := nodes & (scenario.Controller | scenario.Clients)
+	for part := range nodes.IDs() {
+		players |= c.parts[part]
+	}
+	return players
+}
+
+// recast returns the step for this cast, or nothing if it is about a part that is left out.
+func (c *cast) recast(step scenario.Step) []scenario.Step {
+	step.Line, step.Expect, step.Optional, step.Partition = 0, scenario.StepExpect{}, true, c.partition
+	for _, condition := range [...]*scenario.Condition{&step.When, &step.Until} {
+		condition.Nodes = c.of(condition.Nodes)
+		switch {
+		case condition.Is == scenario.ISRIs:
+			condition.Nodes |= c.extras
+		case condition.Is == scenario.LeaderIs && condition.Nodes == 0:
+			*condition = scenario.Condition{}
+		case condition.Is == scenario.LeaderIs:
+			condition.Nodes = scenario.Brokers(condition.Nodes.First())
+		}
+	}
+	for _, side := range [...]*scenario.Target{&step.Target, &step.Peer} {
+		if side.Nodes != 0 && c.of(side.Nodes) == 0 {
+			return nil
+		}
+		side.Nodes = c.of(side.Nodes)
+	}
+	if step.Do == scenario.MoveLeader && step.Target.Nodes != 0 {
+		step.Target.Nodes = scenario.Brokers(step.Target.Nodes.First())
+	}
+	return []scenario.Step{step}
+}

@@ -1,0 +1,98 @@
+package shrink
+
+import (
+	"time"
+
+	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// The edits that the shrinker tries on each step, in order.
+
+var plainerFaults = []func(*scenario.Step){
+	func(s *scenario.Step) { s.Until, s.For = scenario.Condition{}, scenario.Span{} },
+	func(s *scenario.Step) { s.KeepPercent = 0 },
+	func(s *scenario.Step) {
+		if s.Do.OnNetwork() && s.Do != scenario.Reset {
+			s.Do, s.Delay, s.Direction, s.Traffic = scenario.Cut, scenario.Span{}, scenario.BothWays, scenario.AllTraffic
+		}
+	},
+	func(s *scenario.Step) { s.Direction = scenario.BothWays },
+	func(s *scenario.Step) { s.Peer = scenario.Target{} },
+	func(s *scenario.Step) {
+		if s.Do == scenario.SlowDisk || s.Do == scenario.Stop {
+			s.Do, s.Delay = scenario.Pause, scenario.Span{}
+		}
+	},
+	func(s *scenario.Step) {
+		if s.Do == scenario.PowerLoss {
+			s.Do, s.KeepPercent = scenario.Kill, 0
+		}
+	},
+}
+
+var portableTriggers = func() []func(*scenario.Step) {
+	var edits []func(*scenario.Step)
+	for _, state := range []scenario.State{"", scenario.ISRSettled, scenario.NewLeader, scenario.ISRShrunk, scenario.ISRGrown} {
+		edits = append(edits, func(s *scenario.Step) {
+			// A wait that runs out is only a delay in disguise, and "acked" needs a workload.
+			if s.When.Is == scenario.Marked || s.When.Is == scenario.Acked && state == "" {
+				s.When, s.Within = draw.Is(state), scenario.Span{}
+			}
+		})
+	}
+	return edits
+}()
+
+// saferTimings wait for what a step needs, where it had only happened in time.
+var saferTimings = []func(*scenario.Step){
+	func(s *scenario.Step) {
+		s.When, s.Within, s.After = draw.Is(scenario.ISRSettled), scenario.Span{}, draw.Fixed(time.Second)
+	},
+	func(s *scenario.Step) {
+		s.When, s.Within, s.After = draw.Is(scenario.NewLeader), scenario.Span{}, draw.Fixed(time.Second)
+	},
+	func(s *scenario.Step) {
+		s.When, s.Within, s.After = draw.Is(scenario.Offline), scenario.Span{}, scenario.Span{}
+	},
+	func(s *scenario.Step) { s.Within = scenario.Span{} },
+	func(s *scenario.Step) { s.After = draw.Fixed(time.Second) },
+	func(s *scenario.Step) { s.After = draw.Sessions(150) },
+	func(s *scenario.Step) { s.After = scenario.Span{} },
+	func(s *scenario.Step) { setCure(s, scenario.Offline) },
+	func(s *scenario.Step) { setCure(s, scenario.NewLeader) },
+}
+
+func setCure(s *scenario.Step, until scenario.State) {
+	if s.Do.Lasts() {
+		s.Until, s.For = draw.Is(until), scenario.Span{}
+	}
+}
+
+var plainerTimings = []func(*scenario.Step){
+	func(s *scenario.Step) { s.When, s.Within = scenario.Condition{}, scenario.Span{} },
+	func(s *scenario.Step) { s.Within = scenario.Span{} },
+	func(s *scenario.Step) { s.After = rounder(s.After) },
+	func(s *scenario.Step) {
+		if s.After.Fixed > time.Second {
+			s.After = draw.Sessions(150)
+		}
+	},
+	func(s *scenario.Step) {
+		// Real brokers need the second that follows a send, even where the model does not.
+		if s.After != draw.Fixed(time.Second) {
+			s.After = scenario.Span{}
+		}
+	},
+	func(s *scenario.Step) { s.Until, s.For = scenario.Condition{}, scenario.Span{} },
+	func(s *scenario.Step) { s.For = rounder(s.For) },
+}
+
+// rounder returns a second for a moment, and the next half for a multiple of a timeout.
+func rounder(s scenario.Span) scenario.Span {
+	if s.Fixed > 0 {
+		s.Fixed = time.Second
+	}
+	s.Percent = (s.Percent + 49) / 50 * 50
+	return s
+}

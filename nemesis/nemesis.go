@@ -1,0 +1,31 @@
+// Package nemesis says how a search makes up its faults. A [Tactic] is a loose
+// shape for part of a schedule. To add your own to the stock ones, pass it to
+// ackcheck.Options or acktest.Options.
+//
+// A tactic never learns the settings that decide a verdict, nor which one is expected.
+package nemesis
+
+import (
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Tactic makes up some steps of a schedule.
+type Tactic interface {
+	// Steps must follow from the Brief alone, so that a search can be repeated.
+	// The search makes each step optional, and aims it at one partition.
+	Steps(b Brief) []scenario.Step
+}
+
+// Brief is all that a tactic knows.
+type Brief struct {
+	// Seed differs for each call.
+	Seed uint64
+	// RF is how many replicas the partition has.
+	RF int
+	// Class is the class of faults to keep to, and Lossy how many more power losses or wipes it holds.
+	Class scenario.FaultClass
+	Lossy int
+	// Traits says which faults to choose from, and which marks are worth waiting for.
+	Traits cluster.Traits
+}

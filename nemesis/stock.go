@@ -1,0 +1,121 @@
+package nemesis
+
+import (
+	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Stock returns the tactics that every search draws from. Each is a loose shape,
+// with every fault, target and timing drawn. Losses take chains of faults, which
+// independent draws seldom make.
+func Stock() []Tactic {
+	return []Tactic{shapes{{2, blind}, {3, erode}, {1, blackout}, {1, (*draw.Drawer).Churn}, {1, fork}, {2, ambush}}}
+}
+
+type shapes rng.Weighted[func(*draw.Drawer)]
+
+func (s shapes) Steps(b Brief) []scenario.Step {
+	d := &draw.Drawer{Rand: rng.New(b.Seed), Traits: b.Traits, Class: b.Class, Lossy: b.Lossy, RF: b.RF}
+	rng.Weighted[func(*draw.Drawer)](s).Pick(&d.Rand)(d)
+	return d.Steps
+}
+
+// blind is a few unrelated faults.
+func blind(d *draw.Drawer) {
+	for range 1 + d.N(5) {
+		s := d.Add(d.Fault(d.AnyBroker()))
+		d.Trigger(s)
+		d.PlanCure(s)
+	}
+}
+
+// erode takes followers out of the ISR, lets writes land on the rest, strikes
+// those, and brings the replicas back in some order.
+func erode(d *draw.Drawer) {
+	out := rng.Pick(&d.Rand, d.RF-1, d.N(d.RF))
+	knock := rng.Weighted[draw.Maker]{{5, d.Silence}, {2, d.Crash}, {1, d.Starve}}.Pick(&d.Rand)
+	together := !d.OneIn(3)
+	for i := range out {
+		s := d.Add(knock(scenario.Target{Role: scenario.RoleFollower}))
+		if together && s.Do.OnNetwork() {
+			s.Target.Pick = i // The others are still in the ISR, and fit the role.
+		} else if !together {
+			d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.ISRSettled)
+		}
+	}
+	d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.ISRSettled)
+	if !d.OneIn(4) {
+		d.Add(scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.Acked), Within: draw.Sessions(40), After: rng.Pick(&d.Rand, scenario.Span{}, d.Moment())})
+	}
+
+	strike := rng.Weighted[draw.Maker]{{3, d.Crash}, {1, d.Silence}}.Pick(&d.Rand)
+	quick := d.OneIn(2)
+	d.Restart(d.Add(strike(draw.Leader)), quick)
+	if !d.OneIn(5) {
+		for i := range d.RF - 1 - out {
+			d.Restart(d.Add(strike(scenario.Target{Role: scenario.RoleFollower, Pick: rng.Pick(&d.Rand, 0, i)})), quick && d.OneIn(2))
+		}
+	}
+	if !quick || d.OneIn(3) {
+		d.Await(d.Add(scenario.Step{Do: scenario.Cure}), scenario.Offline)
+	}
+	d.Add(scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.Offline), Within: draw.Sessions(130)})
+	d.Add(scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.Online), Within: draw.Sessions(200)})
+}
+
+// blackout crashes most or all replicas at nearly one moment.
+func blackout(d *draw.Drawer) {
+	d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.Acked)
+	gap := rng.Weighted[scenario.Span]{{2, scenario.Span{}}, {1, d.Moment()}}.Pick(&d.Rand)
+	first := d.N(d.RF)
+	for i := range d.RF - d.N(3)/2 {
+		s := d.Add(d.Crash(scenario.Target{Nodes: 2 << ((first + i) % d.RF)}))
+		s.After, s.For = gap, rng.Weighted[scenario.Span]{{2, d.Moment()}, {1, d.Span()}}.Pick(&d.Rand)
+	}
+	d.Add(scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.NewLeader), Within: draw.Sessions(200)})
+}
+
+// fork keeps the records from one follower and the news from another, and passes
+// the leadership round, with time for writes under each leader.
+func fork(d *draw.Drawer) {
+	first := d.N(d.RF)
+	behind, deaf := scenario.Target{Role: scenario.RoleFollower, Pick: first}, scenario.Target{Role: scenario.RoleFollower, Pick: first + 1}
+	dwell := draw.Sessions(5 + 5*d.N(8))
+	if s := d.Add(d.Starve(behind)); !d.OneIn(4) {
+		s.Until = draw.Is(scenario.NewLeader)
+	}
+	s := d.Add(rng.Pick(&d.Rand, d.Mislead, d.Silence)(deaf))
+	if s.Do.OnNetwork() && d.Traits.Controller && d.OneIn(2) {
+		s.Do, s.Delay, s.Peer, s.Traffic = scenario.Cut, scenario.Span{}, draw.Controller, scenario.Metadata
+	}
+	s.After = dwell
+	if d.OneIn(3) {
+		d.PlanCure(s)
+	}
+	d.Add(d.Move(behind))
+	for range 1 + d.N(2) {
+		d.Add(d.Move(rng.Weighted[scenario.Target]{{2, draw.LastLeader}, {1, d.Role(scenario.RoleFollower)}}.Pick(&d.Rand))).After = dwell
+	}
+	d.Add(scenario.Step{Do: scenario.Wait, After: dwell})
+}
+
+// ambush upsets the cluster, and strikes in the middle of its recovery.
+func ambush(d *draw.Drawer) {
+	for range 1 + d.N(2) {
+		t := rng.Pick(&d.Rand, draw.Leader, d.Role(scenario.RoleFollower))
+		s := d.Add(rng.Weighted[draw.Maker]{{3, d.Silence}, {1, d.Starve}}.Pick(&d.Rand)(t))
+		if len(d.Steps) > 1 {
+			d.Await(s, d.Change())
+		}
+		s.Until = draw.Is(rng.Pick(&d.Rand, scenario.ISRShrunk, scenario.NewLeader))
+		if t != draw.Leader && d.OneIn(2) || !d.Traits.Controller {
+			s.Until = draw.Is(scenario.ISRSettled)
+		}
+		s.For = rng.Pick(&d.Rand, scenario.Span{}, d.Moment())
+	}
+	s := d.Add(scenario.Step{Do: scenario.Wait})
+	d.AwaitMark(s)
+	s.Within = rng.Weighted[scenario.Span]{{2, draw.Sessions(250)}, {1, draw.Lags(170)}}.Pick(&d.Rand)
+	d.Pounce()
+}

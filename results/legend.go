@@ -1,0 +1,159 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ackcheck/ackcheck/internal/english"
+)
+
+// This file is the text above and below the table.
+
+// Headline says what became of the usual baseline, or of the only row.
+func (r *Report) Headline() string {
+	rows := r.Rows()
+	if i := slices.IndexFunc(rows, Row.Baseline); i >= 0 {
+		return r.describeRow("The usual baseline (*)", rows[i])
+	}
+	if len(rows) == 1 {
+		return r.describeRow("This configuration", rows[0])
+	}
+	safe := 0
+	for _, row := range rows {
+		if !slices.ContainsFunc(row.Cells, func(c *Cell) bool { return !c.kept() || c.flawed() }) {
+			safe++
+		}
+	}
+	return fmt.Sprintf("%d of %s kept every acknowledged record under every class of faults.", safe, english.Count(len(rows), "configuration"))
+}
+
+func (r *Report) describeRow(subject string, row Row) string {
+	var kept, rare, lost, sentences []string
+	var flawed *Cell
+	for _, c := range row.Cells {
+		switch {
+		case c.RunsLosingAcked > 0:
+			lost = append(lost, c.Title())
+		case c.flawed():
+			rare, flawed = append(rare, c.Title()), cmp.Or(flawed, c)
+		case c.kept():
+			kept = append(kept, c.Title())
+		}
+	}
+	say := func(predicate string) {
+		sentences = append(sentences, subject+" "+predicate+".")
+		subject = "It"
+	}
+	if kept != nil {
+		say("lost nothing to " + list(kept, "or"))
+	}
+	if lost != nil {
+		say("lost records to " + list(lost, "and"))
+	}
+	if flawed != nil {
+		say(fmt.Sprintf("can lose records, rarely, under %s, through %s in Kafka (†)", list(rare, "or"), english.Count(len(flawed.KnownFlaws), "known flaw")))
+		sentences = append(sentences, "For their stories: "+r.command(flawed, true))
+	}
+	if sentences == nil {
+		say("is not shown to be safe, though no loss turned up")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func list(items []string, last string) string {
+	if len(items) == 1 {
+		return items[0]
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " " + last + " " + items[len(items)-1]
+}
+
+// Legend explains the words that the table uses, and ends with the verdict.
+func (r *Report) Legend() []string {
+	lines := []string{
+		"Every column also has any number of pauses, partitions, leader moves and clean restarts.",
+		"LOST: a committed record.  tail: one that was acknowledged, but not yet committed.",
+		"(3): it took 3 faults together, the fewest found. It is neither odds nor a count of records.",
+		"linearizable: whether clients saw one log, in real-time order. With acks 0 or 1 that covers only reads.",
+	}
+	var flaws, missed []string
+	total := NewCounts()
+	for i := range r.Cells {
+		c := &r.Cells[i]
+		total.Add(&c.Counts)
+		if c.flawed() {
+			flaws = append(flaws, c.KnownFlaws...)
+		}
+		if c.Runs > 0 && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
+			missed = append(missed, c.Slug())
+		}
+	}
+	slices.Sort(flaws)
+	switch {
+	case flaws != nil:
+		lines = append(lines, "†: in rare races, known flaws in Kafka lose committed records here, and break linearizability:")
+		lines = append(lines, inPairs(slices.Compact(flaws))...)
+	case len(r.Flaws) > 0 && len(r.Cells) > 0 && r.Cells[0].KnownFlaws == nil: // saved before flaws were tried in each cell
+		lines = append(lines, "no loss: in these runs. Rare races in Kafka still lose records: "+strings.Join(r.Flaws, ", ")+".")
+	}
+	if r.Exhaustive > 0 {
+		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", english.Count(total.Runs, "schedule")))
+	}
+	if missed != nil {
+		lines = append(lines, "Not found, not promised: these cells can lose more than this search showed.")
+		lines = append(lines, inPairs(missed)...)
+	}
+	lines = append(lines, (&Cell{Counts: Counts{Excused: total.Excused, RunsBeyondClass: total.RunsBeyondClass}}).notes()...)
+	return append(lines, r.verdictLines()...)
+}
+
+func inPairs(names []string) []string {
+	var lines []string
+	for pair := range slices.Chunk(names, 2) {
+		lines = append(lines, "  "+strings.Join(pair, "  "))
+	}
+	return lines
+}
+
+func (r *Report) verdictLines() []string {
+	var losing *Cell
+	broken, flawed := 0, 0
+	for i := range r.Cells {
+		c := &r.Cells[i]
+		broken += min(c.Violations, 1)
+		flawed += min(len(c.KnownFlaws), 1)
+		if c.Counterexample != nil && (losing == nil || c.interest() > losing.interest()) {
+			losing = c
+		}
+	}
+	var line string
+	switch status := r.Status(); {
+	case status == Failed && broken > 0:
+		line = fmt.Sprintf("FAIL: a promise was broken in %s (!!).", english.Count(broken, "cell"))
+	case status == Failed:
+		line = fmt.Sprintf("FAIL: known flaws lose records in %s.", english.Count(flawed, "cell"))
+	case status == Inconclusive:
+		line = fmt.Sprintf("INCONCLUSIVE: the search was interrupted, or in a cell (?) under %d%% of the runs were conclusive.", evidencePercent)
+	case flawed > 0 && !r.WithFlaws:
+		line = "PASS: no promise broken, once the known flaws are fixed."
+	default:
+		line = "PASS: no promise broken."
+	}
+	if losing == nil {
+		return []string{line}
+	}
+	return []string{"Why does a cell lose?  " + r.command(losing, false), line}
+}
+
+// interest ranks losing cells for the legend's example: a broken promise, then the baseline.
+func (c *Cell) interest() int {
+	switch {
+	case c.Violations > 0:
+		return 2
+	case Row{Acks: c.Acks, MinISR: c.MinISR, Unclean: c.Unclean}.Baseline():
+		return 1
+	default:
+		return 0
+	}
+}
