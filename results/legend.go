@@ -36,7 +36,7 @@ func (r *Report) describeRow(subject string, row Row) string {
 		switch {
 		case c.RunsLosingAcked > 0:
 			lost = append(lost, c.Title())
-		case c.flawed():
+		case c.kept() && c.flawed():
 			rare, flawed = append(rare, c.Title()), cmp.Or(flawed, c)
 		case c.kept():
 			kept = append(kept, c.Title())

@@ -181,7 +181,7 @@ func (c *Cell) outcome() string {
 		return "anomaly"
 	case !c.proven():
 		return "inconclusive"
-	case c.flawed():
+	case c.PromisedAcked && c.flawed():
 		return "rare loss"
 	case c.PromisedAcked:
 		return "no loss"

@@ -43,7 +43,7 @@ func TestLinearizableNeedsEvidence(t *testing.T) {
 	lucky := results.Cell{Faults: scenario.Outage, Counts: results.Counts{Runs: 9}}
 	unrun := results.Cell{Faults: scenario.Disk, Promised: true}
 	for want, cells := range map[string][]*results.Cell{
-		"yes": {&held}, "kills": {&held, &broke}, "no": {&broke}, "?": {&unrun, &lucky}, "kills; others ?": {&held, &unrun},
+		"yes": {&held}, "yes, except under 1 power loss": {&held, &broke}, "no": {&broke}, "not known": {&unrun, &lucky}, "yes, under kills; otherwise not known": {&held, &unrun},
 	} {
 		assert.Equal(t, want, results.Row{Acks: history.AcksAll, Cells: cells}.Linearizable())
 	}
@@ -54,4 +54,12 @@ func TestAPercentileIsNeverAboveTheMaximum(t *testing.T) {
 	one.AckLatency.Note(70 * time.Millisecond)
 	total.Add(&one)
 	assert.Equal(t, int64(70), total.AckLatency.P99Millis)
+}
+
+func TestGreenNeedsNineConclusiveRunsInTen(t *testing.T) {
+	cell := results.Cell{PromisedAcked: true, Counts: results.Counts{Runs: 100, RunsInconclusive: 7, RunsBeyondClass: 3}}
+	assert.Equal(t, []string{"no loss", "no loss in 90 runs"}, []string{cell.Label(), cell.Reason()})
+	cell.RunsInconclusive++
+	assert.Equal(t, results.Inconclusive, cell.Status())
+	assert.Equal(t, "? inconclusive", cell.Label())
 }

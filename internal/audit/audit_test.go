@@ -35,7 +35,7 @@ func scripted(t testing.TB, text string, options Options, bend func(Config, *Cel
 		for _, c := range configs {
 			trial := Trial{Config: c}
 			for i, class := range scenario.FaultClasses() {
-				cell := Cell{Faults: class, Runs: 10, passed: true}
+				cell := Cell{Faults: class, Runs: 10}
 				if !c.promised(class) {
 					cell.RunsLosingAcked, cell.Loss = 1, &Loss{Faults: 4 - i, Story: &results.Story{Lines: []string{"the story of " + string(class)}}}
 				}
@@ -118,9 +118,7 @@ func TestAPassNeedsBothThePromiseAndTheRuns(t *testing.T) {
 		{"no loss found, none promised", minISR2 + unclean, func(_ Config, c *Cell) { c.RunsLosingAcked, c.Loss = 0, nil }, Fail},
 		{"promised, and lost", minISR2, func(_ Config, c *Cell) { c.RunsLosingAcked = 1 }, Fail},
 		{"promised, and violated", minISR2, func(_ Config, c *Cell) { c.Violations = 1 }, Fail},
-		{"too few conclusive runs", minISR2, func(_ Config, c *Cell) {
-			*c = CellOf(&results.Cell{Faults: c.Faults, PromisedAcked: true, Counts: results.Counts{Runs: 100, RunsInconclusive: 11}})
-		}, Inconclusive},
+		{"too few conclusive runs", minISR2, func(_ Config, c *Cell) { c.RunsInconclusive = 2 }, Inconclusive},
 	} {
 		assert.Equal(t, c.want, scripted(t, listing("a", 3, c.configs), Options{}, c.bend).Verdict, c.name)
 	}

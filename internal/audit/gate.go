@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -43,7 +44,10 @@ func (c Config) promised(class scenario.FaultClass) bool {
 }
 
 func (c *Cell) survives() bool {
-	return c.Promised && c.Doubt == "" && c.passed && c.RunsLosingAcked == 0
+	searched := results.Cell{FailOn: scenario.TailLoss, Counts: results.Counts{
+		Runs: c.Runs, RunsInconclusive: c.RunsInconclusive, RunsLosingAcked: c.RunsLosingAcked, Violations: c.Violations,
+	}}
+	return c.Promised && c.Doubt == "" && searched.Status() == results.Passed
 }
 
 // couldPass says where it is worth simulating. Only a Trial passes a topic.

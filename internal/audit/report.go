@@ -130,16 +130,13 @@ type Cell struct {
 	// Excused is as in results.Counts.
 	Excused map[string]int `json:"excused,omitempty"`
 	Loss    *Loss          `json:"counterexample,omitempty"`
-
-	// passed is the search's own verdict.
-	passed bool
 }
 
 // CellOf returns what the audit keeps of a search.
 func CellOf(c *results.Cell) Cell {
 	return Cell{
 		Faults: c.Faults, Runs: c.Runs, RunsInconclusive: c.RunsInconclusive + c.RunsBeyondClass, RunsLosingAcked: c.RunsLosingAcked,
-		Violations: c.Violations, KnownFlaws: c.KnownFlaws, Excused: c.Excused, passed: c.Status() == results.Passed,
+		Violations: c.Violations, KnownFlaws: c.KnownFlaws, Excused: c.Excused,
 	}
 }
 

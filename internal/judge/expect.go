@@ -137,13 +137,14 @@ func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect) []checker.A
 	})
 }
 
+// storedTwice reports whether every version of the log that was read at the end has a record twice.
 func storedTwice(h *history.History, a *checker.Anomaly) bool {
-	return slices.ContainsFunc(h.Ops, func(op history.Op) bool {
+	return !slices.ContainsFunc(h.Ops, func(op history.Op) bool {
 		if op.Kind != history.FinalRead || op.Partition != a.Partition {
 			return false
 		}
 		first := slices.IndexFunc(op.Records, func(r history.Record) bool { return r.Value == a.Value })
-		return first >= 0 && play.Holds(op.Records[first+1:], a.Value)
+		return first < 0 || !play.Holds(op.Records[first+1:], a.Value)
 	})
 }
 
