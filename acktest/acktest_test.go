@@ -15,7 +15,10 @@ import (
 
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // recorder is a test that may fail without failing the real one.
@@ -233,4 +236,57 @@ func TestImportsStayLight(t *testing.T) {
 	for _, heavy := range []string{"franz-go", "cobra", "lipgloss"} {
 		assert.False(t, strings.Contains(string(out), heavy), heavy)
 	}
+}
+
+// Once it has restarted, this log takes a while to show new records to readers.
+var laggard = sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
+	node, quietUntil := newSolo(env), 2*env.Now()
+	return stepFunc[string](func(ev *sim.Event[string]) {
+		if ev.Kind == sim.Read && ev.Call.From > 0 && env.Now() < min(quietUntil, 20*time.Second) {
+			ev.Call.Return(nil)
+		} else {
+			node.Step(ev)
+		}
+	})
+}}
+
+func TestStaleReadsAreCountedOrFail(t *testing.T) {
+	r, o := record(t), few
+	o.Runs = 200
+	acktest.Check(r, laggard, o)
+	assert.Empty(t, r.failure)
+	assert.Regexp(t, `tolerated \d+ stale reads; set StrictReads`, r.log)
+
+	r, o.StrictReads = record(t), true
+	acktest.Check(r, laggard, o)
+	assert.Contains(t, r.failure, "ANOMALY: stale-read")
+}
+
+type sabotage struct{}
+
+func (sabotage) Name() string { return "sabotage" }
+
+func (sabotage) Start(c workloads.Client) func() workloads.Request {
+	kind := map[bool]history.Kind{true: history.Send, false: history.Poll}[c.Producer]
+	return func() workloads.Request { return workloads.Request{Kind: kind, Pause: time.Second} }
+}
+
+func (sabotage) Steps(nemesis.Brief) []scenario.Step {
+	return []scenario.Step{{Do: scenario.Pause, Target: scenario.Target{Nodes: scenario.Brokers(1)}, For: scenario.Span{Fixed: 3 * time.Hour}}}
+}
+
+func TestATestsOwnTacticAndWorkloadAreDrawnAndReplayed(t *testing.T) {
+	overflows := soloWith(func(env *sim.Env[string], _ *sim.Event[string]) {
+		if env.Now() > 2*time.Hour && env.Scenario().Workload.Custom == "sabotage" {
+			panic("the clock wrapped")
+		}
+	})
+	r, o := record(t), few
+	o.Tactic, o.Workload = sabotage{}, sabotage{}
+	acktest.Check(r, overflows, o)
+	assert.Contains(t, r.failure, "the clock wrapped")
+
+	again := &recorder{TB: t}
+	acktest.Check(again, overflows, o)
+	assert.Contains(t, again.failure, saved(t)[0]+" fails with seed")
 }

@@ -25,8 +25,10 @@ type (
 const never = -1000 * time.Hour
 
 // Kafka returns a back end that simulates Kafka.
-func Kafka() cluster.Backend {
-	return sim.New(sim.System[message]{
+func Kafka() cluster.Backend { return sim.New(system()) }
+
+func system() sim.System[message] {
+	return sim.System[message]{
 		Name:       "Kafka 4.4 model",
 		Server:     newBroker,
 		Controller: newController,
@@ -44,7 +46,7 @@ func Kafka() cluster.Backend {
 		IsRequest:    func(m *message) bool { return !m.is(isResponse) },
 		Describe:     message.String,
 		Validate:     validate,
-	})
+	}
 }
 
 func validate(s *scenario.Scenario) error {
