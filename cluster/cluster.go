@@ -174,6 +174,7 @@ type Action struct {
 	Traffic     scenario.Traffic
 	Delay       time.Duration
 	KeepPercent int
+	Untruncate  bool
 	Partition   history.Partition
 	Setting     scenario.Setting
 }

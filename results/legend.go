@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,14 +29,17 @@ func (r *Report) Headline() string {
 }
 
 func (r *Report) describeRow(subject string, row Row) string {
-	var kept, rare, lost, sentences []string
+	var kept, rare, lost, flaws, sentences []string
 	var flawed *Cell
 	for _, c := range row.Cells {
 		switch {
 		case c.RunsLosingAcked > 0:
 			lost = append(lost, c.Title())
 		case c.kept() && c.flawed():
-			rare, flawed = append(rare, c.Title()), cmp.Or(flawed, c)
+			rare, flaws = append(rare, c.Title()), append(flaws, c.KnownFlaws...)
+			if flawed == nil || len(c.KnownFlaws) > len(flawed.KnownFlaws) {
+				flawed = c
+			}
 		case c.kept():
 			kept = append(kept, c.Title())
 		}
@@ -53,7 +55,8 @@ func (r *Report) describeRow(subject string, row Row) string {
 		say("lost records to " + list(lost, "and"))
 	}
 	if flawed != nil {
-		say(fmt.Sprintf("can lose records, rarely, under %s, through %s in Kafka (†)", list(rare, "or"), english.Count(len(flawed.KnownFlaws), "known flaw")))
+		slices.Sort(flaws)
+		say(fmt.Sprintf("can lose records, rarely, under %s, through %s in Kafka (†)", list(rare, "or"), english.Count(len(slices.Compact(flaws)), "known flaw")))
 		sentences = append(sentences, "For their stories: "+r.command(flawed, true))
 	}
 	if sentences == nil {

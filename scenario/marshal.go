@@ -163,6 +163,7 @@ func stepEntries(s *Step, settings *Settings) entries {
 	e.addText("traffic", string(s.Traffic))
 	e.addSpan("delay", s.Delay)
 	e.addIf(s.KeepPercent != 0, "keep", strconv.Itoa(s.KeepPercent)+"%")
+	e.addIf(s.Untruncate, "untruncate", "true")
 	if s.Acks != nil {
 		e.add("acks", s.Acks.String())
 	}

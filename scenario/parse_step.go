@@ -21,7 +21,7 @@ var (
 			keys = append(keys, string(a))
 		}
 		return append(keys, "when", "after", "within", "optional", "topic", "partition", "pick", "from", "from-pick",
-			"direction", "traffic", "delay", "keep", "until", "for", "acks", "async", "expect")
+			"direction", "traffic", "delay", "keep", "untruncate", "until", "for", "acks", "async", "expect")
 	}()
 	outcomes = []history.Outcome{history.OK, history.Fail, history.Info}
 )
@@ -156,6 +156,8 @@ func (d *decoder) stepKey(v value, s *Step) {
 	case "keep":
 		percent := &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSuffix(d.text(v), "%")}
 		s.KeepPercent = d.number(value{"keep, a percentage,", v.line, percent}, 0, 100)
+	case "untruncate":
+		s.Untruncate = d.boolean(v)
 	case "until":
 		s.Until = d.condition(v)
 	case "for":

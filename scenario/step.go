@@ -34,6 +34,9 @@ type Step struct {
 	Delay Span
 	// KeepPercent is how much of the unflushed tail survives a PowerLoss.
 	KeepPercent int
+	// Untruncate makes sure that a PowerLoss undoes any truncation which was not
+	// synced. Otherwise the simulator does so half the time, and real brokers never.
+	Untruncate bool
 
 	// A fault is cured once Until holds and For has then passed. With neither,
 	// it lasts until a Cure step names it or the run heals.
@@ -243,6 +246,6 @@ func (e StepExpect) IsZero() bool {
 
 // Portable reports whether real brokers can run the step.
 func (s *Step) Portable() bool {
-	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk &&
+	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk && !s.Untruncate &&
 		s.Target.Role != RoleSubject && s.Peer.Role != RoleSubject
 }

@@ -47,6 +47,7 @@ func (s *Step) strayKey() string {
 		{`"traffic"`, s.Traffic != AllTraffic, a.OnNetwork()},
 		{`"delay"`, !s.Delay.IsZero(), a == Slow || a == SlowDisk},
 		{`"keep"`, s.KeepPercent != 0, a == PowerLoss},
+		{`"untruncate"`, s.Untruncate, a == PowerLoss},
 		{`"until"`, s.Until != Condition{}, a.Lasts()},
 		{`"for"`, !s.For.IsZero(), a.Lasts()},
 		{"a record", s.Record != "", a == Send},

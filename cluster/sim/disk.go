@@ -50,8 +50,8 @@ func (d *Disk) flush() {
 	}
 }
 
-func (d *Disk) losePower(keepPercent int) {
-	undoTruncation := d.host.rand.OneIn(2)
+func (d *Disk) losePower(keepPercent int, untruncate bool) {
+	undoTruncation := d.host.rand.OneIn(2) || untruncate
 	for _, f := range d.files {
 		f.losePower(keepPercent, undoTruncation)
 	}

@@ -74,7 +74,7 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 	case scenario.Stop:
 		n.disk.flush()
 	case scenario.PowerLoss:
-		n.disk.losePower(a.KeepPercent)
+		n.disk.losePower(a.KeepPercent, a.Untruncate)
 	case scenario.Wipe:
 		n.disk.wipe(false)
 	}

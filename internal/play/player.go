@@ -193,7 +193,7 @@ func (p *player) tryStep(now time.Duration) {
 // fire emits a step's moves, if its target is there.
 func (p *player) fire(step *scenario.Step) bool {
 	action := cluster.Action{
-		Do: step.Do, Direction: step.Direction, Traffic: step.Traffic, KeepPercent: step.KeepPercent,
+		Do: step.Do, Direction: step.Direction, Traffic: step.Traffic, KeepPercent: step.KeepPercent, Untruncate: step.Untruncate,
 		Delay: step.Delay.Under(&p.scenario.Settings.Config), Partition: step.Partition, Setting: step.Setting,
 	}
 	switch {

@@ -42,7 +42,7 @@ func firstPartitions(s *scenario.Settings) []history.Partition {
 
 // paces lists percentages to stretch fixed waits by: none, then as each timeout that they may be about has been.
 func paces(kept, now *scenario.Config) []time.Duration {
-	percents := []time.Duration{100, 100}
+	percents := []time.Duration{100, 100, 100} // Each has a seed of its own, since a loss may also rest on a draw.
 	for _, timeouts := range [...][2]time.Duration{
 		{kept.SessionTimeout, now.SessionTimeout}, {kept.ReplicaLagTimeMax, now.ReplicaLagTimeMax},
 		{kept.HeartbeatInterval, now.HeartbeatInterval}, {kept.ReplicaFetchBackoff, now.ReplicaFetchBackoff},
