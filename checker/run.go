@@ -80,6 +80,13 @@ func (r *run) start(h *history.History, o Options) {
 }
 
 func (r *run) groupOf(p history.Partition) *group {
+	if len(r.groups) > 0 && r.groups[0].partition == p { // Most histories have no other.
+		return &r.groups[0]
+	}
+	return r.findGroup(p)
+}
+
+func (r *run) findGroup(p history.Partition) *group {
 	if id := r.partitions.peek(int64(p)); id >= 0 {
 		return &r.groups[id]
 	}

@@ -60,15 +60,17 @@ func (e *Env[M]) Rand(n int) int { return e.rand.N(n) }
 func (e *Env[M]) Disk() *Disk { return &e.disk }
 
 // Send sends a message on the Data channel.
-func (e *Env[M]) Send(to NodeID, m M) { e.SendOn(Data, to, m) }
+func (e *Env[M]) Send(to NodeID, m M) { e.send(Data, to, &m) }
 
 // SendOn sends a message. Messages on one connection arrive in order and
 // without gaps, until the connection breaks and both ends are told.
-func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) {
-	if e.closed != nil && e.discards(channel, to, m) {
+func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) { e.send(channel, to, &m) }
+
+func (e *Env[M]) send(channel Channel, to NodeID, m *M) {
+	if e.closed != nil && e.discards(channel, to, *m) {
 		return
 	}
-	e.world.post(e, to, channel, Received).Message = m
+	e.world.post(e, to, channel, Received).Message = *m
 }
 
 // Disconnect resets a connection.

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -13,6 +12,8 @@ import (
 type parcel[M any] struct {
 	Event[M]
 	to NodeID
+	// link is the one that it travels on, unless it is an action or a command.
+	link *link
 	// generation is that of the connection it was sent on. A Disconnected
 	// notice carries the generation that follows, and a stranded request the life
 	// of its receiver.
@@ -31,6 +32,7 @@ type parcel[M any] struct {
 // link is one direction of a connection. A reset starts a new generation, which
 // each end moves to when it is told, so nothing is delivered after a gap.
 type link struct {
+	back        *link // the other direction, once this one is used
 	rand        rng.Rand
 	lastArrival time.Duration
 	slowBy      time.Duration
@@ -40,30 +42,36 @@ type link struct {
 	cuts        int16
 	stalls      int16
 	traps       int16 // how many strands wait for a request
-	used        bool
-	broken      bool // something was dropped, and neither end knows yet
+	broken      bool  // something was dropped, and neither end knows yet
 }
+
+func (l *link) used() bool { return l.back != nil }
 
 func (w *world[M]) link(from, to NodeID, channel Channel) *link {
 	return &w.links[(int(from)*len(w.nodes)+int(to))*int(channels)+int(channel)]
 }
 
 func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
-	var index int32
-	if n := len(w.free); n > 0 {
-		index, w.free = w.free[n-1], w.free[:n-1]
-	} else {
-		if index = int32(len(w.parcels)); index == maxParcels {
-			w.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
-		} else if index == 2*maxParcels {
-			panic("sim: one Step is sending messages without end")
-		}
-		w.parcels = append(w.parcels, parcel[M]{})
+	if len(w.free) == 0 {
+		w.addParcel(from)
 	}
+	index := w.free[len(w.free)-1]
+	w.free = w.free[:len(w.free)-1]
 	p := &w.parcels[index]
-	p.Kind, p.From, p.to, p.departs, p.cancelled = kind, from, to, 0, false
-	p.stranded = false
+	p.Kind, p.From, p.to = kind, from, to
+	p.cancelled, p.stranded = false, false
 	return index, p
+}
+
+func (w *world[M]) addParcel(from NodeID) {
+	switch len(w.parcels) {
+	case maxParcels:
+		w.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
+	case 2 * maxParcels:
+		panic("sim: one Step is sending messages without end")
+	}
+	w.free = append(w.free, int32(len(w.parcels)))
+	w.parcels = append(w.parcels, parcel[M]{})
 }
 
 func (w *world[M]) release(index int32) {
@@ -77,31 +85,30 @@ func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind
 		panic("sim: send to a node or on a channel that does not exist")
 	}
 	l := w.link(from.id, to, channel)
-	if !l.used {
-		l.used = true
+	if !l.used() {
+		l.back = w.link(to, from.id, channel)
 		l.rand = rng.New(w.setup.Scenario.Seed, streamLink, uint64(from.id)<<16|uint64(to)<<8|uint64(channel))
 	}
 	index, p := w.newParcel(from.id, to, kind)
 	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, w.now)
-	p.transit = w.delay(l)
+	p.link = l
+	// A delay is mostly near the world's latency.
+	bits := l.rand.Uint64()
+	p.transit = w.latency + w.latency*time.Duration(bits&0xff)>>8
+	if bits>>8&0x3f == 0 && w.started {
+		p.transit += l.hiccup(bits>>14&0xf == 0)
+	}
 	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+p.transit))
 	w.queue.push(parcelKey(l.lastArrival, index))
 	return p
 }
 
-// delay is mostly near the world's latency, with a tail of up to a second.
-// Longer ones are the nemesis's business.
-func (w *world[M]) delay(l *link) time.Duration {
-	bits := l.rand.Uint64()
-	d := w.latency + w.latency*time.Duration(bits&0xff)>>8
-	switch {
-	case bits>>8&0x3f != 0 || !w.started:
-		return d
-	case bits>>14&0xf != 0:
-		return d + l.rand.LogBetween(time.Millisecond, 64*time.Millisecond)
-	default:
-		return d + l.rand.LogBetween(64*time.Millisecond, time.Second)
+// hiccup is the tail of a link's delays, of up to a second. Longer ones are the nemesis's business.
+func (l *link) hiccup(long bool) time.Duration {
+	if long {
+		return l.rand.LogBetween(64*time.Millisecond, time.Second)
 	}
+	return l.rand.LogBetween(time.Millisecond, 64*time.Millisecond)
 }
 
 // later runs f when the node's clock is reached, unless the node crashes first.
@@ -126,10 +133,10 @@ func (w *world[M]) arrive(index int32) {
 		w.arriveStranded(index)
 		return
 	}
-	l, n := w.link(p.From, p.to, p.Channel), &w.nodes[p.to]
+	l, n := p.link, &w.nodes[p.to]
 	switch {
 	case p.generation < l.floor:
-	case p.Kind != Disconnected && p.generation < w.link(p.to, p.From, p.Channel).sending:
+	case p.Kind != Disconnected && p.generation < l.back.sending:
 		// Its connection ended before the receiver started, so an answer would go to the wrong process.
 	case l.cuts > 0:
 		l.broken = true
@@ -144,11 +151,15 @@ func (w *world[M]) arrive(index int32) {
 		if p.Kind != Disconnected {
 			w.resetConnection(p.to, p.From, p.Channel, false)
 		}
-	case n.free():
-		w.deliver(n, index)
+	case !n.free():
+		w.postpone(n, parcelKey(0, index))
+		return
+	case p.Kind == Received: // as deliver would, without the call
+		w.run(n, &p.Event)
+		w.release(index)
 		return
 	default:
-		w.postpone(n, parcelKey(0, index))
+		w.deliver(n, index)
 		return
 	}
 	if w.setup.Trace != nil && w.parcels[index].Kind != Disconnected {
@@ -161,7 +172,7 @@ func (w *world[M]) deliver(n *Env[M], index int32) {
 	p := &w.parcels[index]
 	switch p.Kind {
 	case Disconnected:
-		if back := w.link(n.id, p.From, p.Channel); back.sending < p.generation {
+		if back := p.link.back; back.sending < p.generation {
 			back.sending = p.generation
 			w.run(n, &p.Event)
 		}
@@ -181,7 +192,7 @@ func (w *world[M]) deliver(n *Env[M], index int32) {
 // has already sent still arrives, as when a kernel outlives its process.
 func (w *world[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
 	out, in := w.link(a, b, channel), w.link(b, a, channel)
-	if !out.used && !in.used {
+	if !out.used() && !in.used() {
 		return
 	}
 	generation := max(out.floor, in.floor) + 1
@@ -263,13 +274,12 @@ func (w *world[M]) retime() {
 		l := &w.links[i]
 		l.lastArrival = min(l.lastArrival, w.now)
 	}
-	slices.Sort(w.queue)
-	for i, k := range w.queue {
-		if !k.isTimer() {
-			w.queue[i] = parcelKey(w.earliest(&w.parcels[k.parcel()], k.time()), k.parcel())
+	w.queue.rekey(func(k key) key {
+		if k.isTimer() {
+			return k
 		}
-	}
-	slices.Sort(w.queue) // A sorted slice is a heap.
+		return parcelKey(w.earliest(&w.parcels[k.parcel()], k.time()), k.parcel())
+	})
 }
 
 // earliest books the soonest arrival of a parcel, which is never later than it was.
@@ -280,7 +290,7 @@ func (w *world[M]) earliest(p *parcel[M], was time.Duration) time.Duration {
 	case p.action != nil:
 		return ceil(p.departs)
 	}
-	l := w.link(p.From, p.to, p.Channel)
+	l := p.link
 	at := ceil(max(w.now, p.departs+l.slowBy) + p.transit)
 	at = min(was, max(at, l.lastArrival+tick))
 	if !p.stranded {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -16,10 +17,13 @@ const (
 	tick            = time.Microsecond
 )
 
-func parcelKey(at time.Duration, index int32) key { return key(at/tick)<<payloadBits | key(index) }
+// keyAt is the first key of a time. No time is negative, and unsigned division is quicker.
+func keyAt(at time.Duration) key { return key(at) / key(tick) << payloadBits }
+
+func parcelKey(at time.Duration, index int32) key { return keyAt(at) | key(index) }
 
 func timerKey(at time.Duration, node NodeID, id TimerID) key {
-	return key(at/tick)<<payloadBits | timerBit | key(node)<<16 | key(id)
+	return keyAt(at) | timerBit | key(node)<<16 | key(id)
 }
 
 func (k key) time() time.Duration { return time.Duration(k>>payloadBits) * tick }
@@ -29,12 +33,91 @@ func (k key) node() NodeID        { return NodeID(k >> 16 & 0x7f) }
 func (k key) timer() TimerID      { return TimerID(k) }
 
 // ceil rounds up to the queue's resolution.
-func ceil(t time.Duration) time.Duration { return (t + tick - 1) / tick * tick }
+func ceil(t time.Duration) time.Duration { return time.Duration(uint64(t+tick-1)/uint64(tick)) * tick }
 
-// queue is a binary min-heap of keys.
-type queue []key
+// queue holds the pending keys. Most are messages, due before nearly all the
+// rest, so a short sorted list takes them in and gives them out in a step or two.
+type queue struct {
+	// near holds the earliest keys, latest first. It is empty only if far is.
+	near []key
+	// far holds what does not fit, which keeps a large world from being slow.
+	far heap
+}
+
+const (
+	nearKeys = 64
+	// noKey is later than any event.
+	noKey = ^key(0)
+)
+
+func (q *queue) emptied() queue { return queue{near: q.near[:0], far: q.far[:0]} }
+
+// first returns the earliest key, or noKey.
+func (q *queue) first() key {
+	if len(q.near) == 0 {
+		return noKey
+	}
+	return q.near[len(q.near)-1]
+}
 
 func (q *queue) push(k key) {
+	if len(q.far) > 0 && k >= q.far[0] {
+		q.far.push(k)
+		return
+	}
+	q.near = append(q.near, k)
+	near := q.near
+	i := len(near) - 1
+	for ; i > 0 && near[i-1] < k; i-- {
+		near[i] = near[i-1]
+	}
+	near[i] = k
+	if len(near) > nearKeys {
+		q.spill()
+	}
+}
+
+// spill moves the later half of near to far.
+func (q *queue) spill() {
+	for _, k := range q.near[:nearKeys/2] {
+		q.far.push(k)
+	}
+	q.near = slices.Delete(q.near, 0, nearKeys/2)
+}
+
+// dropFirst removes the earliest key.
+func (q *queue) dropFirst() {
+	q.near = q.near[:len(q.near)-1]
+	if len(q.near) == 0 {
+		q.refill()
+	}
+}
+
+func (q *queue) refill() {
+	if len(q.far) > 0 {
+		q.near = append(q.near, q.far.pop())
+	}
+}
+
+// rekey replaces every key, earliest first, with what f makes of it.
+func (q *queue) rekey(f func(key) key) {
+	q.far = append(q.far, q.near...)
+	all := q.far
+	slices.Sort(all)
+	for i, k := range all {
+		all[i] = f(k)
+	}
+	slices.Sort(all)
+	n := min(len(all), nearKeys)
+	q.near = append(q.near[:0], all[:n]...)
+	slices.Reverse(q.near)
+	q.far = slices.Delete(all, 0, n) // A sorted slice is a heap.
+}
+
+// heap is a binary min-heap of keys.
+type heap []key
+
+func (q *heap) push(k key) {
 	*q = append(*q, k)
 	h := *q
 	i := len(h) - 1
@@ -49,7 +132,7 @@ func (q *queue) push(k key) {
 	h[i] = k
 }
 
-func (q *queue) pop() key {
+func (q *heap) pop() key {
 	h := *q
 	top, last := h[0], h[len(h)-1]
 	h = h[:len(h)-1]

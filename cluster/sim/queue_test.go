@@ -20,8 +20,16 @@ func TestQueuePopsInOrder(t *testing.T) {
 			pending = append(pending, k)
 			continue
 		}
+		if r.OneIn(100) {
+			halve := func(k key) key { return k / 2 }
+			q.rekey(halve)
+			for i, k := range pending {
+				pending[i] = halve(k)
+			}
+		}
 		least := slices.Index(pending, slices.Min(pending))
-		require.Equal(t, pending[least], q.pop())
+		require.Equal(t, pending[least], q.first())
+		q.dropFirst()
 		pending = slices.Delete(pending, least, least+1)
 	}
 }

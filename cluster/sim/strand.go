@@ -106,7 +106,7 @@ func (w *world[M]) openTraps(a *cluster.Action) {
 // losing it breaks nothing.
 func (w *world[M]) arriveStranded(index int32) {
 	p := &w.parcels[index]
-	l := w.link(p.From, p.to, p.Channel)
+	l := p.link
 	n := &w.nodes[p.to]
 	switch {
 	case p.generation != n.life || l.cuts > 0:

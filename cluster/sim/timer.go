@@ -14,14 +14,15 @@ type timer struct {
 const (
 	bootTimer TimerID = 1<<16 - 1 - iota
 	wakeTimer
+	// reportTimer shares its number with a node's last timer. Each of them ignores an entry that it has no use for.
 	reportTimer
 )
 
 // SetTimer makes a timer fire after d, in place of any time that it had.
 func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
 	if int(id) >= len(e.timers) {
-		if id >= reportTimer {
-			panic("sim: a TimerID must be below 65533")
+		if id > reportTimer {
+			panic("sim: a TimerID must be below 65534")
 		}
 		e.timers = append(e.timers, make([]timer, int(id)+1-len(e.timers))...)
 	}
@@ -46,7 +47,11 @@ func (e *Env[M]) StopTimer(id TimerID) {
 
 // expire handles a timer's queue entry.
 func (w *world[M]) expire(n *Env[M], k key) {
-	switch id := k.timer(); {
+	id := k.timer()
+	if id == reportTimer {
+		w.catchUp(n)
+	}
+	switch {
 	case int(id) < len(n.timers):
 		t := &n.timers[id]
 		if t.queued != w.now {
@@ -62,8 +67,6 @@ func (w *world[M]) expire(n *Env[M], k key) {
 		case t.due != 0:
 			w.postpone(n, k)
 		}
-	case id == reportTimer:
-		w.catchUp(n)
 	case id == wakeTimer && n.wakeAt == w.now:
 		w.wake(n)
 	case id == bootTimer && n.bootAt == w.now && !n.paused:

@@ -67,7 +67,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	draw := rng.New(s.Seed, streamWorld)
 	*w = world[M]{
 		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
-		queue: w.queue[:0], parcels: w.parcels[:0], free: w.free[:0], outbox: w.outbox[:0], scratch: w.scratch,
+		queue: w.queue.emptied(), parcels: w.parcels[:0], free: w.free[:0], outbox: w.outbox[:0], scratch: w.scratch,
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
 		links:    slices.Grow(w.links[:0], count*count*int(channels))[:count*count*int(channels)],
 		views:    w.views[:0],
@@ -101,7 +101,7 @@ func (w *world[M]) start() (err error) {
 		w.boot(&w.nodes[i])
 	}
 	for w.system.Controller != nil && w.views[len(w.views)-1].Leader == 0 && w.err == nil {
-		if len(w.queue) == 0 || w.now > time.Hour {
+		if w.queue.first() == noKey || w.now > time.Hour {
 			return &cluster.Crash{Reason: "the controller never reported a leader"}
 		}
 		w.step()
@@ -117,7 +117,7 @@ func (w *world[M]) start() (err error) {
 
 func (w *world[M]) runFor(d time.Duration) {
 	end := ceil(w.now + d)
-	for len(w.queue) > 0 && w.queue[0].time() <= end && w.err == nil {
+	for w.queue.first() < keyAt(end+tick) && w.err == nil {
 		w.step()
 	}
 	w.now = end
@@ -153,21 +153,19 @@ func (w *world[M]) localEvent(kind EventKind) *Event[M] {
 	return &w.local
 }
 
-func (w *world[M]) Next(by time.Duration) (ev *cluster.Event, err error) {
-	defer w.recoverCrash(&err)
+func (w *world[M]) Next(by time.Duration) (*cluster.Event, error) {
 	if w.read == len(w.outbox) {
 		w.outbox, w.read = w.outbox[:0], 0
 		if w.now >= 2*scenario.MaxSpan && w.err == nil {
 			w.err = errors.New("the run has passed its limit of 48 simulated hours")
 		}
-		by = ceil(min(by, 2*scenario.MaxSpan))
-		end := parcelKey(by+tick, 0)
-		for len(w.outbox) == 0 && w.err == nil {
-			if len(w.queue) == 0 || w.queue[0] >= end {
-				w.now = max(w.now, by)
-				return nil, nil
-			}
-			w.step()
+		by = ceil(min(max(by, 0), 2*scenario.MaxSpan))
+		if end := keyAt(by + tick); w.queue.first() < end {
+			w.runUntilNews(end)
+		}
+		if len(w.outbox) == 0 && w.err == nil {
+			w.now = max(w.now, by)
+			return nil, nil
 		}
 	}
 	if w.err != nil {
@@ -177,9 +175,18 @@ func (w *world[M]) Next(by time.Duration) (ev *cluster.Event, err error) {
 	return &w.outbox[w.read-1], nil
 }
 
+// runUntilNews handles the keys below end, until there is something to tell the driver.
+func (w *world[M]) runUntilNews(end key) {
+	defer w.recoverCrash(&w.err)
+	for len(w.outbox) == 0 && w.err == nil && w.queue.first() < end {
+		w.step()
+	}
+}
+
 // step takes the earliest entry off the queue.
 func (w *world[M]) step() {
-	k := w.queue.pop()
+	k := w.queue.first()
+	w.queue.dropFirst()
 	w.now = k.time()
 	if k.isTimer() {
 		w.expire(&w.nodes[k.node()], k)

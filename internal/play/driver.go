@@ -212,27 +212,32 @@ func (d *Driver) drain() { d.await(d.deadline(), func() bool { return d.pending 
 
 func (d *Driver) op(i int) *history.Op { return &d.facts.History.Ops[i] }
 
-func (d *Driver) record(op history.Op) int {
-	op.Call = d.cluster.Now()
-	if op.Outcome == history.OK {
-		op.Return = op.Call
-	}
+// record adds an operation that begins now, for the caller to fill in.
+func (d *Driver) record(kind history.Kind) *history.Op {
 	h := &d.facts.History
-	h.Ops = append(h.Ops, op)
-	return len(h.Ops) - 1
+	h.Ops = append(h.Ops, history.Op{})
+	op := &h.Ops[len(h.Ops)-1]
+	op.Kind, op.Call = kind, d.cluster.Now()
+	op.Return, op.Offset, op.Epoch = history.Never, history.NoOffset, history.NoEpoch
+	return op
+}
+
+// recordDone is record for what takes no time, and cannot fail.
+func (d *Driver) recordDone(kind history.Kind) *history.Op {
+	op := d.record(kind)
+	op.Outcome, op.Return = history.OK, op.Call
+	return op
 }
 
 // submit starts a request, and returns the index of its operation.
 func (d *Driver) submit(request cluster.Request) int {
-	op := history.Op{
-		Kind: request.Kind, Client: request.Client, Partition: request.Partition, Broker: request.Broker,
-		Return: history.Never, Offset: history.NoOffset, Epoch: history.NoEpoch,
-	}
+	request.ID = len(d.facts.History.Ops)
+	op := d.record(request.Kind)
+	op.Client, op.Partition, op.Broker = request.Client, request.Partition, request.Broker
 	if request.Kind == history.Send {
 		d.lastValue++
 		request.Value, op.Value, op.Acks = d.lastValue, d.lastValue, d.clients[request.Client].Acks
 	}
-	request.ID = d.record(op)
 	d.pending++
 	d.cluster.Submit(request)
 	return request.ID
@@ -248,10 +253,9 @@ func (d *Driver) observe(ev *cluster.Event) {
 	case cluster.Completed:
 		d.complete(&ev.Result)
 	case cluster.Committed:
-		d.record(history.Op{
-			Kind: history.Commit, Outcome: history.OK, Partition: ev.Partition, Broker: ev.Broker,
-			Epoch: history.NoEpoch, Value: ev.Record.Value, Offset: ev.Record.Offset,
-		})
+		op := d.recordDone(history.Commit)
+		op.Partition, op.Broker = ev.Partition, ev.Broker
+		op.Value, op.Offset = ev.Record.Value, ev.Record.Offset
 		d.note(Entry{Kind: Committed, Partition: ev.Partition, Index: int(ev.Record.Offset)})
 	case cluster.Marked:
 		d.facts.Marks = append(d.facts.Marks, ev.Mark)

@@ -23,7 +23,7 @@ func (d *Driver) finish() {
 	for _, m := range d.player.heal() {
 		d.perform(m)
 	}
-	d.record(history.Op{Kind: history.Heal, Outcome: history.OK, Offset: history.NoOffset, Epoch: history.NoEpoch})
+	d.recordDone(history.Heal)
 	d.drain()
 	d.sleep(d.timeInFlight())
 

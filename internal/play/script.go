@@ -113,7 +113,7 @@ func (d *Driver) recordFault(m *move) {
 		note = Describe(&m.Action)
 	}
 	d.trace(note)
-	d.record(history.Op{Kind: history.Fault, Outcome: history.OK, Offset: history.NoOffset, Epoch: history.NoEpoch, Note: note})
+	d.recordDone(history.Fault).Note = note
 }
 
 func (d *Driver) trace(line string) {

@@ -29,22 +29,33 @@ type traffic struct {
 	seed       uint64
 	partitions int
 	clients    []client
-	sent       int
+	// readyAt is when each client is due, or Never while it must wait for an outcome.
+	readyAt []time.Duration
+	sent    int
 	// due is when next will have a request.
 	due time.Duration
 }
 
 type client struct {
-	next        func() workloads.Request
-	due, pause  time.Duration
-	outstanding int
+	next       func() workloads.Request
+	due, pause time.Duration
+	// It makes a request only while outstanding is below limit.
+	outstanding, limit int
 }
 
 // reset readies the traffic for a scenario, keeping its memory. Nothing is due until start.
 func (t *traffic) reset(s *scenario.Scenario, custom []workloads.Workload) error {
-	*t = traffic{sizes: s.Workload, seed: s.Seed, partitions: s.Settings.PartitionCount(), clients: t.clients[:0], due: history.Never}
-	for range s.Workload.Producers + s.Workload.Consumers {
-		t.clients = append(t.clients, client{due: history.Never})
+	*t = traffic{
+		sizes: s.Workload, seed: s.Seed, partitions: s.Settings.PartitionCount(),
+		clients: t.clients[:0], readyAt: t.readyAt[:0], due: history.Never,
+	}
+	for i := range s.Workload.Producers + s.Workload.Consumers {
+		c := client{due: history.Never, limit: 1}
+		if t.produces(i) {
+			c.limit = maxOutstanding
+		}
+		t.clients = append(t.clients, c)
+		t.readyAt = append(t.readyAt, history.Never)
 	}
 	known, name := stockWorkloads, string(cmp.Or(s.Workload.Shape, scenario.Steady))
 	if s.Workload.Custom != "" {
@@ -87,6 +98,10 @@ func (t *traffic) start(now time.Duration) {
 		c.next = t.workload.Start(workloads.Client{
 			ID: history.ClientID(i), Producer: t.produces(i), Partitions: t.partitions, Sizes: t.sizes, Seed: rand.State(),
 		})
+		t.update(i)
+	}
+	if t.sentAll() {
+		t.stopProducers()
 	}
 	t.plan()
 }
@@ -95,26 +110,37 @@ func (t *traffic) stop() { t.clients, t.due = t.clients[:0], history.Never }
 
 func (t *traffic) produces(i int) bool { return i < t.sizes.Producers }
 
-func (t *traffic) ready(i int) bool {
-	if !t.produces(i) {
-		return t.clients[i].outstanding == 0
+func (t *traffic) plan() {
+	due := history.Never
+	for _, at := range t.readyAt {
+		due = min(due, at)
 	}
-	return t.clients[i].outstanding < maxOutstanding && t.sent < cmp.Or(t.sizes.Records, scenario.MaxRecords)
+	t.due = due
 }
 
-func (t *traffic) plan() {
-	t.due = history.Never
-	for i := range t.clients {
-		if t.ready(i) {
-			t.due = min(t.due, t.clients[i].due)
-		}
+// update notes when a client can make its next request.
+func (t *traffic) update(i int) {
+	c := &t.clients[i]
+	t.readyAt[i] = c.due
+	if c.outstanding >= c.limit {
+		t.readyAt[i] = history.Never
 	}
 }
+
+// stopProducers ends the sends, once the workload has had all its records.
+func (t *traffic) stopProducers() {
+	for i := range t.sizes.Producers {
+		t.clients[i].limit = 0
+		t.update(i)
+	}
+}
+
+func (t *traffic) sentAll() bool { return t.sent >= cmp.Or(t.sizes.Records, scenario.MaxRecords) }
 
 // next returns a request that is due, without its ID and value.
 func (t *traffic) next(now time.Duration) (cluster.Request, error) {
 	i := 0
-	for !t.ready(i) || t.clients[i].due > now {
+	for t.readyAt[i] > now {
 		i++
 	}
 	c := &t.clients[i]
@@ -132,6 +158,10 @@ func (t *traffic) next(now time.Duration) (cluster.Request, error) {
 		c.due = now + c.pause
 	}
 	c.outstanding++
+	t.update(i)
+	if t.produces(i) && t.sentAll() {
+		t.stopProducers()
+	}
 	t.plan()
 	return request(r.Kind, history.ClientID(i), r.Partition), nil
 }
@@ -146,5 +176,6 @@ func (t *traffic) answered(id history.ClientID, now time.Duration) {
 	if !t.produces(int(id)) {
 		c.due = now + max(c.pause, shortestPause)
 	}
+	t.update(int(id))
 	t.plan()
 }
