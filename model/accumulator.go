@@ -71,7 +71,7 @@ func (a *accumulator) add(r *cluster.Request) {
 		if n := len(p.spare); n > 0 {
 			b, p.spare = p.spare[n-1], p.spare[:n-1]
 		} else {
-			b = new(batch)
+			b = fresh[batch](p.env)
 		}
 		if b.sends == nil {
 			b.sends = b.room[:0]
@@ -109,7 +109,7 @@ func (a *accumulator) next() *batch {
 		a.nextSequence += int32(len(b.sends))
 	}
 	b.lastEpoch = a.producerEpoch
-	a.queue = slices.Delete(a.queue, 0, 1)
+	a.queue = without(a.queue, 0)
 	b.attempts++
 	b.inFlight = true
 	a.inFlight++
@@ -216,8 +216,7 @@ func (a *accumulator) finish(b *batch, stored bool, base history.Offset) {
 			result.Offset++
 		}
 	}
-	i := slices.Index(a.batches, b)
-	a.batches = slices.Delete(a.batches, i, i+1)
+	a.batches = without(a.batches, slices.Index(a.batches, b))
 	if b.done = true; !b.inFlight {
 		a.producer.spare = append(a.producer.spare, b)
 	}

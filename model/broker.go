@@ -47,10 +47,10 @@ type broker struct {
 
 func newBroker(e *env) node {
 	s := e.Scenario()
-	b := &broker{
-		env: e, id: history.BrokerID(e.ID()), config: &s.Settings.Config, rules: rulesFor(&s.Settings),
-		fetchRecords: recordsIn(s.Settings.ReplicaFetchBytes, s),
-	}
+	b := fresh[broker](e)
+	b.env, b.id = e, history.BrokerID(e.ID())
+	b.config, b.rules = &s.Settings.Config, rulesFor(&s.Settings)
+	b.fetchRecords = recordsIn(s.Settings.ReplicaFetchBytes, s)
 	b.image.init(e)
 	b.replicas = sized(b.room.replicas[:], len(b.image.partitions))
 	b.connections, b.unblocked, b.stamped = b.room.connections[:], b.room.unblocked[:0], b.room.stamped[:0]

@@ -34,7 +34,8 @@ type consumerPartition struct {
 }
 
 func newConsumer(e *env) node {
-	c := &consumer{env: e}
+	c := fresh[consumer](e)
+	c.env = e
 	c.partitions = sized(c.room[:], e.Scenario().Settings.PartitionCount())
 	for p := range c.partitions {
 		c.partitions[p] = consumerPartition{route: unknownRoute, lastEpoch: history.NoEpoch}

@@ -43,13 +43,14 @@ type session struct {
 
 func newController(e *env) node {
 	s := &e.Scenario().Settings
-	c := &controller{
+	c := fresh[controller](e)
+	*c = controller{
 		env: e, settings: s, rules: rulesFor(s),
 		log:      sim.OpenLog[metadataRecord](e.Disk(), "metadata"),
-		sessions: make([]session, e.Servers()+1),
+		sessions: sim.Make[session](e, e.Servers()+1),
 	}
 	c.init(e)
-	c.batch = make([]metadataRecord, 0, 4)
+	c.batch = sim.Make[metadataRecord](e, 4)[:0]
 	for i := range c.log.Entries() {
 		c.apply(&c.log.Entries()[i])
 	}

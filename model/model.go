@@ -85,6 +85,17 @@ func recordsIn(bytes int, s *scenario.Scenario) int {
 	return max(1, bytes/size)
 }
 
+// fresh returns a zero value that lasts as long as the run.
+func fresh[T any](e *env) *T { return &sim.Make[T](e, 1)[0] }
+
+// without is slices.Delete for one element of a short list, and leaves the old last one behind.
+func without[T any](list []T, i int) []T {
+	for ; i+1 < len(list); i++ {
+		list[i] = list[i+1]
+	}
+	return list[:len(list)-1]
+}
+
 // sized returns n zero values, in room if they fit.
 func sized[T any](room []T, n int) []T {
 	if n > len(room) {

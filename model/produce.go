@@ -55,7 +55,8 @@ func (b *broker) connectionOf(client sim.NodeID, number int32) *connection {
 	}
 	c := b.connections[client]
 	if c == nil || c.number != number {
-		c = &connection{client: client, number: number}
+		c = fresh[connection](b.env)
+		c.client, c.number = client, number
 		c.waiting, b.connections[client] = c.room[:0], c
 	}
 	return c

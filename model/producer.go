@@ -23,6 +23,8 @@ type producer struct {
 	// active lists the accumulators that have work, so that idle ones cost nothing.
 	active []*accumulator
 	links  []producerLink
+	// linked holds the brokers whose links are not closed.
+	linked scenario.Nodes
 	lastID correlationID
 	// wakeAt is the earliest time at which something falls due.
 	wakeAt  time.Duration
@@ -59,10 +61,10 @@ type producerLink struct {
 
 func newProducer(e *env, acks history.Acks) node {
 	s := e.Scenario()
-	p := &producer{
-		env: e, config: &s.Settings.Config, rules: rulesFor(&s.Settings), id: noProducer, acks: acks,
-		batchRecords: recordsIn(s.Settings.BatchBytes, s),
-	}
+	p := fresh[producer](e)
+	p.env, p.id, p.acks = e, noProducer, acks
+	p.config, p.rules = &s.Settings.Config, rulesFor(&s.Settings)
+	p.batchRecords = recordsIn(s.Settings.BatchBytes, s)
 	p.accumulators, p.links = sized(p.room.accumulators[:], s.Settings.PartitionCount()), sized(p.room.links[:], e.Servers()+1)
 	p.active, p.spare, p.entries = p.room.active[:0], p.room.spare[:0], p.room.entries[:0]
 	for i := range p.room.batches {
@@ -111,7 +113,7 @@ func (p *producer) receive(from history.BrokerID, m *message) {
 	case apiProduce:
 		if i := slices.IndexFunc(l.inFlight, func(b *batch) bool { return b.id == m.id }); i >= 0 {
 			b := l.inFlight[i]
-			l.inFlight = slices.Delete(l.inFlight, i, i+1)
+			l.inFlight = without(l.inFlight, i)
 			a.answered(b, m.err, m.offset)
 			if m.err == errNotLeader && m.leaderEpoch > a.epoch {
 				a.learnLeader(m)
@@ -124,11 +126,11 @@ func (p *producer) receive(from history.BrokerID, m *message) {
 func (p *producer) poll() {
 	const idle = time.Duration(1 << 62)
 	p.wakeAt = idle
-	for b := range p.links {
+	for b := range p.linked.IDs() {
 		l := &p.links[b]
 		if len(l.inFlight) > 0 && p.due(l.inFlight[0].sentAt+p.config.RequestTimeout) ||
 			l.state == connecting && p.due(l.since+connectTimeout) {
-			p.closeLink(history.BrokerID(b), errTimedOut)
+			p.closeLink(b, errTimedOut)
 		}
 	}
 	stillActive := p.active[:0]
@@ -190,6 +192,7 @@ func (p *producer) connect(b history.BrokerID) bool {
 	if l.state == closed && p.due(l.since) {
 		l.state, l.since = connecting, p.env.Now()
 		l.number++
+		p.linked |= scenario.Brokers(b)
 		p.env.Send(address(b), message{api: apiVersions, id: correlationID(l.number)})
 		p.due(l.since + connectTimeout)
 	}
@@ -203,6 +206,7 @@ func (p *producer) closeLink(b history.BrokerID, err errorCode) {
 		return
 	}
 	l.state, l.since = closed, p.env.Now()+reconnectBackoff
+	p.linked &^= scenario.Brokers(b)
 	for _, batch := range l.inFlight {
 		batch.accumulator.answered(batch, err, history.NoOffset)
 	}
@@ -216,7 +220,7 @@ func (p *producer) closeLink(b history.BrokerID, err errorCode) {
 
 func (p *producer) send(a *accumulator, b *batch, l *producerLink) {
 	if cap(p.entries)-len(p.entries) < len(b.sends) {
-		p.entries = make([]entry, 0, max(len(b.sends), 64))
+		p.entries = sim.Make[entry](p.env, max(len(b.sends), 32))[:0]
 	}
 	start := len(p.entries)
 	for i, s := range b.sends {

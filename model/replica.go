@@ -41,17 +41,19 @@ type replica struct {
 	room struct {
 		epochs    [8]epochStart
 		followers [2]follower
+		producers [4]producerState
 		fetches   [4]parkedFetch
 		produces  [4]parkedProduce
 	}
 }
 
 func newReplica(b *broker, p history.Partition, config scenario.TopicConfig) *replica {
-	r := &replica{
-		broker: b, env: b.env, rules: b.rules, partition: p, config: config,
-		leaderEpoch: history.NoEpoch, partitionEpoch: -1, recordEpoch: -1,
-	}
+	r := fresh[replica](b.env)
+	r.broker, r.env, r.rules = b, b.env, b.rules
+	r.partition, r.config = p, config
+	r.leaderEpoch, r.partitionEpoch, r.recordEpoch = history.NoEpoch, -1, -1
 	r.log.epochs, r.followers = r.room.epochs[:0], r.room.followers[:0]
+	r.log.producers.producers = r.room.producers[:0]
 	r.parkedFetches, r.parkedProduces = r.room.fetches[:0], r.room.produces[:0]
 	if r.log.recover(b.env.Disk(), p) {
 		r.mark(markTornBatch, b.id)

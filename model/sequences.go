@@ -69,7 +69,7 @@ func (t *producerTable) keepLastBatches() {
 
 func (t *producerTable) state(id producerID) *producerState {
 	if missing := int(id) + 1 - len(t.producers); missing > 0 {
-		t.producers = append(slices.Grow(t.producers, max(missing, 8)), make([]producerState, missing)...)
+		t.producers = append(t.producers, make([]producerState, missing)...)
 	}
 	return &t.producers[id]
 }

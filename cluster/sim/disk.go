@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/internal/rng"
@@ -14,6 +13,7 @@ type host struct {
 	// waits for its disk, and what the node does meanwhile happens that much later.
 	clock    time.Duration
 	now      *time.Duration // the world's
+	memory   *memory        // the world's
 	syncTime time.Duration
 	slowBy   time.Duration
 	rand     rng.Rand
@@ -31,12 +31,15 @@ type Disk struct {
 	host   *host
 	files  []file
 	byName map[string]file
+	// last is the file that was last opened, which is most often the next one too.
+	last     file
+	lastName string
 }
 
 type file interface {
 	flush()
 	losePower(keepPercent int, undoTruncation bool)
-	empty(reuse bool)
+	empty()
 	interrupt()
 	swapWithPresent()
 	nextChange() time.Duration
@@ -57,11 +60,10 @@ func (d *Disk) losePower(keepPercent int, untruncate bool) {
 	}
 }
 
-// wipe empties every file. Their memory can be reused only between runs, when no
-// message still points into it.
-func (d *Disk) wipe(reuse bool) {
+// wipe empties every file.
+func (d *Disk) wipe() {
 	for _, f := range d.files {
-		f.empty(reuse)
+		f.empty()
 	}
 }
 
@@ -95,8 +97,11 @@ type snapshot[E any] struct {
 
 // OpenLog returns the log with the given name, which is empty if it is new.
 func OpenLog[E any](d *Disk, name string) *Log[E] {
-	if f, ok := d.byName[name]; ok {
-		l, ok := f.(*Log[E])
+	if d.last == nil || name != d.lastName {
+		d.last, d.lastName = d.byName[name], name
+	}
+	if d.last != nil {
+		l, ok := d.last.(*Log[E])
 		if !ok {
 			panic(fmt.Sprintf("sim: the file %q was first opened with another type", name))
 		}
@@ -122,7 +127,8 @@ func (l *Log[E]) Append(entries ...E) {
 	if len(entries) > 0 {
 		l.write()
 		if len(l.entries)+len(entries) > cap(l.entries) {
-			l.entries = slices.Grow(l.entries, max(len(entries), len(l.entries), 32))
+			room := slabOf[E](l.host.memory).take(len(l.entries) + max(len(entries), len(l.entries), 16))
+			l.entries = room[:copy(room, l.entries)]
 		}
 		l.entries = append(l.entries, entries...)
 	}
@@ -188,12 +194,9 @@ func (l *Log[E]) settle() {
 	}
 }
 
-func (l *Log[E]) empty(reuse bool) {
+func (l *Log[E]) empty() {
 	l.versions = l.versions[:0]
-	l.entries = l.entries[:0]
-	if !reuse {
-		l.entries = nil
-	}
+	l.entries = nil
 	l.flush()
 }
 

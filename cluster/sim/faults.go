@@ -76,7 +76,7 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 	case scenario.PowerLoss:
 		n.disk.losePower(a.KeepPercent, a.Untruncate)
 	case scenario.Wipe:
-		n.disk.wipe(false)
+		n.disk.wipe()
 	}
 	if w.setup.WatchLogs {
 		w.reportLogs(n)

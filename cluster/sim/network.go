@@ -118,6 +118,14 @@ func (w *world[M]) later(n *Env[M], f func()) {
 	w.queue.push(parcelKey(p.departs, index))
 }
 
+// unhindered reports whether a parcel is a plain message on a sound link, as
+// most are. For those, arrive has nothing to decide.
+func (p *parcel[M]) unhindered() bool {
+	l := p.link
+	return p.Kind == Received && !p.cancelled && !p.stranded &&
+		l.cuts|l.stalls|l.traps == 0 && p.generation >= max(l.floor, l.back.sending)
+}
+
 // arrive decides the fate of a parcel at the far end of its link.
 func (w *world[M]) arrive(index int32) {
 	p := &w.parcels[index]
@@ -151,15 +159,11 @@ func (w *world[M]) arrive(index int32) {
 		if p.Kind != Disconnected {
 			w.resetConnection(p.to, p.From, p.Channel, false)
 		}
-	case !n.free():
-		w.postpone(n, parcelKey(0, index))
-		return
-	case p.Kind == Received: // as deliver would, without the call
-		w.run(n, &p.Event)
-		w.release(index)
+	case n.free():
+		w.deliver(n, index)
 		return
 	default:
-		w.deliver(n, index)
+		w.postpone(n, parcelKey(0, index))
 		return
 	}
 	if w.setup.Trace != nil && w.parcels[index].Kind != Disconnected {

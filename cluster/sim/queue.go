@@ -38,7 +38,7 @@ func ceil(t time.Duration) time.Duration { return time.Duration(uint64(t+tick-1)
 // queue holds the pending keys. Most are messages, due before nearly all the
 // rest, so a short sorted list takes them in and gives them out in a step or two.
 type queue struct {
-	// near holds the earliest keys, latest first. It is empty only if far is.
+	// near holds the earliest keys, latest first. It is never empty, as noKey is always queued.
 	near []key
 	// far holds what does not fit, which keeps a large world from being slow.
 	far heap
@@ -50,18 +50,17 @@ const (
 	noKey = ^key(0)
 )
 
-func (q *queue) emptied() queue { return queue{near: q.near[:0], far: q.far[:0]} }
+// emptied returns a queue with no events, in the same memory.
+func (q *queue) emptied() queue { return queue{near: append(q.near[:0], noKey), far: q.far[:0]} }
 
-// first returns the earliest key, or noKey.
-func (q *queue) first() key {
-	if len(q.near) == 0 {
-		return noKey
-	}
-	return q.near[len(q.near)-1]
-}
+// first returns the earliest key.
+func (q *queue) first() key { return q.near[len(q.near)-1] }
 
 func (q *queue) push(k key) {
-	if len(q.far) > 0 && k >= q.far[0] {
+	if len(q.near) == nearKeys {
+		q.spill()
+	}
+	if k > q.near[0] {
 		q.far.push(k)
 		return
 	}
@@ -72,9 +71,6 @@ func (q *queue) push(k key) {
 		near[i] = near[i-1]
 	}
 	near[i] = k
-	if len(near) > nearKeys {
-		q.spill()
-	}
 }
 
 // spill moves the later half of near to far.
@@ -87,16 +83,16 @@ func (q *queue) spill() {
 
 // dropFirst removes the earliest key.
 func (q *queue) dropFirst() {
-	q.near = q.near[:len(q.near)-1]
-	if len(q.near) == 0 {
+	if q.near = q.near[:len(q.near)-1]; len(q.near) == 0 {
 		q.refill()
 	}
 }
 
 func (q *queue) refill() {
-	if len(q.far) > 0 {
+	for len(q.far) > 0 && len(q.near) < nearKeys/2 {
 		q.near = append(q.near, q.far.pop())
 	}
+	slices.Reverse(q.near)
 }
 
 // rekey replaces every key, earliest first, with what f makes of it.
@@ -104,7 +100,7 @@ func (q *queue) rekey(f func(key) key) {
 	q.far = append(q.far, q.near...)
 	all := q.far
 	slices.Sort(all)
-	for i, k := range all {
+	for i, k := range all[:len(all)-1] { // The last is noKey.
 		all[i] = f(k)
 	}
 	slices.Sort(all)

@@ -11,7 +11,7 @@ import (
 
 func TestQueuePopsInOrder(t *testing.T) {
 	r := rng.New(1)
-	var q queue
+	q := new(queue).emptied()
 	var pending []key
 	for range 20_000 {
 		if len(pending) == 0 || r.N(100) < 52 {

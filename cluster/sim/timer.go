@@ -7,7 +7,9 @@ import "time"
 type timer struct {
 	due    time.Duration // 0 when not set
 	queued time.Duration // the time of its live queue entry, or 0
-	set    time.Duration // the node's clock when it chose due
+	// spare is the time of a later entry, which is live again once that one has come.
+	spare time.Duration
+	set   time.Duration // the node's clock when it chose due
 }
 
 // The world's own timers for a node.
@@ -29,11 +31,14 @@ func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
 	t := &e.timers[id]
 	t.set = e.clock
 	t.due = ceil(e.clock + min(max(d, tick), longestWait))
-	if t.queued == 0 || t.due < t.queued {
-		t.queued = t.due
+	if t.unqueued() {
+		t.spare, t.queued = t.queued, t.due
 		e.world.queue.push(timerKey(t.due, e.id, id))
 	}
 }
+
+// unqueued reports whether no entry will come by the time that the timer is due.
+func (t *timer) unqueued() bool { return t.queued == 0 || t.due < t.queued }
 
 // longestWait is past the end of any run, and fits a key.
 const longestWait = 100 * time.Hour
@@ -57,14 +62,15 @@ func (w *world[M]) expire(n *Env[M], k key) {
 		if t.queued != w.now {
 			return
 		}
-		t.queued = 0
+		t.queued, t.spare = t.spare, 0
 		switch {
-		case t.due > w.now:
-			t.queued = t.due
+		case t.due > w.now && t.unqueued():
+			t.spare, t.queued = t.queued, t.due
 			w.queue.push(timerKey(t.due, n.id, id))
+		case t.due != w.now: // It is stopped, has a later entry, or waits in the backlog.
 		case n.free():
 			w.fire(n, id)
-		case t.due != 0:
+		default:
 			w.postpone(n, k)
 		}
 	case id == wakeTimer && n.wakeAt == w.now:

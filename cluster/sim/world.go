@@ -50,6 +50,7 @@ type world[M any] struct {
 	started  bool
 	impaired int16 // how many network faults are in force
 	views    []view
+	memory   memory
 	scratch  []history.Record
 	outbox   []cluster.Event
 	read     int // how much of outbox Next has returned
@@ -71,22 +72,26 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
 		links:    slices.Grow(w.links[:0], count*count*int(channels))[:count*count*int(channels)],
 		views:    w.views[:0],
+		memory:   w.memory,
 		latency:  draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond),
 		syncTime: draw.LogBetween(250*time.Microsecond, 16*time.Millisecond),
 	}
 	clear(w.links)
+	for _, s := range w.memory {
+		s.reset()
+	}
 	for i := range w.nodes {
 		n := &w.nodes[i]
 		*n = Env[M]{
-			world: w, id: NodeID(i), views: n.views[:0], timers: n.timers[:0], backlog: n.backlog[:0],
+			world: w, id: NodeID(i), views: n.views[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
 			rand: rng.New(s.Seed, streamNode, uint64(i)),
-			host: host{now: &w.now, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			host: host{now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
 			disk: n.disk,
 		}
 		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
 			n.disk = Disk{host: &n.host}
 		}
-		n.disk.wipe(true)
+		n.disk.wipe()
 	}
 	for p := range history.Partition(s.Settings.PartitionCount()) {
 		w.views = append(w.views, newView(s.Settings.Replicas(p)))
@@ -104,7 +109,7 @@ func (w *world[M]) start() (err error) {
 		if w.queue.first() == noKey || w.now > time.Hour {
 			return &cluster.Crash{Reason: "the controller never reported a leader"}
 		}
-		w.step()
+		w.step(w.queue.first())
 	}
 	w.runFor(20 * (w.latency + w.syncTime))
 	for i := w.servers + 1; i < len(w.nodes); i++ {
@@ -118,7 +123,7 @@ func (w *world[M]) start() (err error) {
 func (w *world[M]) runFor(d time.Duration) {
 	end := ceil(w.now + d)
 	for w.queue.first() < keyAt(end+tick) && w.err == nil {
-		w.step()
+		w.step(w.queue.first())
 	}
 	w.now = end
 }
@@ -178,20 +183,26 @@ func (w *world[M]) Next(by time.Duration) (*cluster.Event, error) {
 // runUntilNews handles the keys below end, until there is something to tell the driver.
 func (w *world[M]) runUntilNews(end key) {
 	defer w.recoverCrash(&w.err)
-	for len(w.outbox) == 0 && w.err == nil && w.queue.first() < end {
-		w.step()
+	for k := w.queue.first(); k < end && len(w.outbox) == 0 && w.err == nil; k = w.queue.first() {
+		w.step(k)
 	}
 }
 
-// step takes the earliest entry off the queue.
-func (w *world[M]) step() {
-	k := w.queue.first()
+// step takes k, the earliest key, off the queue and acts on it.
+func (w *world[M]) step(k key) {
 	w.queue.dropFirst()
 	w.now = k.time()
 	if k.isTimer() {
 		w.expire(&w.nodes[k.node()], k)
+		return
+	}
+	index := k.parcel()
+	p := &w.parcels[index]
+	if n := &w.nodes[p.to]; p.unhindered() && n.node != nil && n.free() {
+		w.run(n, &p.Event)
+		w.release(index)
 	} else {
-		w.arrive(k.parcel())
+		w.arrive(index)
 	}
 }
 

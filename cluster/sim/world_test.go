@@ -77,3 +77,36 @@ func TestRunawayNodesAreCrashes(t *testing.T) {
 		assert.Contains(t, crash.Reason, want)
 	}
 }
+
+func TestTheLastTimerIDFires(t *testing.T) {
+	const last sim.TimerID = 65533
+	var fired []sim.TimerID
+	open(t, 1, func(e *env) step {
+		if e.ID() == 1 {
+			e.SetTimer(last, time.Second)
+		}
+		return func(ev *event) {
+			fired = append(fired, ev.Timer)
+			file := sim.OpenLog[int](e.Disk(), "file")
+			file.Append(1)
+			file.Sync()
+			e.Mark("synced", 0, 0) // A late report uses the same number.
+		}
+	}).run(time.Minute)
+	assert.Equal(t, []sim.TimerID{last}, fired)
+}
+
+func TestMakeGivesZeroValuesInEveryRun(t *testing.T) {
+	backend := sim.New(sim.System[int]{Server: func(e *env) sim.Node[int] {
+		values := sim.Make[int](e, 3)
+		assert.Equal(t, []int{0, 0, 0}, values)
+		assert.Equal(t, 3, cap(values))
+		copy(values, []int{1, 2, 3})
+		return step(func(*event) {})
+	}})
+	for range 4 {
+		c, err := backend.Open(t.Context(), cluster.Setup{Scenario: &scenario.Scenario{Settings: scenario.DefaultSettings()}})
+		require.NoError(t, err)
+		require.NoError(t, c.Close())
+	}
+}

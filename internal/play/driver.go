@@ -115,7 +115,11 @@ func (d *Driver) play(ctx context.Context) (err error) {
 	d.traffic.start(d.cluster.Now())
 	d.player.proceed()
 	for d.err == nil && !d.player.done() {
-		d.turn(d.cluster.Now() + scenario.MaxSpan)
+		for moved := false; d.err == nil && !moved; { // Only a move can end the schedule.
+			now := d.cluster.Now()
+			moved = d.player.due <= now
+			d.turn(now, now+scenario.MaxSpan)
+		}
 	}
 	d.finish()
 	d.facts.Sightings, d.facts.Warnings = d.player.sightings, d.player.warnings
@@ -151,8 +155,8 @@ func (d *Driver) producerFor(acks history.Acks) history.ClientID {
 }
 
 // turn does what is due, or else waits for one event, until the deadline at most.
-func (d *Driver) turn(deadline time.Duration) {
-	switch now := d.cluster.Now(); {
+func (d *Driver) turn(now, deadline time.Duration) {
+	switch {
 	case d.player.due <= now:
 		for _, m := range d.player.dueMoves() {
 			d.perform(m)
@@ -181,10 +185,11 @@ func (d *Driver) next(by time.Duration) bool {
 // await turns until done holds, and reports whether that was before the deadline.
 func (d *Driver) await(deadline time.Duration, done func() bool) bool {
 	for d.err == nil && !done() {
-		if d.cluster.Now() >= deadline {
+		now := d.cluster.Now()
+		if now >= deadline {
 			return false
 		}
-		d.turn(deadline)
+		d.turn(now, deadline)
 	}
 	return d.err == nil
 }
