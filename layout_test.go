@@ -49,6 +49,12 @@ var mayImport = map[string]string{
 	"internal/cli":         "cluster/live internal/audit internal/bughunt internal/conformance internal/outdir",
 
 	"internal/histgen/write": "internal/histgen",
+
+	"internal/mutants":         "internal/mutants/outcome internal/mutants/toggle",
+	"internal/mutants/outcome": "",
+	"internal/mutants/toggle":  "",
+	"internal/mutants/score":   "internal/mutants results",
+	"internal/mutants/trial":   ". model internal/mutants/outcome internal/mutants/toggle",
 }
 
 // leaves are the helpers that any package may import. They import only each other.

@@ -1,0 +1,35 @@
+// Package outcome is what the trial of one mutant tells the score.
+package outcome
+
+// Kind says how a trial ended.
+type Kind string
+
+// The kinds of outcome. All but Survived would keep the table from exiting 0.
+const (
+	Survived      Kind = "survived"
+	LostRecord    Kind = "lost record"
+	BrokenPromise Kind = "other broken promise"
+	NoRecovery    Kind = "no recovery"
+	Crash         Kind = "crash or assertion"
+	Inconclusive  Kind = "inconclusive"
+	Hang          Kind = "hang"
+	OutOfMemory   Kind = "out of memory"
+)
+
+// Caught lists the ways to be caught.
+func Caught() []Kind {
+	return []Kind{LostRecord, BrokenPromise, NoRecovery, Crash, Inconclusive, Hang, OutOfMemory}
+}
+
+// Outcome is the end of one trial.
+type Outcome struct {
+	Kind   Kind   `json:"kind"`
+	Detail string `json:"detail,omitempty"`
+	// Cell is the one that caught the mutant, if one did.
+	Cell string `json:"cell,omitempty"`
+	// Runs counts those played before the trial ended.
+	Runs int64 `json:"runs"`
+	// Histories is a digest of every run's history, and Reached lists the switches asked. Only a survivor has them.
+	Histories uint64 `json:"histories,omitempty"`
+	Reached   []int  `json:"reached,omitempty"`
+}

@@ -1,0 +1,134 @@
+//go:build unix
+
+// Trial searches the default table with one mutant switched on, and prints its outcome as JSON.
+// It is built inside the tree that is scored, which may be the last release.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/mutants/outcome"
+	"github.com/ackcheck/ackcheck/internal/mutants/toggle"
+	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+type trial struct {
+	runs      atomic.Int64
+	histories uint64
+	ending    sync.Mutex
+}
+
+func main() {
+	runs := flag.Int("runs", 0, "runs for each cell")
+	seed := flag.Uint64("seed", results.DefaultSeed, "seed of the search")
+	limit := flag.Duration("limit", time.Hour, "processor time for the whole table")
+	cell := flag.String("tell", "", "search only this cell, shrink, and give the story as the detail")
+	flag.Parse()
+	debug.SetMaxStack(maxStack)
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(maxMemory / 2)
+	var t trial
+	o := tableOptions(*runs, *seed)
+	if *cell != "" {
+		go t.watch(*limit, *limit) // Shrinking reports no runs.
+		t.end(tell(*cell, o))
+	}
+	go t.watch(maxStall, *limit)
+	t.end(t.search(o))
+}
+
+// end prints the first outcome that it is given, and exits.
+func (t *trial) end(o outcome.Outcome) {
+	t.ending.Lock()
+	o.Runs = t.runs.Load()
+	if err := json.NewEncoder(os.Stdout).Encode(o); err != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func (t *trial) see(run *results.Run) {
+	t.runs.Add(1)
+	if run.Verdict == checker.Invalid {
+		kind, detail := violation(run)
+		t.end(outcome.Outcome{Kind: kind, Detail: detail, Cell: cellName(run.Scenario)})
+	}
+	t.histories += digest(run.History)
+}
+
+func (t *trial) search(o ackcheck.SearchOptions) outcome.Outcome {
+	o.Each = t.see
+	var promised, others []scenario.Scenario
+	for _, template := range tableTemplates() {
+		if results.NewCell(&template, nil).Promised {
+			promised = append(promised, template)
+		} else {
+			others = append(others, template)
+		}
+	}
+	for _, templates := range [][]scenario.Scenario{promised, others} {
+		cells, err := searchUnshrunk(templates, o)
+		if err != nil {
+			return crashed(err)
+		}
+		for i := range cells {
+			switch cell := &cells[i]; cell.Status() {
+			case results.Failed:
+				return outcome.Outcome{Kind: outcome.BrokenPromise, Detail: cell.Reason(), Cell: cellName(&templates[i])}
+			case results.Inconclusive:
+				return outcome.Outcome{Kind: outcome.Inconclusive, Detail: cell.Reason(), Cell: cellName(&templates[i])}
+			}
+		}
+	}
+	if err := measureWrites(); err != nil {
+		return crashed(err)
+	}
+	return outcome.Outcome{Kind: outcome.Survived, Histories: t.histories, Reached: toggle.Reached()}
+}
+
+// measureWrites plays the table's last column, where an error fails the command too.
+func measureWrites() error {
+	for _, template := range tableTemplates() {
+		if template.Faults != scenario.Process {
+			continue
+		}
+		if _, err := ackcheck.WritesWithDown(context.Background(), model.Kafka(), template.Settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tell(cell string, o ackcheck.SearchOptions) outcome.Outcome {
+	templates := slices.DeleteFunc(tableTemplates(), func(s scenario.Scenario) bool { return cellName(&s) != cell })
+	report, err := ackcheck.Search(context.Background(), model.Kafka(), templates, o)
+	if err != nil {
+		return crashed(err)
+	}
+	var lines []string
+	for i := range report.Cells {
+		lines = append(lines, report.Details(&report.Cells[i])...)
+		if example := report.Cells[i].Counterexample; example != nil {
+			lines = append(lines, "", example.Scenario)
+		}
+	}
+	return outcome.Outcome{Detail: strings.Join(lines, "\n")}
+}
+
+func crashed(err error) outcome.Outcome {
+	return outcome.Outcome{Kind: outcome.Crash, Detail: fmt.Sprint("the search failed: ", err)}
+}
