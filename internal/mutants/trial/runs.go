@@ -3,6 +3,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/mutants/outcome"
@@ -12,7 +14,8 @@ import (
 // violation names the worst that an invalid run shows.
 func violation(run *results.Run) (kind outcome.Kind, detail string) {
 	if run.Crash != "" {
-		return outcome.Crash, run.Crash
+		reason, _, _ := strings.Cut(run.Crash, "\n") // The stack follows.
+		return outcome.Crash, reason
 	}
 	kind = outcome.NoRecovery
 	for _, anomaly := range run.Violations {
