@@ -112,6 +112,7 @@ func (d *Driver) play(ctx context.Context) (err error) {
 		d.submit(request)
 	}
 	d.drain()
+	d.facts.StartedAt = d.cluster.Now()
 	d.traffic.start(d.cluster.Now())
 	d.player.proceed()
 	for d.err == nil && !d.player.done() {

@@ -23,6 +23,8 @@ type Facts struct {
 	Faults []Fault
 	// Changes begins with each partition's first state.
 	Changes []Change
+	// StartedAt is when the wait for the first step began.
+	StartedAt time.Duration
 	// HealedAt is history.Never if the run crashed before then.
 	HealedAt time.Duration
 	// Unrecovered lists the partitions that did not refill their ISR or serve their final reads.

@@ -45,7 +45,7 @@ func (f *findings) consider(t *Trial, severity int) {
 
 func (f *findings) keep(t *Trial) {
 	c := candidate{t.Scenario, judge.Finding(&t.Run), t.Faults}
-	if !portableSteps(t.Scenario) {
+	if !shrink.Portable(t.Scenario) {
 		c.cost += 2
 	}
 	i, _ := slices.BinarySearchFunc(f.candidates, c.cost+1, func(other candidate, cost int) int { return cmp.Compare(other.cost, cost) })
@@ -53,12 +53,8 @@ func (f *findings) keep(t *Trial) {
 	f.candidates = f.candidates[:min(len(f.candidates), maxCandidates)]
 }
 
-func portableSteps(s *scenario.Scenario) bool {
-	return !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() })
-}
-
-// shrinkBudget is the most events that go into one counterexample, which is about
-// thirty times what most take. A broken system can make every run a long one.
+// shrinkBudget is the most events that go into one counterexample, which is hundreds
+// of times what most take. A broken system can make every run a long one.
 const (
 	shrinkBudget   = 30_000_000
 	leastRunEvents = 1000
@@ -70,6 +66,7 @@ type minimizer struct {
 	*findings
 	ctx        context.Context
 	severityOf func(*Trial) int
+	answers    map[question]*shrink.Run
 	spent      int64
 	err        error
 }
@@ -82,22 +79,55 @@ func (m *minimizer) shows(t *Trial, anomaly string) bool {
 	return m.severityOf(t) == m.severity && judge.Shows(&t.Run, anomaly)
 }
 
+// question is what the shrinker asks of a scenario.
+type question struct {
+	scenario, anomaly string
+	startDelay        time.Duration
+}
+
 func (m *minimizer) test(anomaly string) shrink.Test {
-	return func(s *scenario.Scenario, startDelay time.Duration) ([]results.StepOutcome, bool) {
-		if m.err != nil || m.spent > shrinkBudget || s.Validate() != nil {
-			return nil, false
+	return func(s *scenario.Scenario, startDelay time.Duration) *shrink.Run {
+		if s.Validate() != nil {
+			return nil
+		}
+		q := question{string(s.Marshal()), anomaly, startDelay}
+		if run, known := m.answers[q]; known || m.err != nil || m.spent > shrinkBudget {
+			return run
 		}
 		var t *Trial
 		t, m.err = m.Run(m.ctx, s, play.Options{StartDelay: startDelay})
 		if m.err != nil {
-			return nil, false
+			return nil
 		}
 		m.spent += max(t.Facts.Events, leastRunEvents)
-		if !m.shows(t, anomaly) {
-			return nil, false
+		m.answers[q] = nil
+		if m.shows(t, anomaly) {
+			m.answers[q] = timeline(t.Facts)
 		}
-		return slices.Clone(t.Steps), true
+		return m.answers[q]
 	}
+}
+
+// timeline copies what the shrinker needs out of a run's facts.
+func timeline(f *play.Facts) *shrink.Run {
+	run := &shrink.Run{Steps: make([]shrink.Played, len(f.Steps))}
+	ended := f.StartedAt
+	for i, outcome := range f.Steps {
+		run.Steps[i] = shrink.Played{StepOutcome: outcome, Waited: max(0, outcome.At-ended)}
+		ended = outcome.At
+		if op := f.Found[i].Op; op >= 0 && !f.Scenario.Steps[i].NoWait {
+			ended = f.History.Ops[op].Return
+		}
+	}
+	for i := range f.Faults {
+		if fault := &f.Faults[i]; fault.Until <= f.HealedAt {
+			run.Steps[fault.Step].Lasted = fault.Until - fault.From
+		}
+	}
+	for _, c := range f.Changes {
+		run.Changes = append(run.Changes, shrink.Change{At: c.At, Partition: c.Partition, Leader: c.Leader, ISR: c.ISR})
+	}
+	return run
 }
 
 // shrunk is a polished candidate.
@@ -129,52 +159,70 @@ func (s *shrunk) beats(other *shrunk) bool {
 	}
 }
 
-// minimize polishes the candidates, fewest faults first, until one is ideal and short enough.
+// minimize takes the candidates in turn until one is ideal and short enough. Another
+// candidate is cheaper than hard work on a stubborn one, so that comes last.
 func (m *minimizer) minimize() shrunk {
-	const reduced, polished = 6, 5 // how many candidates each stage takes at most
-	settings := &m.candidates[0].scenario.Settings
-	enough := max(3, settings.Topics[0].RF) // faults: most committed losses take one for each replica
-	tail := m.severity == results.Severity(false, scenario.TailLoss)
-	if tail {
-		enough = 1
-	}
+	const compared, laboured = 2, 4 // how many are reduced at a time, and how many at most get the hard work
+	m.answers = map[question]*shrink.Run{}
 	var best shrunk
-	for batch := range slices.Chunk(m.candidates, reduced) {
+	var reduced []candidate
+	done := func() bool { return best.ideal() && best.faults <= m.enough() }
+	polish := func(c candidate, quick bool) {
+		if done() || best.ideal() && shrink.Faults(c.scenario) > best.faults {
+			return
+		}
+		if s := m.polish(c, quick); best.scenario == nil || s.beats(&best) {
+			best = s
+		}
+	}
+	for batch := range slices.Chunk(m.candidates, compared) {
 		batch = m.reduce(batch)
-		for _, c := range batch[:min(len(batch), polished)] {
-			if best.scenario != nil && (best.ideal() && best.faults <= enough || shrink.Faults(c.scenario) > best.worth()) {
-				break
-			}
-			s := shrunk{candidate: c}
-			s.scenario, s.timings = shrink.Polish(c.scenario, m.test(c.anomaly), m.Promise == nil && !m.planted(settings))
-			s.faults = shrink.Faults(s.scenario)
-			s.robust = s.timings >= shrink.RobustTimings && (portableSteps(s.scenario) || m.planted(settings))
-			s.named = !tail || s.scenario.Workload.Producers == 0 // One named record can show a tail loss, and reads better.
-			if best.scenario == nil || s.beats(&best) {
-				best = s
-			}
-			if best.ideal() {
-				break
+		reduced = append(reduced, batch...)
+		for _, c := range batch {
+			if shrink.Faults(c.scenario) <= m.enough() && len(m.candidates) > 1 {
+				polish(c, true)
 			}
 		}
-		if best.ideal() && best.faults <= enough {
-			break
+		if done() {
+			return best
 		}
+	}
+	slices.SortStableFunc(reduced, byFaults)
+	for _, c := range reduced[:min(len(reduced), laboured)] {
+		polish(c, false)
 	}
 	return best
+}
+
+func (m *minimizer) tail() bool { return m.severity == results.Severity(false, scenario.TailLoss) }
+
+// enough is how few faults end the search. Most committed losses take one for each replica.
+func (m *minimizer) enough() int {
+	if m.tail() {
+		return 1
+	}
+	return max(3, m.candidates[0].scenario.Settings.Topics[0].RF)
+}
+
+func (m *minimizer) polish(c candidate, quick bool) shrunk {
+	planted := m.planted(&c.scenario.Settings)
+	s := shrunk{candidate: c}
+	s.scenario, s.timings = shrink.Polish(c.scenario, m.test(c.anomaly), shrink.Options{ForBrokers: m.Promise == nil && !planted, Quick: quick})
+	s.faults = shrink.Faults(s.scenario)
+	s.robust = s.timings >= shrink.RobustTimings && (shrink.Portable(s.scenario) || planted)
+	s.named = !m.tail() || s.scenario.Workload.Producers == 0 // One named record can show a tail loss, and reads better.
+	return s
 }
 
 func (m *minimizer) reduce(batch []candidate) []candidate {
 	for i := range batch {
 		batch[i].scenario = shrink.Reduce(batch[i].scenario, m.test(batch[i].anomaly))
-		if i > 1 && shrink.Faults(batch[i].scenario) <= 1 {
-			batch = batch[:i+1]
-			break
-		}
 	}
-	slices.SortStableFunc(batch, func(a, b candidate) int { return shrink.Faults(a.scenario) - shrink.Faults(b.scenario) })
+	slices.SortStableFunc(batch, byFaults)
 	return batch
 }
+
+func byFaults(a, b candidate) int { return shrink.Faults(a.scenario) - shrink.Faults(b.scenario) }
 
 // explain shrinks the findings unless ctx ends first, and tells the best of them.
 func (m *minimizer) explain(shrinks bool) (*results.Counterexample, error) {
@@ -225,7 +273,7 @@ func counterexample(run *results.Run) *results.Counterexample {
 	saved := *run.Scenario
 	example := &results.Counterexample{
 		Faults: run.Faults, Anomaly: judge.Finding(run), Loss: run.Loss, Violation: run.Verdict == checker.Invalid, Story: run.Story,
-		Portable: portableSteps(&saved) && saved.Settings.Bug == "" && saved.Settings.FixedFlaws == nil && saved.Workload.Custom == "",
+		Portable: shrink.Portable(&saved) && saved.Settings.Bug == "" && saved.Settings.FixedFlaws == nil && saved.Workload.Custom == "",
 	}
 	if saved.Name == "" {
 		saved.Name = results.NewCell(&saved, nil).Slug()

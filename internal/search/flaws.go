@@ -97,8 +97,17 @@ func (r *Runner) tryFlaws(ctx context.Context, template *scenario.Scenario, kept
 // firstLoss returns the first scenario that loses a committed record, and does not with the flaw fixed.
 func (r *Runner) firstLoss(ctx context.Context, flaw string, scenarios iter.Seq[*scenario.Scenario]) (*scenario.Scenario, error) {
 	loses := func(s *scenario.Scenario) (bool, error) {
+		s = classless(s)
+		text := string(s.Marshal())
+		if lost, known := r.flawRuns[text]; known {
+			return lost, nil
+		}
 		t, err := r.Run(ctx, s, play.Options{})
-		return err == nil && t.Loss == scenario.CommittedLoss, err
+		if err != nil {
+			return false, err
+		}
+		r.flawRuns[text] = t.Loss == scenario.CommittedLoss
+		return r.flawRuns[text], nil
 	}
 	for s := range scenarios {
 		lost, err := loses(s)
@@ -115,6 +124,17 @@ func (r *Runner) firstLoss(ctx context.Context, flaw string, scenarios iter.Seq[
 		}
 	}
 	return nil, nil
+}
+
+// classless leaves out the fault class, so that cells which differ only in that share
+// their runs. It keeps one that can change a run, by holding back a stop.
+func classless(s *scenario.Scenario) *scenario.Scenario {
+	if s.Faults.Budgeted() && slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Do == scenario.Stop }) {
+		return s
+	}
+	plain := *s
+	plain.Faults, plain.Lossy = scenario.Outage, 0
+	return &plain
 }
 
 // MarkFlaws gives a cell the known flaws that lose records under its template, and if asked their stories.

@@ -33,6 +33,8 @@ type Runner struct {
 	driver  *play.Driver
 	checker checker.Checker
 	trial   Trial
+	// flawRuns says which variations of the flaws' scenarios lost a committed record.
+	flawRuns map[string]bool
 	// hurried leaves the advice out of stories, since finding it takes many runs.
 	hurried bool
 }
@@ -46,7 +48,7 @@ type Trial struct {
 // NewRunner returns a runner for a back end.
 func NewRunner(backend cluster.Backend, j Judging) *Runner {
 	j.Check.ListAll = true
-	return &Runner{Judging: j, backend: backend, traits: backend.Traits(), driver: play.NewDriver(backend)}
+	return &Runner{Judging: j, backend: backend, traits: backend.Traits(), driver: play.NewDriver(backend), flawRuns: map[string]bool{}}
 }
 
 // spare returns a runner like this one, for runs that must not overwrite its trial.

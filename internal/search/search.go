@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -191,9 +192,21 @@ func (s *search) newCell(given scenario.Scenario, row *results.Cell) (cell, erro
 func (s *search) tryFlaws(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(s.Jobs)
-	for _, c := range s.cells {
+	for rest := s.cells; len(rest) > 0; {
+		n := 1 // Neighbours with the same settings share a runner, which plays no variation twice.
+		for n < len(rest) && reflect.DeepEqual(rest[n].given.Settings, rest[0].given.Settings) {
+			n++
+		}
+		alike := rest[:n]
+		rest = rest[n:]
 		group.Go(func() error {
-			return NewRunner(s.backend, s.Judging).MarkFlaws(ctx, c.row, c.given, s.Kept, s.TellFlaws)
+			r := NewRunner(s.backend, s.Judging)
+			for _, c := range alike {
+				if err := r.MarkFlaws(ctx, c.row, c.given, s.Kept, s.TellFlaws); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
 	return group.Wait()

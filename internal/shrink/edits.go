@@ -12,6 +12,7 @@ import (
 var plainerFaults = []func(*scenario.Step){
 	func(s *scenario.Step) { s.Until, s.For = scenario.Condition{}, scenario.Span{} },
 	func(s *scenario.Step) { s.KeepPercent = 0 },
+	func(s *scenario.Step) { s.Untruncate = false },
 	func(s *scenario.Step) {
 		if s.Do.OnNetwork() && s.Do != scenario.Reset {
 			s.Do, s.Delay, s.Direction, s.Traffic = scenario.Cut, scenario.Span{}, scenario.BothWays, scenario.AllTraffic
@@ -31,36 +32,27 @@ var plainerFaults = []func(*scenario.Step){
 	},
 }
 
-var portableTriggers = func() []func(*scenario.Step) {
-	var edits []func(*scenario.Step)
-	for _, state := range []scenario.State{"", scenario.ISRSettled, scenario.NewLeader, scenario.ISRShrunk, scenario.ISRGrown} {
-		edits = append(edits, func(s *scenario.Step) {
-			// A wait that runs out is only a delay in disguise, and "acked" needs a workload.
-			if s.When.Is == scenario.Marked || s.When.Is == scenario.Acked && state == "" {
-				s.When, s.Within = draw.Is(state), scenario.Span{}
-			}
-		})
-	}
-	return edits
-}()
-
-// saferTimings wait for what a step needs, where it had only happened in time.
+// saferTimings wait for what a step needs, where it had only happened in time. The likeliest come first.
 var saferTimings = []func(*scenario.Step){
-	func(s *scenario.Step) {
-		s.When, s.Within, s.After = draw.Is(scenario.ISRSettled), scenario.Span{}, draw.Fixed(time.Second)
-	},
-	func(s *scenario.Step) {
-		s.When, s.Within, s.After = draw.Is(scenario.NewLeader), scenario.Span{}, draw.Fixed(time.Second)
-	},
-	func(s *scenario.Step) {
-		s.When, s.Within, s.After = draw.Is(scenario.Offline), scenario.Span{}, scenario.Span{}
-	},
-	func(s *scenario.Step) { s.Within = scenario.Span{} },
+	func(s *scenario.Step) { retrigger(s, draw.Is(scenario.ISRSettled), time.Second) },
 	func(s *scenario.Step) { s.After = draw.Fixed(time.Second) },
 	func(s *scenario.Step) { s.After = draw.Sessions(150) },
+	func(s *scenario.Step) { s.Within = scenario.Span{} },
+}
+
+// rarerTimings do the same, but seldom help.
+var rarerTimings = []func(*scenario.Step){
+	func(s *scenario.Step) { await(s, scenario.NewLeader, time.Second) },
+	func(s *scenario.Step) { await(s, scenario.Offline, 0) },
+	func(s *scenario.Step) { retrigger(s, draw.Is(scenario.LeaderKnows), time.Second) },
 	func(s *scenario.Step) { s.After = scenario.Span{} },
 	func(s *scenario.Step) { setCure(s, scenario.Offline) },
 	func(s *scenario.Step) { setCure(s, scenario.NewLeader) },
+}
+
+// await gives a step a condition that may never come, and a deadline so that finding out is cheap.
+func await(s *scenario.Step, state scenario.State, after time.Duration) {
+	s.When, s.After, s.Within = draw.Is(state), draw.Fixed(after), draw.Sessions(300)
 }
 
 func setCure(s *scenario.Step, until scenario.State) {
@@ -72,6 +64,7 @@ func setCure(s *scenario.Step, until scenario.State) {
 var plainerTimings = []func(*scenario.Step){
 	func(s *scenario.Step) { s.When, s.Within = scenario.Condition{}, scenario.Span{} },
 	func(s *scenario.Step) { s.Within = scenario.Span{} },
+	func(s *scenario.Step) { s.After.Fixed, s.For.Fixed = tidy(s.After.Fixed), tidy(s.For.Fixed) },
 	func(s *scenario.Step) { s.After = rounder(s.After) },
 	func(s *scenario.Step) {
 		if s.After.Fixed > time.Second {

@@ -4,96 +4,113 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// A scenario is robust if it fails under RobustTimings of TimingSeeds seeds,
-// its own among them. Only such a one is likely to fail on real brokers too.
-const (
-	TimingSeeds   = 10
-	RobustTimings = 9
-)
-
-// timings counts the seeds under which the best scenario fails.
-func (k *shrinker) timings() int { return 1 + k.otherTimings(k.best, 0) }
-
-// otherTimings counts those besides its own under which s fails, giving up once atLeast is out of reach.
-func (k *shrinker) otherTimings(s *scenario.Scenario, atLeast int) int {
-	failed := 0
-	rough := k.forBrokers && !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Portable() })
-	for n := 1; n < TimingSeeds && failed+TimingSeeds-n >= atLeast; n++ {
-		other, startDelay := with(s, func(s *scenario.Scenario) { s.Seed += uint64(n) }), time.Duration(0)
-		if rough {
-			startDelay = roughen(other, n)
-		}
-		if _, fails := k.test(other, startDelay); fails {
-			failed++
-		}
-	}
-	return failed
+// hardener retimes a scenario until it fails under every timing.
+type hardener struct {
+	*shrinker
+	missed []int
 }
 
-// roughen gives the nth timing of a scenario some of the ways of real brokers, and
-// returns its start delay. Their heartbeats are in any phase, nothing under a second
-// can be timed on them, and a JVM on a busy machine takes several sessions to start.
-func roughen(s *scenario.Scenario, n int) (startDelay time.Duration) {
-	for i := range s.Steps {
-		if after := &s.Steps[i].After; n%3 != 0 && after.Percent == 0 && after.Fixed < time.Second {
-			after.Fixed = time.Duration(n%3-1) * 300 * time.Millisecond
-		}
+// harden takes every edit that helps, and returns the timings that the result still misses.
+func (k *shrinker) harden() []int {
+	h := hardener{k, k.misses(k.best, TimingSeeds)}
+	h.climb()
+	for before := TimingSeeds; !k.Quick && !h.robust() && len(h.missed) < before; {
+		before = len(h.missed)
+		// With several narrow races, no one edit gains a timing. So all are widened on trust.
+		h.missed = k.keepingTimings(h.missed, k.widen)
+		h.climb()
 	}
-	if len(s.Steps) > 0 {
-		s.Steps[0].After.Fixed += s.Settings.HeartbeatInterval * time.Duration(n*7%TimingSeeds) / TimingSeeds
-	}
-	return time.Duration(n%2) * 3 * s.Settings.SessionTimeout
+	return h.missed
 }
 
-// harden retimes a scenario until it fails under every timing seed, taking every edit
-// that helps. It returns the number of seeds under which the result fails.
-func (k *shrinker) harden() int {
-	score := k.timings()
-	consider := func(s *scenario.Scenario) {
-		if s == nil || score >= TimingSeeds {
-			return
-		}
-		if played, ok := k.acceptable(s); ok {
-			if n := 1 + k.otherTimings(s, score); n > score {
-				k.best, k.played, score = s, played, n
-			}
+func (h *hardener) robust() bool { return score(h.missed) >= RobustTimings }
+
+func (h *hardener) climb() {
+	unfinished := h.best
+	for _, ending := range h.endings() {
+		h.consider(with(unfinished, func(s *scenario.Scenario) { s.Steps = append(s.Steps, ending...) }))
+	}
+	edits := saferTimings
+	if !h.Quick {
+		edits = slices.Concat(saferTimings, rarerTimings)
+	}
+	for _, edit := range edits {
+		for i := len(h.best.Steps) - 1; i >= 0 && !h.robust(); i-- {
+			h.consider(edited(h.best, i, edit))
 		}
 	}
-	for round := 0; round == 0 || round == 1 && score < RobustTimings; round++ {
-		unfinished := k.best
-		for _, ending := range endings(unfinished) {
-			consider(with(unfinished, func(s *scenario.Scenario) { s.Steps = append(s.Steps, ending...) }))
-		}
-		for i := range k.best.Steps {
-			for _, edit := range saferTimings {
-				if score < RobustTimings {
-					consider(edited(k.best, i, edit))
-				}
-			}
-		}
+}
+
+// consider keeps s if it misses fewer timings.
+func (h *hardener) consider(s *scenario.Scenario) {
+	if s == nil || len(h.missed) == 0 {
+		return
 	}
-	return score
+	// An edit that gains none of a few missed timings gets no other runs.
+	probes := []int{h.missed[0], h.missed[len(h.missed)-1]}
+	if !h.Quick {
+		probes = append(probes, h.missed[len(h.missed)/3], h.missed[len(h.missed)*2/3])
+	}
+	run := h.acceptable(s)
+	if run == nil || !slices.ContainsFunc(probes, func(n int) bool { return h.failsUnder(s, n) }) {
+		return
+	}
+	if missed := h.misses(s, len(h.missed)-1); len(missed) < len(h.missed) {
+		h.best, h.run, h.missed = s, run, missed
+	}
 }
 
 // endings lists ways to settle who leads next. Healing starts every broker at once, and leaves that to a race.
-func endings(s *scenario.Scenario) [][]scenario.Step {
-	if len(s.Steps) == 0 {
+func (k *shrinker) endings() [][]scenario.Step {
+	if len(k.best.Steps) == 0 {
 		return nil
 	}
-	p := s.Steps[0].Partition
+	p := k.best.Steps[0].Partition
 	wait := func(until scenario.Condition) scenario.Step {
 		return scenario.Step{Do: scenario.Wait, When: until, Within: draw.Sessions(800), Optional: true, Partition: p}
 	}
-	all := [][]scenario.Step{{wait(draw.Is(scenario.NewLeader))}, {wait(draw.Is(scenario.ISRSettled))}}
-	for _, b := range s.Settings.Replicas(p) {
-		leads := wait(scenario.Condition{Is: scenario.LeaderIs, Nodes: scenario.Brokers(b)})
-		cure := scenario.Step{Do: scenario.Cure, Target: scenario.Target{Nodes: scenario.Brokers(b)}, Optional: true, Partition: p}
-		offline := wait(draw.Is(scenario.Offline))
-		all = append(all, []scenario.Step{leads}, []scenario.Step{cure, leads}, []scenario.Step{offline, leads}, []scenario.Step{offline, cure, leads})
+	heirs := k.best.Settings.Replicas(p)
+	if heir := k.run.heir(p); k.Quick && heir != 0 {
+		heirs = []history.BrokerID{heir}
 	}
-	return all
+	var all [][]scenario.Step
+	for _, b := range heirs {
+		cure := scenario.Step{Do: scenario.Cure, Target: scenario.Target{Nodes: scenario.Brokers(b)}, Optional: true, Partition: p}
+		offline, elected := wait(leads(0)), wait(leads(b))
+		all = append(all, []scenario.Step{offline, cure, elected}, []scenario.Step{cure, elected}, []scenario.Step{elected}, []scenario.Step{offline, elected})
+	}
+	return append(all, []scenario.Step{wait(draw.Is(scenario.NewLeader))}, []scenario.Step{wait(draw.Is(scenario.ISRSettled))})
+}
+
+// widen ties each timed step to what it was waiting for, and moves it away from the edge of its window.
+func (k *shrinker) widen() {
+	for i := range k.best.Steps {
+		if k.best.Steps[i].When.Is == "" {
+			k.anchor(i)
+		}
+		k.stretch(i, func(step *scenario.Step) *scenario.Span { return &step.After })
+		if !k.best.Steps[i].For.IsZero() {
+			k.stretch(i, func(step *scenario.Step) *scenario.Span { return &step.For })
+		}
+	}
+}
+
+// stretch lengthens a span of step i by the widest margin that leaves as much again to spare.
+func (k *shrinker) stretch(i int, span func(*scenario.Step) *scenario.Span) {
+	config := &k.best.Settings.Config
+	length := span(&k.best.Steps[i]).Under(config)
+	longer := func(by time.Duration) *scenario.Scenario {
+		return with(k.best, func(s *scenario.Scenario) { *span(&s.Steps[i]) = draw.Fixed(tidy(length + by)) })
+	}
+	// Heartbeats and the retries of fetches are the cycles whose phase differs most between timings.
+	for _, margin := range []time.Duration{config.HeartbeatInterval + config.ReplicaFetchBackoff, time.Second, 300 * time.Millisecond} {
+		if k.acceptable(longer(2*margin)) != nil && k.try(longer(margin)) {
+			return
+		}
+	}
 }
