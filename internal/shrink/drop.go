@@ -77,7 +77,7 @@ func (k *shrinker) drop(from, to int) {
 	if k.tryDropped(with(k.best, func(s *scenario.Scenario) { s.Steps = slices.Delete(s.Steps, from, to) })) {
 		return
 	}
-	if !slices.ContainsFunc(k.best.Steps[from:to], func(step scenario.Step) bool { return step.Do != scenario.Wait && step.Do != scenario.Send }) {
+	if !slices.ContainsFunc(k.best.Steps[from:to], func(step scenario.Step) bool { return step.Do != scenario.Wait }) {
 		return
 	}
 	// A mark may have come of the dropped steps, so the last resort is the time that it took.

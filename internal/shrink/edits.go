@@ -64,7 +64,10 @@ func setCure(s *scenario.Step, until scenario.State) {
 var plainerTimings = []func(*scenario.Step){
 	func(s *scenario.Step) { s.When, s.Within = scenario.Condition{}, scenario.Span{} },
 	func(s *scenario.Step) { s.Within = scenario.Span{} },
-	func(s *scenario.Step) { s.After.Fixed, s.For.Fixed = tidy(s.After.Fixed), tidy(s.For.Fixed) },
+	func(s *scenario.Step) { s.After.Fixed = tidy(s.After.Fixed) },
+	func(s *scenario.Step) { s.After.Fixed = s.After.Fixed.Round(100 * time.Millisecond) },
+	func(s *scenario.Step) { s.After.Fixed = s.After.Fixed.Round(time.Millisecond) },
+	func(s *scenario.Step) { s.For.Fixed = tidy(s.For.Fixed) },
 	func(s *scenario.Step) { s.After = rounder(s.After) },
 	func(s *scenario.Step) {
 		if s.After.Fixed > time.Second {

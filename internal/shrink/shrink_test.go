@@ -38,10 +38,12 @@ func play(s *scenario.Scenario) *shrink.Run {
 	var uncured []int
 	for i, step := range s.Steps {
 		armed := now
-		if step.When.Is == scenario.Marked {
+		switch step.When.Is {
+		case scenario.Marked:
 			now += markEvery*time.Duration(step.When.Skip+1) - now%markEvery
-		} else if step.When.Is == scenario.ISRIs {
+		case scenario.ISRIs:
 			now = max(now, shrunk)
+		default:
 		}
 		now += step.After.Under(&s.Settings.Config)
 		played := shrink.Played{Waited: now - armed, Lasted: step.For.Under(&s.Settings.Config)}
