@@ -19,8 +19,7 @@ type hardener struct {
 func (k *shrinker) harden() []int {
 	h := hardener{k, k.misses(k.best, TimingSeeds)}
 	h.climb()
-	for before := TimingSeeds; !k.Quick && !h.robust() && len(h.missed) < before; {
-		before = len(h.missed)
+	for round := 0; round < 2 && !k.Quick && !h.robust(); round++ {
 		// With several narrow races, no one edit gains a timing. So all are widened on trust.
 		h.missed = k.keepingTimings(h.missed, k.widen)
 		h.climb()
