@@ -50,9 +50,10 @@ func (b *broker) start() {
 	}
 	b.lifecycle = lifecycle{
 		epoch:     noBrokerEpoch,
-		identity:  &control{incarnation: b.uuid(), directory: directory.Get()},
+		identity:  fresh[control](b.env),
 		cleanStop: sim.OpenCell[cleanStop](b.env.Disk(), "clean-shutdown"),
 	}
+	b.identity.incarnation, b.identity.directory = b.uuid(), directory.Get()
 	b.previousEpoch = noBrokerEpoch
 	if last := b.cleanStop.Get(); last.written {
 		b.previousEpoch = last.epoch

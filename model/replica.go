@@ -41,7 +41,7 @@ type replica struct {
 	room struct {
 		epochs    [8]epochStart
 		followers [2]follower
-		producers [4]producerState
+		producers [8]producerState
 		fetches   [4]parkedFetch
 		produces  [4]parkedProduce
 	}

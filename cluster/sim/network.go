@@ -25,6 +25,8 @@ type parcel[M any] struct {
 	transit   time.Duration
 	cancelled bool
 	stranded  bool
+	// nextFree chains the parcels that are not in use.
+	nextFree int32
 	// action, when set, is run in place of a delivery.
 	action func()
 }
@@ -52,12 +54,16 @@ func (w *world[M]) link(from, to NodeID, channel Channel) *link {
 }
 
 func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
-	if len(w.free) == 0 {
+	if w.free == noParcel {
 		w.addParcel(from)
 	}
-	index := w.free[len(w.free)-1]
-	w.free = w.free[:len(w.free)-1]
+	return w.takeFree(from, to, kind)
+}
+
+func (w *world[M]) takeFree(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
+	index := w.free
 	p := &w.parcels[index]
+	w.free = p.nextFree
 	p.Kind, p.From, p.to = kind, from, to
 	p.cancelled, p.stranded = false, false
 	return index, p
@@ -70,13 +76,14 @@ func (w *world[M]) addParcel(from NodeID) {
 	case 2 * maxParcels:
 		panic("sim: one Step is sending messages without end")
 	}
-	w.free = append(w.free, int32(len(w.parcels)))
-	w.parcels = append(w.parcels, parcel[M]{})
+	w.free = int32(len(w.parcels))
+	w.parcels = append(w.parcels, parcel[M]{nextFree: noParcel})
 }
 
 func (w *world[M]) release(index int32) {
-	w.parcels[index].departs = 0
-	w.free = append(w.free, index)
+	p := &w.parcels[index]
+	p.departs, p.nextFree = 0, w.free
+	w.free = index
 }
 
 // post puts a parcel on a link, for the caller to fill in.
@@ -85,11 +92,10 @@ func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind
 		panic("sim: send to a node or on a channel that does not exist")
 	}
 	l := w.link(from.id, to, channel)
-	if !l.used() {
-		l.back = w.link(to, from.id, channel)
-		l.rand = rng.New(w.setup.Scenario.Seed, streamLink, uint64(from.id)<<16|uint64(to)<<8|uint64(channel))
+	if !l.used() || w.free == noParcel {
+		w.prepare(from.id, to, channel)
 	}
-	index, p := w.newParcel(from.id, to, kind)
+	index, p := w.takeFree(from.id, to, kind)
 	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, w.now)
 	p.link = l
 	// A delay is mostly near the world's latency.
@@ -101,6 +107,17 @@ func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind
 	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+p.transit))
 	w.queue.push(parcelKey(l.lastArrival, index))
 	return p
+}
+
+// prepare does what post rarely needs: it readies the link, and a free parcel.
+func (w *world[M]) prepare(from, to NodeID, channel Channel) {
+	if l := w.link(from, to, channel); !l.used() {
+		l.back = w.link(to, from, channel)
+		l.rand = rng.New(w.setup.Scenario.Seed, streamLink, uint64(from)<<16|uint64(to)<<8|uint64(channel))
+	}
+	if w.free == noParcel {
+		w.addParcel(from)
+	}
 }
 
 // hiccup is the tail of a link's delays, of up to a second. Longer ones are the nemesis's business.

@@ -40,7 +40,7 @@ type world[M any] struct {
 	now     time.Duration
 	queue   queue
 	parcels []parcel[M]
-	free    []int32
+	free    int32 // the first parcel of those not in use, or noParcel
 	nodes   []Env[M]
 	links   []link
 	traps   []trap
@@ -68,7 +68,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	draw := rng.New(s.Seed, streamWorld)
 	*w = world[M]{
 		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
-		queue: w.queue.emptied(), parcels: w.parcels[:0], free: w.free[:0], outbox: w.outbox[:0], scratch: w.scratch,
+		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch,
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
 		links:    slices.Grow(w.links[:0], count*count*int(channels))[:count*count*int(channels)],
 		views:    w.views[:0],
@@ -106,10 +106,11 @@ func (w *world[M]) start() (err error) {
 		w.boot(&w.nodes[i])
 	}
 	for w.system.Controller != nil && w.views[len(w.views)-1].Leader == 0 && w.err == nil {
-		if w.queue.first() == noKey || w.now > time.Hour {
+		if w.queue.first() >= keyAt(time.Hour+tick) {
 			return &cluster.Crash{Reason: "the controller never reported a leader"}
 		}
-		w.step(w.queue.first())
+		w.outbox = w.outbox[:0]
+		w.runUntilNews(keyAt(time.Hour + tick))
 	}
 	w.runFor(20 * (w.latency + w.syncTime))
 	for i := w.servers + 1; i < len(w.nodes); i++ {
@@ -123,7 +124,8 @@ func (w *world[M]) start() (err error) {
 func (w *world[M]) runFor(d time.Duration) {
 	end := ceil(w.now + d)
 	for w.queue.first() < keyAt(end+tick) && w.err == nil {
-		w.step(w.queue.first())
+		w.outbox = w.outbox[:0]
+		w.runUntilNews(keyAt(end + tick))
 	}
 	w.now = end
 }
@@ -184,25 +186,20 @@ func (w *world[M]) Next(by time.Duration) (*cluster.Event, error) {
 func (w *world[M]) runUntilNews(end key) {
 	defer w.recoverCrash(&w.err)
 	for k := w.queue.first(); k < end && len(w.outbox) == 0 && w.err == nil; k = w.queue.first() {
-		w.step(k)
-	}
-}
-
-// step takes k, the earliest key, off the queue and acts on it.
-func (w *world[M]) step(k key) {
-	w.queue.dropFirst()
-	w.now = k.time()
-	if k.isTimer() {
-		w.expire(&w.nodes[k.node()], k)
-		return
-	}
-	index := k.parcel()
-	p := &w.parcels[index]
-	if n := &w.nodes[p.to]; p.unhindered() && n.node != nil && n.free() {
-		w.run(n, &p.Event)
-		w.release(index)
-	} else {
-		w.arrive(index)
+		w.queue.dropFirst()
+		w.now = k.time()
+		if k.isTimer() {
+			w.expire(&w.nodes[k.node()], k)
+			continue
+		}
+		index := k.parcel()
+		p := &w.parcels[index]
+		if n := &w.nodes[p.to]; p.unhindered() && n.node != nil && n.free() {
+			w.run(n, &p.Event)
+			w.release(index)
+		} else {
+			w.arrive(index)
+		}
 	}
 }
 
@@ -216,10 +213,17 @@ func (w *world[M]) run(n *Env[M], ev *Event[M]) {
 	if n.dirty && w.setup.WatchLogs {
 		w.reportLogs(n)
 	}
-	if w.events++; w.events&0xffff == 0 && w.err == nil {
-		if w.err = w.ctx.Err(); w.events > maxEvents {
-			w.runaway("the run passed its limit of 200,000,000 events, the last on %s", n.id)
-		}
+	if w.events++; w.events&0xffff == 0 {
+		w.checkLimits()
+	}
+}
+
+func (w *world[M]) checkLimits() {
+	if w.err != nil {
+		return
+	}
+	if w.err = w.ctx.Err(); w.events > maxEvents {
+		w.runaway("the run passed its limit of 200,000,000 events, the last on %s", w.current)
 	}
 }
 
