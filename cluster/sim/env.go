@@ -17,6 +17,8 @@ type Env[M any] struct {
 	rand rng.Rand
 	host
 	disk Disk
+	// links are those that it sends on, by receiver.
+	links [][channels]link
 
 	// views is what the running process has reported, by partition.
 	views   []cluster.View

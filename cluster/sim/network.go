@@ -50,7 +50,7 @@ type link struct {
 func (l *link) used() bool { return l.back != nil }
 
 func (w *world[M]) link(from, to NodeID, channel Channel) *link {
-	return &w.links[(int(from)*len(w.nodes)+int(to))*int(channels)+int(channel)]
+	return &w.nodes[from].links[to][channel]
 }
 
 func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
@@ -88,10 +88,10 @@ func (w *world[M]) release(index int32) {
 
 // post puts a parcel on a link, for the caller to fill in.
 func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind) *parcel[M] {
-	if uint(to) >= uint(len(w.nodes)) || channel >= channels {
+	if uint(to) >= uint(len(from.links)) || channel >= channels {
 		panic("sim: send to a node or on a channel that does not exist")
 	}
-	l := w.link(from.id, to, channel)
+	l := &from.links[to][channel]
 	if !l.used() || w.free == noParcel {
 		w.prepare(from.id, to, channel)
 	}
@@ -104,8 +104,9 @@ func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind
 	if bits>>8&0x3f == 0 && w.started {
 		p.transit += l.hiccup(bits>>14&0xf == 0)
 	}
-	l.lastArrival = max(l.lastArrival+tick, ceil(p.departs+l.slowBy+p.transit))
-	w.queue.push(parcelKey(l.lastArrival, index))
+	k := parcelKey(max(l.lastArrival+tick, p.departs+l.slowBy+p.transit), index)
+	l.lastArrival = k.time()
+	w.queue.push(k)
 	return p
 }
 
@@ -292,8 +293,10 @@ func (w *world[M]) impair(a *cluster.Action, sign int16) {
 // late, and keeps each link's order. It draws nothing.
 func (w *world[M]) retime() {
 	for i := range w.links {
-		l := &w.links[i]
-		l.lastArrival = min(l.lastArrival, w.now)
+		for channel := range channels {
+			l := &w.links[i][channel]
+			l.lastArrival = min(l.lastArrival, w.now)
+		}
 	}
 	w.queue.rekey(func(k key) key {
 		if k.isTimer() {

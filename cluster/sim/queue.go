@@ -17,8 +17,8 @@ const (
 	tick            = time.Microsecond
 )
 
-// keyAt is the first key of a time. No time is negative, and unsigned division is quicker.
-func keyAt(at time.Duration) key { return key(at) / key(tick) << payloadBits }
+// keyAt is the first key at or after a time. No time is negative, and unsigned division is quicker.
+func keyAt(at time.Duration) key { return key(at+tick-1) / key(tick) << payloadBits }
 
 func parcelKey(at time.Duration, index int32) key { return keyAt(at) | key(index) }
 

@@ -42,7 +42,7 @@ type world[M any] struct {
 	parcels []parcel[M]
 	free    int32 // the first parcel of those not in use, or noParcel
 	nodes   []Env[M]
-	links   []link
+	links   [][channels]link // by sender, and then by receiver
 	traps   []trap
 	// latency is this world's usual network delay, and syncTime its usual fsync.
 	latency, syncTime time.Duration
@@ -70,7 +70,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
 		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch,
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
-		links:    slices.Grow(w.links[:0], count*count*int(channels))[:count*count*int(channels)],
+		links:    slices.Grow(w.links[:0], count*count)[:count*count],
 		views:    w.views[:0],
 		memory:   w.memory,
 		latency:  draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond),
@@ -84,9 +84,10 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 		n := &w.nodes[i]
 		*n = Env[M]{
 			world: w, id: NodeID(i), views: n.views[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
-			rand: rng.New(s.Seed, streamNode, uint64(i)),
-			host: host{now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
-			disk: n.disk,
+			links: w.links[i*count : (i+1)*count],
+			rand:  rng.New(s.Seed, streamNode, uint64(i)),
+			host:  host{now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			disk:  n.disk,
 		}
 		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
 			n.disk = Disk{host: &n.host}
