@@ -58,7 +58,7 @@ var mayImport = map[string]string{
 }
 
 // leaves are the helpers that any package may import. They import only each other.
-var leaves = strings.Fields(`atomicfile build decimal edn english htmlpage markup released rng textfile vocabulary walk yamltree`)
+var leaves = strings.Fields(`atomicfile build decimal edn english htmlpage markup released rng standing textfile vocabulary walk yamltree`)
 
 func isLeaf(name string) bool {
 	rest, internal := strings.CutPrefix(name, "internal/")

@@ -26,6 +26,9 @@ type SearchOptions struct {
 	Jobs int
 	// Shard, when set, runs only that part of the search.
 	Shard *results.Shard
+	// StopAtLoss ends the search of a cell that is not promised to keep committed
+	// records soon after it has lost some, which leaves more time for the others.
+	StopAtLoss bool
 	// Progress is told how many runs have finished and how many there are, by one goroutine at a time.
 	Progress func(done, total int)
 	// Each is given every run, by one goroutine at a time. The run is valid only during the call.
@@ -45,6 +48,7 @@ func Search(ctx context.Context, backend cluster.Backend, templates []scenario.S
 	options := o.searching(o.Runs, o.Seed)
 	options.Exhaustive, options.Jobs, options.Shard = o.Exhaustive, o.Jobs, o.Shard
 	options.Progress, options.Each, options.Shrinking = o.Progress, o.Each, o.Shrinking
+	options.StopAtLoss = o.StopAtLoss
 	return search.Search(ctx, backend, templates, options)
 }
 

@@ -116,6 +116,10 @@ type View struct {
 	Leader history.BrokerID
 	Epoch  history.LeaderEpoch
 	ISR    scenario.Nodes
+	// Proposed is the ISR that a leader has asked for and not yet got, or empty.
+	Proposed scenario.Nodes
+	// PartitionEpoch is that of the latest record which the broker has had from the controller.
+	PartitionEpoch int32
 }
 
 // ErrUnsupported is wrapped by Apply when a back end cannot do an action.

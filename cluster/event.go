@@ -58,6 +58,8 @@ type PartitionState struct {
 	ISR, ELR scenario.Nodes
 	// Fenced holds the replicas that were fenced at the latest change, if the back end can tell.
 	Fenced scenario.Nodes
+	// PartitionEpoch counts the partition's changes, if the back end can tell.
+	PartitionEpoch int32
 	// Election is how Leader was chosen.
 	Election Election
 	// HighWatermark is the latest that a leader reported, or history.NoOffset.

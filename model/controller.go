@@ -175,6 +175,7 @@ func (c *controller) write(r metadataRecord) {
 	c.apply(&r)
 	if s := &r.state; r.broker == 0 {
 		view := cluster.PartitionState{Replicas: s.replicas, Leader: s.leader, Epoch: s.leaderEpoch, ISR: s.isr, ELR: s.elr, Election: s.election}
+		view.PartitionEpoch = s.partitionEpoch
 		for _, b := range s.replicas {
 			if c.brokers[b].fenced {
 				view.Fenced |= scenario.Brokers(b)

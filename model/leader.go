@@ -47,6 +47,7 @@ func (r *replica) lead(s *partitionState, wasLeader, newEpoch bool) {
 		for _, id := range s.replicas {
 			if id != r.broker.id {
 				r.followers = append(r.followers, follower{id: id, brokerEpoch: noBrokerEpoch, end: history.NoOffset})
+				r.env.ReportFollower(r.partition, id, history.NoOffset)
 			}
 		}
 	}
@@ -114,6 +115,7 @@ func (r *replica) noteFetch(f *follower, m *message) {
 		f.caughtUpAt = max(f.caughtUpAt, f.fetchedAt)
 	}
 	f.end, f.leaderEndAtFetch, f.fetchedAt, f.brokerEpoch = m.offset, max(f.leaderEndAtFetch, end), now, m.brokerEpoch
+	r.env.ReportFollower(r.partition, f.id, f.end)
 	if !r.isr.Has(f.id) {
 		r.expandISR(f)
 	}

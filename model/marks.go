@@ -22,6 +22,7 @@ const (
 	markEpochUnknown        = "truncation-to-an-epoch-not-held"
 	markTornBatch           = "torn-batch-dropped"
 	markParkedAndDeposed    = "leader-deposed-with-writes-parked"
+	markWriteRefused        = "write-refused"
 	markDuplicateBatch      = "duplicate-batch-recognised"
 	markOutOfOrder          = "sequence-out-of-order"
 	markEpochBump           = "producer-epoch-bumped"
@@ -38,6 +39,6 @@ var marks = []string{
 	markBecameLeader, markExpansionProposed, markShrinkProposed, markProposalStale, markProposalIneligible,
 	markProposalSuperseded, markJoinBelowEpochStart, markWatermarkFrozen, markWatermarkWaits,
 	markOffsetNotAvailable, markFetchFenced, markFetchAhead, markTruncated, markTruncatedBelowHW,
-	markEpochUnknown, markTornBatch, markParkedAndDeposed, markDuplicateBatch, markOutOfOrder, markEpochBump,
+	markEpochUnknown, markTornBatch, markParkedAndDeposed, markWriteRefused, markDuplicateBatch, markOutOfOrder, markEpochBump,
 	markConsumerRewound, markDuplicateBroker, markLeftELR, markDirectoryAssigned,
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -49,12 +50,15 @@ func system() sim.System[message] {
 	}
 }
 
+// knownMarks lists the marks that a scenario can wait for: the model's own, and those of any simulation.
+var knownMarks = slices.Concat(marks, []string{cluster.MarkExposed}, standing.Marks)
+
 func validate(s *scenario.Scenario) error {
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		for _, mark := range [...]string{step.When.Mark, step.Until.Mark} {
-			if mark != "" && mark != cluster.MarkExposed && !slices.Contains(marks, mark) {
-				return fmt.Errorf("line %d: there is no mark called %q; the marks are %s, %s", step.Line, mark, strings.Join(marks, ", "), cluster.MarkExposed)
+			if mark != "" && !slices.Contains(knownMarks, mark) {
+				return fmt.Errorf("line %d: there is no mark called %q; the marks are %s", step.Line, mark, strings.Join(knownMarks, ", "))
 			}
 		}
 	}

@@ -117,8 +117,10 @@ func (b *broker) answerProduce(c *connection, id correlationID, p history.Partit
 func (r *replica) appendAsLeader(m *produceRequest) (history.Offset, errorCode) {
 	switch {
 	case !r.isLeader():
+		r.mark(markWriteRefused, r.broker.id)
 		return history.NoOffset, errNotLeader
 	case m.acks == history.AcksAll && r.isr.Len() < r.config.MinISR:
+		r.mark(markWriteRefused, r.broker.id)
 		return history.NoOffset, errNotEnoughReplicas
 	}
 	base, err := r.log.producers.check(r.log.file.Entries(), m.entries, r.rules)

@@ -28,6 +28,7 @@ func (r *replica) propose(isr scenario.Nodes) {
 		r.proposal.memberEpochs[f.id] = f.brokerEpoch
 	}
 	r.queued = queuedProposal{change: r.proposal, id: r.queued.id + 1, leaderEpoch: r.leaderEpoch}
+	r.reportView(r.isr)
 	r.sendProposal()
 }
 
@@ -66,6 +67,7 @@ func (r *replica) receiveProposalResponse(m *message) {
 		// Kafka takes this for final, though an earlier copy may still be on its way
 		// (Partition.handleAlterPartitionError).
 		r.proposal = nil
+		r.reportView(r.isr)
 	default:
 		// An earlier attempt may have succeeded, so reverting would be unsafe. The
 		// change stays pending until a partition record says what happened.

@@ -96,6 +96,9 @@ func (r *replica) applyLeaderAndISR(s *partitionState) {
 	isNews := s.partitionEpoch > r.recordEpoch
 	r.recordEpoch = s.partitionEpoch
 	if !isNews || s.partitionEpoch < r.partitionEpoch || s.partitionEpoch == r.partitionEpoch && r.rules.has(ignoreEqualEpoch) {
+		if isNews && r.isLeader() {
+			r.reportView(r.isr)
+		}
 		return
 	}
 	oldLeader, newEpoch := r.leader, s.leaderEpoch > r.leaderEpoch
@@ -119,7 +122,11 @@ func (r *replica) applyLeaderAndISR(s *partitionState) {
 }
 
 func (r *replica) reportView(isr scenario.Nodes) {
-	r.env.ReportView(r.partition, cluster.View{Leader: r.leader, Epoch: r.leaderEpoch, ISR: isr})
+	view := cluster.View{Leader: r.leader, Epoch: r.leaderEpoch, ISR: isr, PartitionEpoch: r.recordEpoch}
+	if r.proposal != nil {
+		view.Proposed = r.maximalISR() & r.proposal.isr
+	}
+	r.env.ReportView(r.partition, view)
 }
 
 // announceNewDisk sends AssignReplicasToDirs, without which this replica cannot be elected.

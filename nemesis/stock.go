@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -10,7 +11,7 @@ import (
 // with every fault, target and timing drawn. Losses take chains of faults, which
 // independent draws seldom make.
 func Stock() []Tactic {
-	return []Tactic{shapes{{2, blind}, {3, erode}, {1, blackout}, {1, (*draw.Drawer).Churn}, {1, fork}, {2, ambush}}}
+	return []Tactic{shapes{{2, blind}, {3, erode}, {1, blackout}, {2, churn}, {2, ambush}, {1, relapse}, {2, pileUp}}}
 }
 
 type shapes rng.Weighted[func(*draw.Drawer)]
@@ -76,28 +77,62 @@ func blackout(d *draw.Drawer) {
 	d.Add(scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.NewLeader), Within: draw.Sessions(200)})
 }
 
-// fork keeps the records from one follower and the news from another, and passes
-// the leadership round, with time for writes under each leader.
-func fork(d *draw.Drawer) {
-	first := d.N(d.RF)
-	behind, deaf := scenario.Target{Role: scenario.RoleFollower, Pick: first}, scenario.Target{Role: scenario.RoleFollower, Pick: first + 1}
-	dwell := draw.Sessions(5 + 5*d.N(8))
-	if s := d.Add(d.Starve(behind)); !d.OneIn(4) {
-		s.Until = draw.Is(scenario.NewLeader)
+// churn changes leaders quickly while some replicas cannot keep up with the
+// records or with the news, which leaves logs that differ.
+func churn(d *draw.Drawer) {
+	for range 3 + d.N(5) {
+		var s *scenario.Step
+		t := rng.Weighted[scenario.Target]{{1, draw.Leader}, {2, d.Role(scenario.RoleFollower)}, {1, draw.LastLeader}}.Pick(&d.Rand)
+		switch d.N(9) {
+		case 0, 1:
+			s = d.Add(d.Starve(t))
+		case 2:
+			s = d.Add(d.Mislead(t))
+		case 3:
+			s = d.Add(rng.Pick(&d.Rand, d.Silence, d.Crash)(t))
+		case 4:
+			s = d.Add(scenario.Step{Do: scenario.Cure})
+		default:
+			s = d.Add(d.Move(rng.Weighted[scenario.Target]{{2, d.Role(scenario.RoleFollower)}, {1, draw.LastLeader}}.Pick(&d.Rand)))
+		}
+		s.After = rng.Pick(&d.Rand, d.Moment(), draw.Sessions(5+5*d.N(8)))
+		if d.OneIn(2) {
+			d.PlanCure(s)
+		}
 	}
-	s := d.Add(rng.Pick(&d.Rand, d.Mislead, d.Silence)(deaf))
-	if s.Do.OnNetwork() && d.Traits.Controller && d.OneIn(2) {
-		s.Do, s.Delay, s.Peer, s.Traffic = scenario.Cut, scenario.Span{}, draw.Controller, scenario.Metadata
+}
+
+// pileUp lets writes wait for their answers, and then disturbs the way to the leader, so that they are sent again.
+func pileUp(d *draw.Drawer) {
+	followers := scenario.Target{Role: scenario.RoleFollowers}
+	hold := d.Add(rng.Pick(&d.Rand, d.HoldClients(draw.Leader), d.Starve(followers), d.Mislead(followers)))
+	hold.For = draw.Sessions(10 + 10*d.N(10))
+	upset := func() {
+		reset := scenario.Step{Do: scenario.Reset, Target: draw.Leader, Peer: draw.Clients}
+		d.PlanCure(d.Add(rng.Pick(&d.Rand, reset, d.Move(d.Role(scenario.RoleFollower)), d.Fault(draw.Leader))))
 	}
-	s.After = dwell
 	if d.OneIn(3) {
-		d.PlanCure(s)
+		upset()
 	}
-	d.Add(d.Move(behind))
-	for range 1 + d.N(2) {
-		d.Add(d.Move(rng.Weighted[scenario.Target]{{2, draw.LastLeader}, {1, d.Role(scenario.RoleFollower)}}.Pick(&d.Rand))).After = dwell
+	d.Burst(1 + d.N(10))
+	upset()
+	d.Burst(d.N(3))
+}
+
+// relapse hounds one broker: it goes down, and is hit again while it is down or starting.
+func relapse(d *draw.Drawer) {
+	victim := scenario.Target{Nodes: scenario.Brokers(history.BrokerID(1 + d.N(d.RF)))}
+	stop := func(t scenario.Target) scenario.Step { return scenario.Step{Do: scenario.Stop, Target: t} }
+	for i := range 2 + d.N(3) {
+		s := d.Add(rng.Weighted[draw.Maker]{{2, stop}, {3, d.Crash}, {1, d.Mislead}, {1, d.Starve}}.Pick(&d.Rand)(victim))
+		if i > 0 {
+			s.After = rng.Pick(&d.Rand, d.Moment(), draw.Sessions(10+10*d.N(20)))
+		}
+		s.For = rng.Pick(&d.Rand, d.Moment(), d.Span())
+		if !s.Do.Lasts() {
+			s.For = scenario.Span{}
+		}
 	}
-	d.Add(scenario.Step{Do: scenario.Wait, After: dwell})
 }
 
 // ambush upsets the cluster, and strikes in the middle of its recovery.
@@ -117,5 +152,9 @@ func ambush(d *draw.Drawer) {
 	s := d.Add(scenario.Step{Do: scenario.Wait})
 	d.AwaitMark(s)
 	s.Within = rng.Weighted[scenario.Span]{{2, draw.Sessions(250)}, {1, draw.Lags(170)}}.Pick(&d.Rand)
-	d.Pounce()
+	victim := scenario.Target{Role: scenario.RoleSubject}
+	if len(d.Traits.Marks) == 0 {
+		victim = d.Role(scenario.RoleFollower)
+	}
+	d.Strike(victim)
 }

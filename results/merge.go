@@ -47,7 +47,8 @@ func Merge(reports map[string]*Report) (*Report, error) {
 	}
 	for i := range merged.Cells {
 		c := &merged.Cells[i]
-		if merged.Exhaustive == 0 && (c.Runs > merged.Runs || c.Runs < merged.Runs && !merged.Partial) {
+		stopped := merged.StopAtLoss && c.RunsLosingCommitted > 0
+		if merged.Exhaustive == 0 && (c.Runs > merged.Runs || c.Runs < merged.Runs && !merged.Partial && !stopped) {
 			return nil, fmt.Errorf("the shards overlap or leave a gap: they hold %s of %q, and the search has %d",
 				english.Count(c.Runs, "run"), c.Heading(), merged.Runs)
 		}

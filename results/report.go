@@ -20,6 +20,8 @@ type Report struct {
 	Seed   uint64 `json:"seed"`
 	// Runs is how many were asked for in each cell.
 	Runs int `json:"runs"`
+	// StopAtLoss says that a cell which is not promised had fewer, once it had lost committed records.
+	StopAtLoss bool `json:"stop_at_loss,omitempty"`
 	// Exhaustive is the number of steps up to which every schedule was run, or 0.
 	Exhaustive int `json:"exhaustive,omitempty"`
 	// StrictReads says that a stale read counted as an anomaly.

@@ -168,6 +168,8 @@ func (r *Report) Assumptions() string {
 		parts = append(parts, "stopped early: at least "+english.Count(fewest, "run")+" a cell")
 	case r.Exhaustive > 0:
 		parts = append(parts, "every schedule of up to "+english.Count(r.Exhaustive, "step"))
+	case r.StopAtLoss:
+		parts = append(parts, "up to "+english.Count(r.Runs, "run")+" a cell")
 	default:
 		parts = append(parts, english.Count(r.Runs, "hostile run")+" a cell")
 	}

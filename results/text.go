@@ -12,7 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// BlockRuns is the number of simulated runs in a block, the unit that jobs and shards take.
+// BlockRuns is the number of simulated runs in a block. A counterexample names the block that it came from.
 const BlockRuns = 512
 
 // DefaultSeed is the seed of a search that names none.

@@ -20,8 +20,8 @@ type Env[M any] struct {
 	// links are those that it sends on, by receiver.
 	links [][channels]link
 
-	// views is what the running process has reported, by partition.
-	views   []cluster.View
+	// beliefs is what the running process has reported, by partition.
+	beliefs []belief
 	timers  []timer
 	reports []report
 	// backlog holds what came while the process was paused or blocked on its disk.

@@ -112,7 +112,7 @@ func (w *world[M]) exit(n *Env[M]) {
 		}
 	}
 	n.node, n.ready, n.timers, n.backlog = nil, false, n.timers[:0], n.backlog[:0]
-	n.views = n.views[:0]
+	n.beliefs = n.beliefs[:0]
 	n.life++
 	for peer := range NodeID(len(w.nodes)) {
 		for channel := range channels {

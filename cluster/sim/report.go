@@ -47,22 +47,6 @@ func (w *world[M]) setPartition(p history.Partition, state cluster.PartitionStat
 	w.markExposed(p)
 }
 
-// ReportView tells the driver what this server now believes of a partition.
-func (e *Env[M]) ReportView(p history.Partition, view cluster.View) {
-	for int(p) >= len(e.views) {
-		e.views = append(e.views, cluster.View{Epoch: history.NoEpoch})
-	}
-	e.views[p] = view
-}
-
-func (w *world[M]) View(b history.BrokerID, p history.Partition) (cluster.View, bool) {
-	n := &w.nodes[b]
-	if n.node == nil || int(p) >= len(n.views) {
-		return cluster.View{}, false
-	}
-	return n.views[p], n.views[p].Epoch != history.NoEpoch
-}
-
 // ReportLeader tells the driver that this server leads a partition in the given
 // epoch or term. It is for systems without a controller, and is optional:
 // without it, whichever server last acknowledged a record is taken for the leader.

@@ -52,6 +52,7 @@ type world[M any] struct {
 	views    []view
 	memory   memory
 	scratch  []history.Record
+	tails    [scenario.MaxBrokers + 1][]history.Record
 	outbox   []cluster.Event
 	read     int // how much of outbox Next has returned
 	local    Event[M]
@@ -68,7 +69,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	draw := rng.New(s.Seed, streamWorld)
 	*w = world[M]{
 		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
-		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch,
+		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch, tails: w.tails,
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
 		links:    slices.Grow(w.links[:0], count*count)[:count*count],
 		views:    w.views[:0],
@@ -83,7 +84,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	for i := range w.nodes {
 		n := &w.nodes[i]
 		*n = Env[M]{
-			world: w, id: NodeID(i), views: n.views[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
+			world: w, id: NodeID(i), beliefs: n.beliefs[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
 			links: w.links[i*count : (i+1)*count],
 			rand:  rng.New(s.Seed, streamNode, uint64(i)),
 			host:  host{now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},

@@ -50,7 +50,7 @@ func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 		defer stop()
 		var found atomic.Bool
 		wanted := func(run *results.Run) bool {
-			if shows(bug, run) {
+			if Shows(bug, run) {
 				found.Store(true)
 				return true
 			}
@@ -82,8 +82,8 @@ func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 	return result, nil
 }
 
-// shows reports whether a run has the kind of anomaly that counts for the bug.
-func shows(bug *model.Bug, run *results.Run) bool {
+// Shows reports whether a run has the kind of anomaly that counts for the bug.
+func Shows(bug *model.Bug, run *results.Run) bool {
 	kind := checker.Kind(bug.Anomaly)
 	switch {
 	case run.BeyondClass || run.Report.Counts[kind] == 0:

@@ -39,7 +39,7 @@ func TestEachRuleStopsItsBug(t *testing.T) {
 			s.Settings = bug.Settings(fixed)
 			run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
 			require.NoError(t, err)
-			assert.Equal(t, !fixed, shows(&bug, run), "%s, fixed: %t", bug.Name, fixed)
+			assert.Equal(t, !fixed, Shows(&bug, run), "%s, fixed: %t", bug.Name, fixed)
 		}
 	}
 }
@@ -66,5 +66,5 @@ steps:
 	run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{})
 	require.NoError(t, err)
 	require.Equal(t, scenario.CommittedLoss, run.Loss)
-	assert.False(t, shows(bug, run))
+	assert.False(t, Shows(bug, run))
 }

@@ -150,7 +150,7 @@ func (c *conformCommand) matrixCases() ([]conformance.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	matrix, err := new(searchFlags).search(c.cmd, model.Kafka(), templates, ackcheck.SearchOptions{Runs: defaultMatrixRuns, Seed: results.DefaultSeed})
+	matrix, err := new(searchFlags).search(c.cmd, model.Kafka(), templates, ackcheck.SearchOptions{Runs: defaultMatrixRuns, Seed: results.DefaultSeed, StopAtLoss: true})
 	if err != nil {
 		return nil, err
 	}

@@ -45,6 +45,7 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 				return err
 			}
 			warn(cmd, templates[0].Settings.Warnings()...)
+			o.StopAtLoss = !cmd.Flags().Changed("runs") && o.Exhaustive == 0
 			backend := model.Kafka()
 			report, err := search.search(cmd, backend, templates, o)
 			if err != nil {

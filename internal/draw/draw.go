@@ -18,6 +18,8 @@ type Drawer struct {
 	Lossy  int // how many more lossy faults the class holds
 	RF     int
 	Steps  []scenario.Step
+	// benched has a bit for each kind of blow that this run does without.
+	benched uint64
 }
 
 // Maker makes some kind of fault for a target.
@@ -27,7 +29,8 @@ type Maker func(scenario.Target) scenario.Step
 var (
 	Leader     = scenario.Target{Role: scenario.RoleLeader}
 	LastLeader = scenario.Target{Role: scenario.RoleLastLeader}
-	subject    = scenario.Target{Role: scenario.RoleSubject}
+	brokers    = scenario.Target{Role: scenario.RoleBrokers}
+	Clients    = scenario.Target{Nodes: scenario.Clients}
 	Controller = scenario.Target{Nodes: scenario.Controller}
 )
 
@@ -82,6 +85,9 @@ func (d *Drawer) Moment() scenario.Span {
 	return Fixed(d.LogBetween(time.Millisecond, 2*time.Second).Round(time.Millisecond))
 }
 
+// dwell is long enough for a few writes, and too short for a timeout.
+func (d *Drawer) dwell() scenario.Span { return Sessions(5 + 5*d.N(8)) }
+
 // Span is a length for a fault: a moment, or just either side of a timeout.
 func (d *Drawer) Span() scenario.Span {
 	switch d.N(8) {
@@ -135,7 +141,7 @@ func (d *Drawer) Silence(t scenario.Target) scenario.Step {
 // Starve keeps records from a broker while its heartbeats go on. A slow follower
 // flaps: it lags out of the ISR, reaches the watermark, and rejoins.
 func (d *Drawer) Starve(t scenario.Target) scenario.Step {
-	s := scenario.Step{Do: scenario.Cut, Target: t, Peer: scenario.Target{Role: scenario.RoleBrokers}}
+	s := scenario.Step{Do: scenario.Cut, Target: t, Peer: brokers}
 	switch d.N(6) {
 	case 0:
 		s.Do, s.Delay = scenario.Slow, rng.Pick(&d.Rand, d.Moment(), Lags(10+5*d.N(8)))
@@ -168,7 +174,7 @@ func (d *Drawer) partitionFrom(t scenario.Target) scenario.Step {
 	s := scenario.Step{Do: rng.Weighted[scenario.Action]{{2, scenario.Cut}, {1, scenario.Stall}, {1, scenario.Slow}, {1, scenario.Reset}}.Pick(&d.Rand), Target: t}
 	switch d.N(8) {
 	case 0:
-		s.Peer = scenario.Target{Nodes: scenario.Clients}
+		s.Peer = Clients
 	case 1:
 		s.Peer.Role = scenario.RoleEveryone
 	case 2:
@@ -276,5 +282,12 @@ func (d *Drawer) PlanCure(s *scenario.Step) {
 		s.For = d.Moment()
 	default:
 		s.For = d.Span()
+	}
+}
+
+// Restart brings a crashed broker back at once, if quick.
+func (d *Drawer) Restart(s *scenario.Step, quick bool) {
+	if quick && s.Do.EndsProcess() {
+		s.For = d.Moment()
 	}
 }

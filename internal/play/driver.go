@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
 )
@@ -21,6 +22,8 @@ type Options struct {
 	// Diary asks for one. If the run is too long to note every record, it notes only Follow.
 	Diary  bool
 	Follow history.Value
+	// Sightings asks for those of Facts, which cost time.
+	Sightings bool
 	// These are as in cluster.Setup.
 	StartDelay  time.Duration
 	Trace       func(at time.Duration, line string)
@@ -104,6 +107,7 @@ func (d *Driver) play(ctx context.Context) (err error) {
 		err = errors.Join(err, d.cluster.Close())
 	}()
 	d.player.reset(d.scenario, d.cluster, d.traits)
+	d.player.looksInside = d.options.Sightings || awaitsMarks(d.scenario)
 	for p := range history.Partition(d.scenario.Settings.PartitionCount()) {
 		d.noteChange(p)
 	}
@@ -241,6 +245,7 @@ func (d *Driver) submit(request cluster.Request) int {
 	op := d.record(request.Kind)
 	op.Client, op.Partition, op.Broker = request.Client, request.Partition, request.Broker
 	if request.Kind == history.Send {
+		d.player.sent(request.Client)
 		d.lastValue++
 		request.Value, op.Value, op.Acks = d.lastValue, d.lastValue, d.clients[request.Client].Acks
 	}
@@ -264,7 +269,9 @@ func (d *Driver) observe(ev *cluster.Event) {
 		op.Value, op.Offset = ev.Record.Value, ev.Record.Offset
 		d.note(Entry{Kind: Committed, Partition: ev.Partition, Index: int(ev.Record.Offset)})
 	case cluster.Marked:
-		d.facts.Marks = append(d.facts.Marks, ev.Mark)
+		if ev.Mark != standing.MarkView { // It is no rare branch.
+			d.facts.Marks = append(d.facts.Marks, ev.Mark)
+		}
 		d.player.observe(ev)
 	case cluster.PartitionChanged:
 		d.noteChange(ev.Partition)
@@ -300,7 +307,7 @@ func (d *Driver) complete(result *cluster.Result) {
 		d.facts.Renumbered = append(d.facts.Renumbered, result.ID)
 	}
 	if op.Outcome == history.OK {
-		d.player.acknowledged(op.Partition)
+		d.player.acknowledged(op.Client, op.Partition)
 	}
 	if i := slices.IndexFunc(d.sending, func(step int) bool { return d.facts.Found[step].Op == result.ID }); i >= 0 {
 		d.stepEnded(d.sending[i])

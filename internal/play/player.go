@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -42,8 +43,12 @@ type player struct {
 
 	partitions []partitionMemory
 	subject    history.BrokerID
-	sightings  []Sighting
-	armedAt    int // the first Sighting since the step was armed
+	// looksInside says that sightings, or the marks that come with them, are wanted.
+	looksInside bool
+	// newcomers and known have a bit for each producer that has sent, without and with an acknowledgement.
+	newcomers, known uint64
+	sightings        []Sighting
+	armedAt          int // the first Sighting since the step was armed
 }
 
 // fault is one that has not been cured.
@@ -55,12 +60,16 @@ type fault struct {
 	// awaited says that the run must not heal before the watch is met, or given up.
 	awaited bool
 	since   time.Duration
+	// kind stands for its action and its traffic.
+	kind uint64
 }
 
 // partitionMemory is what the player remembers of a partition beyond its present state.
 type partitionMemory struct {
 	leader, lastLeader history.BrokerID
 	isr                scenario.Nodes
+	// broken holds the replicas that break each invariant.
+	broken [len(invariants)]scenario.Nodes
 	// unshown holds the ISR members that a fault has silenced, and that the controller has yet to drop.
 	unshown   scenario.Nodes
 	changedAt time.Duration
@@ -248,6 +257,7 @@ func (p *player) inject(step *scenario.Step, action cluster.Action) {
 	if action.Do.Lasts() {
 		p.active = append(p.active, fault{
 			step: p.next, action: action, since: p.cluster.Now(), cureAt: history.Never,
+			kind:    rng.Label(string(action.Do)) ^ rng.Label(string(action.Traffic)),
 			until:   watch{Condition: step.Until, partition: step.Partition},
 			awaited: step.Until.Is == "" && !step.For.IsZero() || step.Until.Is != "" && !step.Optional,
 		})

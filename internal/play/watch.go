@@ -5,7 +5,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -18,20 +18,13 @@ type watch struct {
 	since     time.Duration // when it was first looked at
 }
 
-// Sighting is a moment of a run at which a later run could strike.
-type Sighting struct {
-	Step      int
-	When      scenario.Condition
-	Partition history.Partition
-	// Situation tells this moment from others with the same condition.
-	Situation uint64
-}
-
-// maxSightings bounds the memory and the time that a very long run spends on them.
-const maxSightings = 128
+// sent tells the player that a producer has been given a record.
+func (p *player) sent(producer history.ClientID) { p.newcomers |= 1 << producer &^ p.known }
 
 // acknowledged tells the player that a send to a partition succeeded.
-func (p *player) acknowledged(partition history.Partition) {
+func (p *player) acknowledged(producer history.ClientID, partition history.Partition) {
+	p.known |= 1 << producer
+	p.newcomers &^= p.known
 	if p.scenario != nil {
 		p.notice(partition, scenario.Acked, "", 0)
 	}
@@ -43,8 +36,7 @@ func (p *player) observe(ev *cluster.Event) {
 		return
 	}
 	if ev.Kind == cluster.Marked {
-		p.notice(ev.Partition, scenario.Marked, ev.Mark, ev.Broker)
-		p.sight(ev)
+		p.reach(ev.Partition, ev.Mark, ev.Broker)
 		return
 	}
 	state, memory := p.cluster.Partition(ev.Partition), &p.partitions[ev.Partition]
@@ -65,6 +57,7 @@ func (p *player) observe(ev *cluster.Event) {
 	p.due = p.cluster.Now()
 	memory.unshown &= state.ISR
 	memory.leader, memory.isr, memory.changedAt = state.Leader, state.ISR, p.due
+	p.reach(ev.Partition, standing.MarkPartition, state.Leader)
 }
 
 func (p *player) notice(partition history.Partition, change scenario.State, mark string, subject history.BrokerID) {
@@ -119,7 +112,7 @@ func (p *player) holds(w *watch) bool {
 func (p *player) leaderKnows(partition history.Partition, state *cluster.PartitionState) bool {
 	if viewer, ok := p.cluster.(cluster.Viewer); ok && state.Leader != 0 {
 		view, ok := viewer.View(state.Leader, partition)
-		if ok && view == (cluster.View{Leader: state.Leader, Epoch: state.Epoch, ISR: state.ISR}) {
+		if ok && view.Leader == state.Leader && view.Epoch == state.Epoch && view.ISR == state.ISR {
 			return true
 		}
 	}
@@ -144,36 +137,4 @@ func (p *player) settled(w *watch, state *cluster.PartitionState) bool {
 		quiet = 2*p.scenario.Settings.SessionTimeout + p.patience/4 // Only a broker's return can change it.
 	}
 	return p.come(max(w.since, p.partitions[w.partition].changedAt) + quiet)
-}
-
-func (p *player) sight(ev *cluster.Event) {
-	if p.held || len(p.sightings) == maxSightings {
-		return
-	}
-	s := Sighting{Step: p.next, When: scenario.Condition{Is: scenario.Marked, Mark: ev.Mark}, Partition: ev.Partition}
-	for i := p.armedAt; i < len(p.sightings); i++ {
-		if other := &p.sightings[i]; other.Partition == s.Partition && other.When.Mark == ev.Mark {
-			s.When.Skip++
-		}
-	}
-	state := p.cluster.Partition(ev.Partition)
-	part := func(nodes scenario.Nodes) uint64 {
-		switch {
-		case nodes.Has(state.Leader):
-			return 1
-		case nodes&state.ISR != 0:
-			return 2
-		default:
-			return 3
-		}
-	}
-	var faults uint64
-	for i := range p.active {
-		a := &p.active[i].action
-		r := rng.New(rng.Label(string(a.Do)), rng.Label(string(a.Traffic)), part(a.Target))
-		faults += r.Uint64()
-	}
-	r := rng.New(rng.Label(ev.Mark), part(scenario.Brokers(ev.Broker)), uint64(state.ISR.Len()), uint64(state.ELR.Len()), faults)
-	s.Situation = r.Uint64()
-	p.sightings = append(p.sightings, s)
 }

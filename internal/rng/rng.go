@@ -33,7 +33,11 @@ func Label(name string) uint64 {
 // Uint64 returns the next 64 bits.
 func (r *Rand) Uint64() uint64 {
 	r.state += 0x9e3779b97f4a7c15
-	z := r.state
+	return Mix(r.state)
+}
+
+// Mix scatters the bits of a number, so that sums of its results seldom collide.
+func Mix(z uint64) uint64 {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return z ^ z>>31
@@ -49,6 +53,9 @@ func (r *Rand) N(n int) int { return int(r.below(uint64(n))) }
 
 // OneIn is true once in n times.
 func (r *Rand) OneIn(n int) bool { return r.N(n) == 0 }
+
+// Percent is true that many times in a hundred.
+func (r *Rand) Percent(n int) bool { return r.N(100) < n }
 
 // Between returns a duration from lo to hi, all equally likely.
 func (r *Rand) Between(lo, hi time.Duration) time.Duration {

@@ -3,11 +3,11 @@ package search
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackcheck/ackcheck/checker"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
@@ -16,25 +16,125 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// explore goes round the cells a block at a time, so that an interrupted search is still a fair one.
+// A cell's runs come in blocks, which are what reports count in. Consecutive blocks
+// make a lineage, within which each run builds on those before it. A lineage is a
+// pure function of the seed, the cell and its number, and is what a job or a shard
+// takes, so neither changes a result.
+const lineageBlocks = 16
+
+// stint is some blocks of one lineage.
+type stint struct {
+	cell *cell
+	// The blocks from first up to counted are not this stint's to count, and are played only for what they teach.
+	first, counted, end int
+}
+
+// stints yields the work, one lineage of every cell after another. A search with a
+// deadline begins with one block of each, so that every cell has had its turn.
+func (s *search) stints(hurried bool) iter.Seq[stint] {
+	return func(yield func(stint) bool) {
+		counted := 0
+		if hurried && len(s.cells) > s.Jobs && s.lineage > 1 {
+			counted = 1
+			for i := range s.cells {
+				if s.mine(i, 0) && !yield(stint{&s.cells[i], 0, 0, 1}) {
+					return
+				}
+			}
+		}
+		for first := 0; first < s.blocks; first += s.lineage {
+			for i := range s.cells {
+				for dealt := first; dealt < first+s.lineage; dealt += s.deal {
+					next := stint{&s.cells[i], first, max(dealt, counted), dealt + s.deal}
+					if s.mine(i, dealt) && s.stintRuns(next) > 0 && !yield(next) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *search) mine(cell, block int) bool {
+	return s.Shard == nil || (cell+block/s.deal)%s.Shard.Count == s.Shard.Index-1
+}
+
+func (s *search) blockRuns(c *cell, block int) int {
+	return max(0, min(s.blockSize, c.runs-block*s.blockSize))
+}
+
+func (s *search) stintRuns(w stint) int {
+	return max(0, min(w.end*s.blockSize, w.cell.runs)-w.counted*s.blockSize)
+}
+
 func (s *search) explore(ctx context.Context) error {
+	_, hurried := ctx.Deadline()
 	group, ctx := errgroup.WithContext(ctx)
 	runners := make(chan *Runner, s.Jobs)
 	for range s.Jobs {
 		runners <- NewRunner(s.backend, s.Judging)
 	}
-	for block := 0; block < s.blocks && ctx.Err() == nil; block++ {
-		for i := range s.cells {
-			if s.mine(i, block) && s.blockRuns(&s.cells[i], block) > 0 {
-				r := <-runners
-				group.Go(func() error {
-					defer func() { runners <- r }()
-					return s.searchBlock(ctx, r, &s.cells[i], block)
-				})
-			}
+	for w := range s.stints(hurried) {
+		r := <-runners
+		if ctx.Err() != nil {
+			break
 		}
+		group.Go(func() error {
+			defer func() { runners <- r }()
+			return s.work(ctx, r, w)
+		})
 	}
 	return group.Wait()
+}
+
+func (s *search) work(ctx context.Context, r *Runner, w stint) error {
+	c, from, spare := w.cell, s.newSource(w.cell, w.first), r.spare()
+	for block := w.first; block < w.end && s.blockRuns(c, block) > 0; block++ {
+		b := tally{cell: c, counts: results.NewCounts(), found: findings{block: block}}
+		counts, settled := block >= w.counted, false
+		err := s.runBlock(ctx, r, c, from, block, func(t *Trial) bool {
+			if counts && s.Each != nil {
+				s.mu.Lock()
+				s.Each(&t.Run)
+				s.mu.Unlock()
+			}
+			b.add(ctx, spare, t)
+			settled = s.StopAtLoss && !c.promised && settles(&b.counts)
+			return !settled
+		})
+		done := s.blockRuns(c, block)
+		switch {
+		case err != nil:
+			done = 0
+		case settled:
+			done = s.stintRuns(stint{c, w.first, max(block, w.counted), w.end})
+		}
+		if counts {
+			s.absorb(&b, done)
+		} else if settled {
+			s.absorb(&tally{cell: c}, done)
+		}
+		if err != nil || settled {
+			return err
+		}
+	}
+	return nil
+}
+
+// A cell that is not promised is settled once its block has lost committed records often
+// enough for the shrinker to choose among them, or has had a good while to.
+const (
+	enoughLosses = 6
+	leastRuns    = 32
+	longEnough   = 192
+)
+
+func settles(block *results.Counts) bool {
+	if block.RunsLosingCommitted == 0 || block.RunsNotLinearizable == 0 || block.Runs < leastRuns {
+		return false
+	}
+	conclusive := (&results.Cell{Counts: *block}).Status() != results.Inconclusive
+	return conclusive && (block.RunsLosingCommitted >= enoughLosses || block.Runs >= longEnough)
 }
 
 // surprising outranks every results.Severity, so that a failed expectation is what gets told.
@@ -49,47 +149,49 @@ func (c *cell) severity(t *Trial) int {
 	return severity
 }
 
-func (s *search) searchBlock(ctx context.Context, r *Runner, c *cell, block int) error {
-	counts, found := results.NewCounts(), findings{block: block}
-	var doubts []string
-	spare := r.spare()
-	err := s.runBlock(ctx, r, c, block, func(t *Trial) bool {
-		severity := c.severity(t)
-		if severity >= surprising {
-			counts.RunsUnexpected++
-		}
-		meter.Add(&counts, t.Facts, &t.Run)
-		found.consider(t, severity)
-		if severity > 0 {
-			found.example = r.tellIfLive(ctx, t, block)
-		}
-		if spare.blame(ctx, &t.Run) != "" {
-			counts.ViolationsByKnownFlaw++
-		}
-		if t.Verdict == checker.Inconclusive && doubts == nil {
-			doubts = t.Doubts
-		}
-		return true
-	})
+// tally is what one block has shown.
+type tally struct {
+	cell   *cell
+	counts results.Counts
+	found  findings
+	doubts []string
+}
 
+func (b *tally) add(ctx context.Context, spare *Runner, t *Trial) {
+	severity := b.cell.severity(t)
+	if severity >= surprising {
+		b.counts.RunsUnexpected++
+	}
+	meter.Add(&b.counts, t.Facts, &t.Run)
+	b.found.consider(t, severity)
+	if severity > 0 {
+		b.found.example = spare.tellIfLive(ctx, t, b.found.block)
+	}
+	if spare.blame(ctx, &t.Run) != "" {
+		b.counts.ViolationsByKnownFlaw++
+	}
+	if t.Verdict == checker.Inconclusive && b.doubts == nil {
+		b.doubts = t.Doubts
+	}
+}
+
+// absorb adds a block to its cell, with the number of the search's runs that are thereby done.
+func (s *search) absorb(b *tally, done int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c.row.Add(&counts)
+	c, found := b.cell, &b.found
+	c.row.Add(&b.counts)
 	if best := &c.findings; found.severity > best.severity || found.severity == best.severity && found.block < best.block {
-		*best = found
+		*best = *found
 	}
-	if doubts != nil && (c.row.Doubts == nil || block < c.row.DoubtsBlock) {
-		c.row.Doubts, c.row.DoubtsBlock = doubts, block
+	if b.doubts != nil && (c.row.Doubts == nil || found.block < c.row.DoubtsBlock) {
+		c.row.Doubts, c.row.DoubtsBlock = b.doubts, found.block
 	}
-	if err != nil {
-		return err
-	}
-	c.done += s.blockRuns(c, block)
-	s.done += s.blockRuns(c, block)
-	if s.Progress != nil {
+	c.done += done
+	s.done += done
+	if s.Progress != nil && done > 0 {
 		s.Progress(s.done, s.total)
 	}
-	return nil
 }
 
 // tellIfLive tells a run on real brokers at once, since it cannot be played again.
@@ -103,21 +205,30 @@ func (r *Runner) tellIfLive(ctx context.Context, t *Trial, block int) *results.C
 	return example
 }
 
+// source makes the scenarios of one lineage.
+type source interface {
+	// next returns a scenario with no steps in place of one that is not worth playing.
+	next() (*scenario.Scenario, error)
+	learn(f *play.Facts)
+}
+
+func (s *search) newSource(c *cell, firstBlock int) source {
+	seeds := rng.New(s.Seed, c.label, uint64(firstBlock))
+	if s.Exhaustive > 0 {
+		return &enumerator{c.enumeration, c.template, seeds, firstBlock * s.blockSize}
+	}
+	return newExplorer(seeds.Uint64(), c.template, s.traits, &s.Options)
+}
+
 // runBlock gives each run of a block to visit, until that returns false.
-func (s *search) runBlock(ctx context.Context, r *Runner, c *cell, block int, visit func(*Trial) bool) error {
-	seeds := rng.New(s.Seed, c.label, uint64(block))
-	explorer := newExplorer(seeds.Uint64(), c.template, s.traits, s.Tactics, s.Workloads)
-	o := play.Options{Diary: !s.traits.Simulated}
+func (s *search) runBlock(ctx context.Context, r *Runner, c *cell, from source, block int, visit func(*Trial) bool) error {
+	o := play.Options{Diary: !s.traits.Simulated, Sightings: s.traits.Simulated && s.Exhaustive == 0}
 	if s.ArtifactDir != "" {
 		o.ArtifactDir = fmt.Sprintf("%s/run-%d", s.ArtifactDir, block+1)
 	}
-	for i := range s.blockRuns(c, block) {
-		var next *scenario.Scenario
-		var err error
-		if s.Exhaustive > 0 {
-			next = new(*c.template)
-			next.Seed, next.Steps = draw.Seed(&seeds), c.enumeration.steps(block*s.blockSize+i)
-		} else if next, err = explorer.next(); err != nil {
+	for range s.blockRuns(c, block) {
+		next, err := from.next()
+		if err != nil {
 			return err
 		}
 		if next.Steps == nil {
@@ -127,14 +238,7 @@ func (s *search) runBlock(ctx context.Context, r *Runner, c *cell, block int, vi
 		if err != nil {
 			return err
 		}
-		if s.Exhaustive == 0 {
-			explorer.learn(t.Facts)
-		}
-		if s.Each != nil {
-			s.mu.Lock()
-			s.Each(&t.Run)
-			s.mu.Unlock()
-		}
+		from.learn(t.Facts)
 		if !visit(t) {
 			break
 		}

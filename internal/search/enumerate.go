@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -94,3 +96,20 @@ func (e enumeration) steps(n int) []scenario.Step {
 	settle()
 	return steps
 }
+
+// enumerator is the source of an exhaustive search.
+type enumerator struct {
+	enumeration
+	template *scenario.Scenario
+	seeds    rng.Rand
+	n        int
+}
+
+func (e *enumerator) next() (*scenario.Scenario, error) {
+	s := *e.template
+	s.Seed, s.Steps = draw.Seed(&e.seeds), e.steps(e.n)
+	e.n++
+	return &s, nil
+}
+
+func (*enumerator) learn(*play.Facts) {}

@@ -11,72 +11,84 @@ import (
 	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
-	"github.com/ackcheck/ackcheck/workloads"
 )
 
-// explorer makes one scenario after another. About half are drawn afresh. The
-// others replay an earlier one up to a moment that no run had reached before,
-// and strike there: a rare mark gets as much attention as a common one.
+// explorer makes one scenario after another. Some are drawn afresh. Most play an
+// earlier one up to a situation that was new, and go on differently from there.
 type explorer struct {
 	draw.Drawer
+	*Options
 	template  *scenario.Scenario
-	tactics   []nemesis.Tactic
-	workloads []workloads.Workload
+	corpus    corpus
+	runs      int
 	partition history.Partition
-	seen      map[uint64]bool
-	leads     []leads
+	// inherited counts the steps that the latest scenario has from an earlier one.
+	inherited int
 }
 
-// leads are the known ways to one mark.
-type leads struct {
-	mark  string
-	paths []path
-}
+// part is one idea of the search. A benchmark takes each away, to measure what it adds.
+type part int
 
-type path struct {
-	scenario *scenario.Scenario
-	play.Sighting
-}
+const (
+	corpusPart part = iota + 1
+	invariantsPart
+	holdPart
+	weatherPart
+	splicePart
+	swarmPart
+)
 
-// maxDrawnSteps keeps schedules that are built on each other from growing without end.
-const maxDrawnSteps = 24
+func (o *Options) uses(p part) bool { return o.without != p }
 
 var stockTactics = nemesis.Stock()
 
-// newExplorer takes the tactics and workloads to draw from besides the stock ones.
-func newExplorer(seed uint64, template *scenario.Scenario, traits cluster.Traits, tactics []nemesis.Tactic, custom []workloads.Workload) *explorer {
+func newExplorer(seed uint64, template *scenario.Scenario, traits cluster.Traits, o *Options) *explorer {
 	return &explorer{
-		template: template, tactics: tactics, workloads: custom, seen: map[uint64]bool{},
-		Drawer: draw.Drawer{Rand: rng.New(seed), Traits: traits, Class: template.Faults},
+		Drawer:  draw.Drawer{Rand: rng.New(seed), Traits: traits, Class: template.Faults},
+		Options: o, template: template,
+		corpus: corpus{favourites: traits.Marks, leads: map[uint64]*lead{}, byTrait: map[trait]*shelf{}},
 	}
 }
 
 func (e *explorer) next() (*scenario.Scenario, error) {
-	var s scenario.Scenario
-	if len(e.leads) > 0 && e.OneIn(2) {
-		s = e.followLead()
-	} else {
-		s = *e.template
-		s.Seed = draw.Seed(&e.Rand)
-		s.Workload = e.workload()
+	s := *e.template
+	e.runs++
+	e.Swarm(e.uses(swarmPart) && e.Percent(40))
+	if e.afresh() {
+		s.Seed, s.Workload = draw.Seed(&e.Rand), e.workload()
 		e.begin(nil, history.Partition(e.N(s.Settings.PartitionCount())))
 		if err := e.schedule(); err != nil {
 			return nil, err
 		}
+	} else {
+		l, odd := e.corpus.pick(&e.Rand)
+		s.Seed, s.Workload = l.scenario.Seed, l.scenario.Workload
+		e.follow(l, odd)
 	}
 	e.linger()
 	s.Steps = e.finished()
 	return &s, nil
 }
 
+// afresh is mostly true at first, while there is little to build on. Without
+// a controller there is less to tell situations by, so it stays so more often.
+func (e *explorer) afresh() bool {
+	share := 12
+	if !e.Traits.Controller {
+		share = 40
+	}
+	return len(e.corpus.shelves) == 0 || !e.uses(corpusPart) || e.Percent(share) || e.N(e.runs) < 12
+}
+
 func (e *explorer) workload() scenario.Workload {
 	w := e.template.Workload
 	if w == (scenario.Workload{}) {
 		w = e.Workload(e.template.Settings.PartitionCount())
-		if len(e.workloads) > 0 && e.OneIn(2) {
-			w.Custom = rng.Pick(&e.Rand, e.workloads...).Name()
+		if len(e.Workloads) > 0 && e.OneIn(2) {
+			w.Custom = rng.Pick(&e.Rand, e.Workloads...).Name()
 		}
 	}
 	return w
@@ -85,6 +97,7 @@ func (e *explorer) workload() scenario.Workload {
 func (e *explorer) begin(steps []scenario.Step, p history.Partition) {
 	topic, _ := e.template.Settings.Locate(p)
 	e.Steps, e.partition, e.RF, e.Lossy = e.Steps[:0], p, topic.RF, scenario.MaxSteps
+	e.inherited = len(steps)
 	if e.Class.Budgeted() {
 		e.Lossy = max(e.template.Lossy, 1)
 	}
@@ -101,6 +114,9 @@ func (e *explorer) finished() []scenario.Step {
 		if s.Do.IsFault() && !e.Traits.Supports(s.Do) {
 			*s = scenario.Step{Do: scenario.Wait, When: s.When, Within: s.Within, After: s.After}
 		}
+		if s.Do == scenario.Send {
+			s.Record = "r" + strconv.Itoa(i)
+		}
 		s.Optional, s.Partition = true, e.partition
 	}
 	return steps
@@ -109,10 +125,14 @@ func (e *explorer) finished() []scenario.Step {
 // schedule draws from the user's tactics as often as from all the stock ones.
 func (e *explorer) schedule() error {
 	e.Add(scenario.Step{Do: scenario.Wait, After: e.Moment()})
+	if e.uses(weatherPart) {
+		e.Weather()
+	}
+	calm := len(e.Steps)
 	for first := true; first || e.OneIn(5); first = false {
-		tactics, own := stockTactics, len(e.tactics) > 0 && e.OneIn(2)
+		tactics, own := stockTactics, len(e.Tactics) > 0 && e.OneIn(2)
 		if own {
-			tactics = e.tactics
+			tactics = e.Tactics
 		}
 		tactic := rng.Pick(&e.Rand, tactics...)
 		from := len(e.Steps)
@@ -124,13 +144,13 @@ func (e *explorer) schedule() error {
 				return fmt.Errorf("the tactic %T: %w", tactic, err)
 			}
 		} else if first {
-			e.hastenFirstFault()
+			e.hastenFirstFault(calm)
 		}
 	}
 	return nil
 }
 
-// check holds a user's steps to the class and the back end. It gives each of their records a name of its own.
+// check holds a user's steps to the class and the back end.
 func (e *explorer) check(from int) error {
 	for i := from; i < len(e.Steps); i++ {
 		switch step := &e.Steps[i]; {
@@ -138,8 +158,6 @@ func (e *explorer) check(from int) error {
 			return fmt.Errorf("%s: %w", step.Do, cluster.ErrUnsupported)
 		case !step.Expect.IsZero():
 			return errors.New("a drawn step cannot expect anything")
-		case step.Do == scenario.Send:
-			step.Record = "r" + strconv.Itoa(i)
 		}
 	}
 	s := *e.template
@@ -148,11 +166,12 @@ func (e *explorer) check(from int) error {
 }
 
 // hastenFirstFault lets it fire without luck, since a run in which nothing fires proves nothing.
-func (e *explorer) hastenFirstFault() {
-	i := slices.IndexFunc(e.Steps, func(s scenario.Step) bool { return s.Do.IsFault() })
+func (e *explorer) hastenFirstFault(from int) {
+	i := slices.IndexFunc(e.Steps[from:], func(s scenario.Step) bool { return s.Do.IsFault() })
 	if i < 0 {
 		return
 	}
+	i += from
 	first := &e.Steps[i]
 	first.When, first.Within = scenario.Condition{}, scenario.Span{}
 	if role := first.Target.Role; role == scenario.RoleOutOfSync || role == scenario.RoleEligible || role == scenario.RoleLastLeader {
@@ -165,40 +184,55 @@ func (e *explorer) hastenFirstFault() {
 
 // linger lets the last fault take effect before the run heals.
 func (e *explorer) linger() {
-	e.Add(scenario.Step{Do: scenario.Wait, After: rng.Weighted[scenario.Span]{{2, e.Moment()}, {1, draw.Sessions(130)}}.Pick(&e.Rand)})
+	e.Add(scenario.Step{Do: scenario.Wait, After: rng.Weighted[scenario.Span]{{4, e.Moment()}, {3, draw.Sessions(130)}, {2, draw.Lags(160)}}.Pick(&e.Rand)})
 }
 
-func (e *explorer) followLead() scenario.Scenario {
-	paths := e.leads[e.N(len(e.leads))].paths
-	favourite := cluster.MarkExposed
-	if len(e.Traits.Marks) > 0 && !e.OneIn(3) {
-		favourite = rng.Pick(&e.Rand, e.Traits.Marks...)
+// follow plays a lead, and then does something about the odd replica there.
+func (e *explorer) follow(l *lead, odd history.BrokerID) {
+	e.begin(l.scenario.Steps[:l.Step], l.Partition)
+	e.Add(scenario.Step{Do: scenario.Wait, When: l.When})
+	victim := e.Role(scenario.RoleReplica)
+	if odd != 0 {
+		victim = scenario.Target{Nodes: scenario.Brokers(odd)}
 	}
-	if i := slices.IndexFunc(e.leads, func(l leads) bool { return l.mark == favourite }); i >= 0 && !e.OneIn(3) {
-		paths = e.leads[i].paths
+	switch {
+	case play.BreaksInvariant(l.When.Mark) && e.Percent(85):
+		e.Finish(victim)
+	case e.uses(splicePart) && e.Percent(8):
+		e.splice()
+	default:
+		if e.uses(holdPart) && e.Percent(80) {
+			e.Hold(victim, l.Standings[odd]&(standing.Leads|standing.Proposed) != 0)
+		}
+		e.Strike(victim)
 	}
-	from := paths[max(e.N(len(paths)), e.N(len(paths)))] // Newer ones go deeper.
-	e.begin(from.scenario.Steps[:from.Step], from.Partition)
-	e.Add(scenario.Step{Do: scenario.Wait, When: from.When})
-	if e.OneIn(5) {
-		e.Churn()
-	} else {
-		e.Pounce()
+}
+
+// splice goes on as another run did after a lead of its own.
+func (e *explorer) splice() {
+	other, _ := e.corpus.pick(&e.Rand)
+	for _, step := range other.scenario.Steps[other.Step:] {
+		if !step.Do.IsLossy() || e.Lossy > 0 {
+			e.Add(step)
+		}
 	}
-	return *from.scenario
 }
 
 // learn takes note of what a scenario from next reached.
 func (e *explorer) learn(f *play.Facts) {
-	for _, sighting := range f.Sightings {
-		if e.seen[sighting.Situation] || sighting.Step > maxDrawnSteps || sighting.Partition != e.partition {
-			continue
+	spentAt, lossy := history.Never, max(e.template.Lossy, 1)
+	for i := 0; e.Class.Budgeted() && i < len(f.Faults) && lossy > 0; i++ {
+		if f.Faults[i].Do.IsLossy() {
+			lossy--
 		}
-		e.seen[sighting.Situation] = true
-		i := slices.IndexFunc(e.leads, func(l leads) bool { return l.mark == sighting.When.Mark })
-		if i < 0 {
-			i, e.leads = len(e.leads), append(e.leads, leads{mark: sighting.When.Mark})
+		if lossy == 0 {
+			spentAt = f.Faults[i].From
 		}
-		e.leads[i].paths = append(e.leads[i].paths, path{f.Scenario, sighting})
+	}
+	for i := range f.Sightings {
+		s := &f.Sightings[i]
+		if s.Partition == e.partition && s.Step >= e.inherited && (e.uses(invariantsPart) || !play.BreaksInvariant(s.When.Mark)) {
+			e.corpus.offer(f.Scenario, s, s.At >= spentAt, !e.Traits.Controller)
+		}
 	}
 }

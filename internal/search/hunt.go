@@ -21,9 +21,13 @@ func Hunt(ctx context.Context, backend cluster.Backend, template scenario.Scenar
 	}
 	r, runs := NewRunner(backend, o.Judging), 0
 	f := findings{wanted: func(t *Trial) bool { return wanted(&t.Run) }}
+	var from source
 	for block := 0; block < s.blocks && len(f.candidates) == 0; block++ {
 		f.block = block
-		err = s.runBlock(ctx, r, &s.cells[0], block, func(t *Trial) bool {
+		if block%s.lineage == 0 {
+			from = s.newSource(&s.cells[0], block)
+		}
+		err = s.runBlock(ctx, r, &s.cells[0], from, block, func(t *Trial) bool {
 			runs++
 			if !f.wanted(t) {
 				return true

@@ -35,6 +35,7 @@ type Options struct {
 	Judging
 	Tactics     []nemesis.Tactic
 	WithFlaws   bool
+	StopAtLoss  bool
 	TellFlaws   bool
 	ArtifactDir string
 	// Kept holds a scenario for each known flaw, named after it.
@@ -47,6 +48,8 @@ type Options struct {
 	Each                   func(*results.Run)
 	// Shrinking is the context for what follows the runs.
 	Shrinking context.Context
+
+	without part
 }
 
 // Search runs drawn scenarios for each template. When ctx ends, it returns what had finished.
@@ -77,16 +80,16 @@ func Search(ctx context.Context, backend cluster.Backend, templates []scenario.S
 	return s.report, nil
 }
 
-// search runs cells in blocks. A block is a pure function of the seed, the cell
-// and its number, and what one run teaches the next stays inside it, so neither
-// jobs nor shards change a result.
+// search is one call of Search or Hunt.
 type search struct {
 	Options
-	backend   cluster.Backend
-	traits    cluster.Traits
-	cells     []cell
-	blockSize int
-	blocks    int
+	backend cluster.Backend
+	traits  cluster.Traits
+	cells   []cell
+	// A cell has up to so many blocks of blockSize runs, and a lineage that many blocks.
+	blocks, blockSize, lineage int
+	// deal is how many blocks go to a shard at a time.
+	deal int
 
 	mu          sync.Mutex
 	report      *results.Report
@@ -97,6 +100,7 @@ type cell struct {
 	// given is the template as the caller gave it, and template what runs are drawn from.
 	given, template *scenario.Scenario
 	row             *results.Cell
+	promised        bool
 	label           uint64
 	// runs is how many the whole search has, share how many of them this shard has, and done how many of those have run.
 	runs, share, done int
@@ -128,11 +132,11 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	s := &search{Options: o, backend: backend, traits: backend.Traits(), blockSize: results.BlockRuns}
+	s := &search{Options: o, backend: backend, traits: backend.Traits(), blockSize: results.BlockRuns, lineage: lineageBlocks}
 	s.report = &results.Report{
 		Version: results.Version, Command: "run", System: s.traits.Name, Live: !s.traits.Simulated, Flaws: s.traits.Flaws,
 		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard, StrictReads: o.Check.StrictReads,
-		WithFlaws: o.WithFlaws, Cells: make([]results.Cell, len(templates)),
+		WithFlaws: o.WithFlaws, StopAtLoss: o.StopAtLoss, Cells: make([]results.Cell, len(templates)),
 	}
 	if o.Shard != nil {
 		s.report.Build = build.ID()
@@ -144,7 +148,10 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 		s.Jobs = runtime.GOMAXPROCS(0)
 	}
 	if !s.traits.Simulated {
-		s.blockSize = 1
+		s.blockSize, s.lineage = 1, 1
+	}
+	if o.Exhaustive > 0 {
+		s.lineage = 1
 	}
 	for i, template := range templates {
 		c, err := s.newCell(template, &s.report.Cells[i])
@@ -154,9 +161,13 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 		s.cells = append(s.cells, c)
 		s.blocks = max(s.blocks, (c.runs+s.blockSize-1)/s.blockSize)
 	}
-	for i := range s.cells {
-		s.cells[i].share = s.share(i)
-		s.total += s.cells[i].share
+	s.deal = s.lineage
+	if o.Shard != nil && !o.StopAtLoss && len(s.cells)*((s.blocks+s.lineage-1)/s.lineage) < o.Shard.Count {
+		s.deal = 1 // Some shard would get no lineage, and so have nothing to answer for.
+	}
+	for w := range s.stints(false) {
+		w.cell.share += s.stintRuns(w)
+		s.total += s.stintRuns(w)
 	}
 	return s, nil
 }
@@ -179,7 +190,7 @@ func (s *search) newCell(given scenario.Scenario, row *results.Cell) (cell, erro
 		template.Settings = withoutFlaws(template.Settings, s.traits.Flaws)
 	}
 	*row = results.NewCell(&given, s.Promise)
-	c := cell{given: &given, template: &template, row: row, runs: s.Runs}
+	c := cell{given: &given, template: &template, row: row, promised: row.Promised, runs: s.Runs}
 	c.label = rng.Label(fmt.Sprint(row.Acks, row.MinISR, row.Unclean, row.RF, row.Faults))
 	if s.Exhaustive > 0 {
 		c.enumeration = enumerate(&template, s.Exhaustive)
@@ -210,27 +221,6 @@ func (s *search) tryFlaws(ctx context.Context) error {
 		})
 	}
 	return group.Wait()
-}
-
-func (s *search) mine(cell, block int) bool {
-	return s.Shard == nil || (cell+block)%s.Shard.Count == s.Shard.Index-1
-}
-
-func (s *search) blockRuns(c *cell, block int) int {
-	return max(0, min(s.blockSize, c.runs-block*s.blockSize))
-}
-
-func (s *search) share(cell int) int {
-	if s.Shard == nil {
-		return s.cells[cell].runs
-	}
-	runs := 0
-	for block := range s.blocks {
-		if s.mine(cell, block) {
-			runs += s.blockRuns(&s.cells[cell], block)
-		}
-	}
-	return runs
 }
 
 // conclude gives a cell its counterexample, and holds it to its template's expectations.

@@ -61,13 +61,13 @@ func TestTheNemesisIsBlindToWhatDecidesAVerdict(t *testing.T) {
 	s := &unsafe.Settings
 	s.Acks, s.MinISR, s.Unclean, s.ELR, s.FlushMessages = history.AcksNone, 3, true, false, 1
 	traits := model.Kafka().Traits()
-	assert.Equal(t, drawn(t, newExplorer(1, &safe, traits, nil, nil)), drawn(t, newExplorer(1, &unsafe, traits, nil, nil)))
+	assert.Equal(t, drawn(t, newExplorer(1, &safe, traits, &Options{})), drawn(t, newExplorer(1, &unsafe, traits, &Options{})))
 }
 
 func TestOnlyFaultsThatTheBackEndHasAreDrawn(t *testing.T) {
 	traits := cluster.Traits{Faults: []scenario.Action{scenario.Kill, scenario.Pause}}
 	faults := map[scenario.Action]bool{}
-	for _, step := range slices.Concat(drawn(t, newExplorer(1, new(template(scenario.Outage)), traits, nil, nil))...) {
+	for _, step := range slices.Concat(drawn(t, newExplorer(1, new(template(scenario.Outage)), traits, &Options{}))...) {
 		if step.Do.IsFault() {
 			faults[step.Do] = true
 		}

@@ -15,7 +15,7 @@ import (
 func searchUnshrunk(templates []scenario.Scenario, o ackcheck.SearchOptions) ([]results.Cell, error) {
 	ended, end := context.WithCancel(context.Background())
 	end()
-	o.Shrinking = ended
+	o.Shrinking, o.StopAtLoss = ended, true
 	report, err := ackcheck.Search(context.Background(), model.Kafka(), templates, o)
 	if err != nil {
 		return nil, err

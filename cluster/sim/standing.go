@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/standing"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// belief is what a server has reported of one partition.
+type belief struct {
+	cluster.View
+	// followers holds the log end that it takes each other server to have.
+	followers [scenario.MaxBrokers + 1]history.Offset
+}
+
+func (e *Env[M]) belief(p history.Partition) *belief {
+	for int(p) >= len(e.beliefs) {
+		e.beliefs = append(e.beliefs, belief{View: cluster.View{Epoch: history.NoEpoch}})
+	}
+	return &e.beliefs[p]
+}
+
+// ReportView tells the driver what this server now believes of a partition. It is
+// optional, and lets a search look for the moments at which servers disagree.
+func (e *Env[M]) ReportView(p history.Partition, view cluster.View) {
+	if b := e.belief(p); b.View != view {
+		b.View = view
+		e.world.mark(standing.MarkView, p, history.BrokerID(e.id))
+	}
+}
+
+// ReportFollower tells the driver that this server, as leader, takes a follower to
+// hold its log up to an offset. It is optional, as ReportView is.
+func (e *Env[M]) ReportFollower(p history.Partition, follower history.BrokerID, end history.Offset) {
+	e.belief(p).followers[follower] = end
+}
+
+func (w *world[M]) View(b history.BrokerID, p history.Partition) (cluster.View, bool) {
+	n := &w.nodes[b]
+	if n.node == nil || int(p) >= len(n.beliefs) {
+		return cluster.View{}, false
+	}
+	return n.beliefs[p].View, n.beliefs[p].Epoch != history.NoEpoch
+}
+
+// Standings fills in each replica's standing, by its broker id.
+func (w *world[M]) Standings(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
+	v := &w.views[p]
+	for _, b := range v.Replicas {
+		of[b] = w.roleOf(b, p)
+	}
+	if w.system.Records != nil && w.err == nil {
+		w.compareLogs(p, of)
+	}
+	for _, b := range v.Replicas {
+		view, ok := w.View(b, p)
+		if !ok || view.Leader != b {
+			continue
+		}
+		for _, other := range v.Replicas {
+			if view.Proposed.Has(other) && !view.ISR.Has(other) {
+				of[other] |= standing.Proposed
+			}
+			if view.Epoch == v.Epoch && v.ISR.Has(other) && !(view.ISR | view.Proposed).Has(other) {
+				of[other] |= standing.Unawaited
+			}
+		}
+	}
+}
+
+func (w *world[M]) roleOf(b history.BrokerID, p history.Partition) standing.Replica {
+	var flags standing.Replica
+	set := func(flag standing.Replica, holds bool) {
+		if holds {
+			flags |= flag
+		}
+	}
+	v := &w.views[p]
+	set(standing.Leads, v.Leader == b)
+	set(standing.OutOfSync, !v.ISR.Has(b))
+	set(standing.Eligible, v.ELR.Has(b))
+	set(standing.Down, w.nodes[b].node == nil)
+	if view, ok := w.View(b, p); ok {
+		set(standing.Stale, view.Epoch < v.Epoch)
+		set(standing.VeryStale, view.Epoch < v.Epoch-1)
+		set(standing.Misled, view.Leader != b && view.Leader != v.Leader)
+		set(standing.ClaimsToLead, view.Leader == b && v.Leader != b)
+		set(standing.OtherISR, view.Leader == b && view.ISR != v.ISR)
+		set(standing.Uninformed, view.Leader == b && view.PartitionEpoch < v.PartitionEpoch)
+		set(standing.Proposes, view.Leader == b && view.Proposed != 0)
+	}
+	return flags
+}
+
+// compareLogs looks only from the newest committed record on, which keeps it cheap.
+func (w *world[M]) compareLogs(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
+	defer w.recoverCrash(&w.err) // System.Records runs.
+	v, tails := &w.views[p], &w.tails
+	for _, b := range v.Replicas {
+		tails[b] = w.records(tails[b][:0], &w.nodes[b], p, max(v.newest.Offset, 0))
+	}
+	for _, b := range v.Replicas {
+		if v.newest.Offset != history.NoOffset && (len(tails[b]) == 0 || tails[b][0] != v.newest) {
+			of[b] |= standing.LacksCommit
+		}
+		if v.Leader != 0 {
+			shared := sharedRecords(tails[b], tails[v.Leader])
+			if shared < len(tails[b]) {
+				of[b] |= standing.Ahead
+			}
+			if shared < len(tails[v.Leader]) {
+				of[b] |= standing.Behind
+			}
+		}
+		view, ok := w.View(b, p)
+		if !ok || view.Leader != b {
+			continue
+		}
+		overrated := standing.Overrated
+		if view.Epoch == v.Epoch {
+			overrated |= standing.Miscounted
+		}
+		for _, other := range v.Replicas {
+			shared := sharedRecords(tails[b], tails[other])
+			if shared < len(tails[b]) && tails[b][shared].Offset < w.nodes[b].beliefs[p].followers[other] {
+				of[other] |= overrated
+			}
+		}
+	}
+}
+
+func sharedRecords(a, b []history.Record) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
