@@ -208,6 +208,9 @@ func (c *Config) Set(name, value string) error {
 func (c *Config) Changed() []Setting {
 	var changed []Setting
 	defaults := DefaultConfig()
+	if *c == defaults {
+		return nil
+	}
 	usual := defaults.fields()
 	for i, f := range c.fields() {
 		if v := f.get(); v != usual[i].get() {

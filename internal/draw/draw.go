@@ -115,7 +115,7 @@ func (d *Drawer) Crash(t scenario.Target) scenario.Step {
 		s.Do = scenario.Wipe
 	default:
 		s.Do = scenario.PowerLoss
-		if d.OneIn(4) {
+		if d.OneIn(3) {
 			s.KeepPercent = 10 * d.N(10)
 		}
 	}

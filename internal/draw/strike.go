@@ -97,7 +97,7 @@ func (d *Drawer) HoldClients(t scenario.Target) scenario.Step {
 // Burst writes n records, mostly far enough apart for each to be a request of its own.
 func (d *Drawer) Burst(n int) {
 	for range n {
-		gap := d.LogBetween(4*time.Millisecond, 128*time.Millisecond).Round(time.Millisecond)
+		gap := d.LogBetween(2*time.Millisecond, 128*time.Millisecond).Round(time.Millisecond)
 		d.Add(scenario.Step{Do: scenario.Send, NoWait: true, After: Fixed(gap)})
 	}
 }

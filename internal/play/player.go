@@ -47,6 +47,7 @@ type player struct {
 	looksInside bool
 	// newcomers and known have a bit for each producer that has sent, without and with an acknowledgement.
 	newcomers, known uint64
+	standings        Standings // as of the latest mark
 	sightings        []Sighting
 	armedAt          int // the first Sighting since the step was armed
 }

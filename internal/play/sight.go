@@ -79,11 +79,12 @@ func (p *player) reach(partition history.Partition, mark string, subject history
 	if !p.looksInside {
 		return
 	}
-	var standings Standings
+	standings := &p.standings
+	*standings = Standings{}
 	if inside, ok := p.cluster.(inspector); ok {
-		inside.Standings(partition, &standings)
+		inside.Standings(partition, standings)
 	}
-	p.sight(partition, mark, subject, &standings)
+	p.sight(partition, mark, subject, standings)
 	state, memory := p.cluster.Partition(partition), &p.partitions[partition]
 	for i := range invariants {
 		known := memory.broken[i]
@@ -95,7 +96,7 @@ func (p *player) reach(partition history.Partition, mark string, subject history
 			memory.broken[i] |= scenario.Brokers(b)
 			if !known.Has(b) {
 				p.notice(partition, scenario.Marked, invariants[i].mark, b)
-				p.sight(partition, invariants[i].mark, b, &standings)
+				p.sight(partition, invariants[i].mark, b, standings)
 			}
 		}
 	}

@@ -81,17 +81,18 @@ func (m *minimizer) shows(t *Trial, anomaly string) bool {
 
 // question is what the shrinker asks of a scenario.
 type question struct {
+	// config stands apart from the rest of the scenario, since it is slow to spell out.
+	config            scenario.Config
 	scenario, anomaly string
 	startDelay        time.Duration
 }
 
 func (m *minimizer) test(anomaly string) shrink.Test {
 	return func(s *scenario.Scenario, startDelay time.Duration) *shrink.Run {
-		if s.Validate() != nil {
-			return nil
-		}
-		q := question{string(s.Marshal()), anomaly, startDelay}
-		if run, known := m.answers[q]; known || m.err != nil || m.spent > shrinkBudget {
+		rest := *s
+		rest.Settings.Config = scenario.DefaultConfig()
+		q := question{s.Settings.Config, string(rest.Marshal()), anomaly, startDelay}
+		if run, known := m.answers[q]; known || m.err != nil || m.spent > shrinkBudget || s.Validate() != nil {
 			return run
 		}
 		var t *Trial
