@@ -93,6 +93,34 @@ func TestAnEpochBumpExcusesOnlyItsOwnRecordsAndNeedsACause(t *testing.T) {
 	assert.Equal(t, checker.Invalid, verdict(resent(fault(scenario.Kill, one, 0, 1, 2)), about(checker.Duplicate, 5)).Verdict, "a restart long before")
 }
 
+func TestACleanStopIsARestartForAsLongAsAFaultHoldsItUp(t *testing.T) {
+	for peer, want := range map[scenario.Nodes]checker.Verdict{scenario.Controller: checker.Valid, two: checker.Invalid} {
+		f := facts(t, "")
+		f.Faults = []play.Fault{fault(scenario.Cut, one, peer, 0, 60), fault(scenario.Stop, one, 0, 1, 2)}
+		f.History.Ops[8].Call, f.History.Ops[8].Return = seconds(50), seconds(70)
+		f.Renumbered, f.HealedAt = []int{8}, seconds(60)
+		assert.Equal(t, want, verdict(f, about(checker.Duplicate, 9)).Verdict, peer)
+	}
+}
+
+func TestADeposedLeaderExcusesOnlyWhileAFaultKeepsItUnaware(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault     play.Fault
+		deposedAt int
+		want      checker.Verdict
+	}{
+		"cut off":                       {fault(scenario.Cut, one, scenario.Controller, 2, 9), 3, checker.Valid},
+		"told in time":                  {fault(scenario.Cut, one, scenario.Controller, 2, 4), 3, checker.Invalid},
+		"it holds the record before":    {fault(scenario.Cut, one, scenario.Controller, 2, 9), 5, checker.Invalid},
+		"only its successor is cut off": {fault(scenario.Cut, two, scenario.Controller, 2, 9), 3, checker.Invalid},
+	} {
+		f := facts(t, "")
+		f.Changes = []play.Change{{PartitionState: cluster.PartitionState{Leader: 1}}, {At: seconds(c.deposedAt), PartitionState: cluster.PartitionState{Leader: 2}}}
+		f.Faults, f.Renumbered = []play.Fault{c.fault}, []int{4}
+		assert.Equal(t, c.want, verdict(f, about(checker.Duplicate, 5)).Verdict, name)
+	}
+}
+
 func TestARetryIsOutOfTheWindowOnlyAfterFiveLaterRecords(t *testing.T) {
 	for later, want := range map[history.Value]checker.Verdict{4: checker.Invalid, 5: checker.Valid} {
 		f := facts(t, "")

@@ -2,10 +2,12 @@ package judge
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // rememberedBatches is how many of a producer's batches Kafka promises to recognise again.
@@ -50,7 +52,7 @@ func (c *court) causeOfBump(send *history.Op) string {
 	}
 	// A broker's snapshot holds only the last batch of each producer.
 	restarted := func(f play.Fault) bool {
-		return f.Do.EndsProcess() && f.Target.First() != 0 && f.From <= send.Return && f.Until >= oldest.Call
+		return f.Do.EndsProcess() && f.Target.First() != 0 && f.From <= send.Return && c.backAt(&f) >= oldest.Call
 	}
 	lostLog := func(a checker.Anomaly) bool { return a.Partition == send.Partition && a.Committed }
 	switch {
@@ -60,6 +62,8 @@ func (c *court) causeOfBump(send *history.Op) string {
 		return "an earlier record timed out in a fault"
 	case slices.ContainsFunc(c.Faults, restarted):
 		return "a broker's restart"
+	case c.askedDeposedLeader(oldest, sameStream):
+		return "a deposed leader that a fault kept behind refused it"
 	case slices.ContainsFunc(c.report.Anomalies, lostLog):
 		return "the log lost committed records"
 	case c.overtaken(oldest, sameStream) >= rememberedBatches:
@@ -67,6 +71,59 @@ func (c *court) causeOfBump(send *history.Op) string {
 	default:
 		return ""
 	}
+}
+
+// backAt returns when a broker could start again. A clean stop needs the controller's
+// leave, so it goes on for as long as the broker is kept from asking.
+func (c *court) backAt(f *play.Fault) time.Duration {
+	if f.Do != scenario.Stop || f.Until == history.Never {
+		return f.Until
+	}
+	leave := c.Scenario.Settings.SessionTimeout // time enough to get it
+	exit := f.From + leave
+	for i := range c.Faults {
+		if other := &c.Faults[i]; other.From <= exit && delaysStop(other, f.Target) {
+			exit = max(exit, min(other.Until, c.HealedAt)+leave)
+		}
+	}
+	return max(f.Until, exit)
+}
+
+// delaysStop also holds for other brokers, since the controller waits until they have heard.
+func delaysStop(f *play.Fault, broker scenario.Nodes) bool {
+	for b := range history.BrokerID(scenario.MaxBrokers) {
+		if other := scenario.Brokers(b + 1); f.Do.OnNetwork() && f.Separates(other, scenario.Controller, scenario.Metadata) {
+			return true
+		}
+	}
+	return keepsFromController(f, broker)
+}
+
+// askedDeposedLeader reports whether a record could have gone to a leader that a fault kept from
+// learning that it was deposed, after its successor had acknowledged the record before.
+func (c *court) askedDeposedLeader(send *history.Op, sameStream func(*history.Op) bool) bool {
+	acknowledged := time.Duration(0)
+	for i := range c.History.Ops {
+		if op := &c.History.Ops[i]; sameStream(op) && op.Value < send.Value && op.Outcome == history.OK {
+			acknowledged = max(acknowledged, op.Return)
+		}
+	}
+	leader := history.BrokerID(0)
+	for _, change := range c.Changes {
+		if change.Partition != send.Partition || change.Leader == leader {
+			continue
+		}
+		deposed := scenario.Brokers(leader)
+		unaware := func(f play.Fault) bool {
+			deaf := f.Do.OnNetwork() && f.Separates(deposed, scenario.Controller, scenario.Metadata) || f.Do == scenario.Pause && f.Target == deposed
+			return deaf && f.From <= acknowledged && f.Until+f.Delay >= max(acknowledged, send.Call)
+		}
+		if leader != 0 && change.At <= acknowledged && slices.ContainsFunc(c.Faults, unaware) {
+			return true
+		}
+		leader = change.Leader
+	}
+	return false
 }
 
 // overtaken counts the producer's later records that a final read has before a record's last copy.

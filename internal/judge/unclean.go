@@ -61,19 +61,20 @@ func (c *court) forcedUnclean(r play.Registration, since time.Duration) bool {
 func (c *court) keptFromController(broker scenario.Nodes, from, until time.Duration) time.Duration {
 	var kept play.Stretch
 	for i := range c.Faults {
-		f := &c.Faults[i]
-		var hinders bool
-		switch {
-		case f.Do.OnNetwork():
-			hinders = f.Do != scenario.Strand && f.Separates(broker, scenario.Controller, scenario.Heartbeats)
-		case f.Do.EndsProcess():
-			hinders = f.Target == scenario.Controller
-		default:
-			hinders = f.Target&(broker|scenario.Controller) != 0
-		}
-		if hinders {
+		if f := &c.Faults[i]; keepsFromController(f, broker) {
 			kept.Add(max(f.From, from), min(f.Until, until))
 		}
 	}
 	return kept.Total
+}
+
+func keepsFromController(f *play.Fault, broker scenario.Nodes) bool {
+	switch {
+	case f.Do.OnNetwork():
+		return f.Do != scenario.Strand && f.Separates(broker, scenario.Controller, scenario.Heartbeats)
+	case f.Do.EndsProcess():
+		return f.Target == scenario.Controller
+	default:
+		return f.Target&(broker|scenario.Controller) != 0
+	}
 }
