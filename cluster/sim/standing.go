@@ -81,6 +81,7 @@ func (w *world[M]) roleOf(b history.BrokerID, p history.Partition) standing.Repl
 	set(standing.OutOfSync, !v.ISR.Has(b))
 	set(standing.Eligible, v.ELR.Has(b))
 	set(standing.Down, w.nodes[b].node == nil)
+	set(standing.Fenced, w.nodes[b].ready && v.Fenced.Has(b))
 	if view, ok := w.View(b, p); ok {
 		set(standing.Stale, view.Epoch < v.Epoch)
 		set(standing.VeryStale, view.Epoch < v.Epoch-1)

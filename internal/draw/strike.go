@@ -141,6 +141,11 @@ func (d *Drawer) Strike(victim scenario.Target) {
 		default:
 			s.After = rng.Pick(&d.Rand, d.Moment(), d.dwell())
 		}
+		if s.Do == scenario.MoveLeader && d.Percent(45) { // It fails back, as it does to a preferred leader.
+			d.Burst(d.N(5))
+			s = d.Add(d.Move(LastLeader))
+			s.After = d.dwell()
+		}
 		if d.Percent(75) || s.Do.EndsProcess() && !d.OneIn(3) {
 			d.PlanCure(s)
 		}
@@ -165,7 +170,7 @@ func (d *Drawer) Hold(victim scenario.Target, changing bool) {
 
 // Finish tries to turn a broken invariant into a loss that clients see. It keeps the
 // victim from catching up and perhaps the leader from finding out, and then elects the victim.
-func (d *Drawer) Finish(victim scenario.Target) {
+func (d *Drawer) Finish(victim scenario.Target, down bool) {
 	wait := rng.Weighted[scenario.Span]{{1, d.Moment()}, {2, Sessions(200)}, {1, Lags(120)}}.Pick(&d.Rand)
 	if d.OneIn(2) {
 		d.Add(d.holdUp(Leader, scenario.Metadata))
@@ -185,22 +190,31 @@ func (d *Drawer) Finish(victim scenario.Target) {
 		d.Add(scenario.Step{Do: scenario.Cure, Target: Leader})
 	}
 	d.Add(scenario.Step{Do: scenario.Wait, After: rng.Pick(&d.Rand, d.Moment(), Sessions(150))})
-	d.Add(rng.Weighted[scenario.Step]{{3, d.Move(victim)}, {1, d.Silence(Leader)}}.Pick(&d.Rand))
+	if !down && !d.OneIn(4) {
+		d.Add(d.Move(victim))
+		return
+	}
+	d.Add(d.Silence(Leader))
+	d.Add(scenario.Step{Do: scenario.Wait, When: Is(scenario.Offline), Within: Sessions(130)})
+	d.Add(scenario.Step{Do: scenario.Cure, Target: victim})
+	d.Add(scenario.Step{Do: scenario.Wait, When: Is(scenario.Online), Within: Sessions(250)})
 }
 
 // Weather may slow some traffic for the whole run, which widens every race that it is in.
 func (d *Drawer) Weather() {
-	delay := func(least time.Duration) scenario.Span {
-		return Fixed(d.LogBetween(least, 6400*time.Millisecond).Round(time.Millisecond))
-	}
+	const ms = time.Millisecond
+	delay := func(least, most time.Duration) scenario.Span { return Fixed(d.LogBetween(least, most).Round(ms)) }
 	if d.Traits.Controller && d.Percent(45) {
 		for _, traffic := range [...]scenario.Traffic{scenario.Metadata, scenario.Proposals} {
 			if !d.OneIn(4) {
-				d.Add(scenario.Step{Do: scenario.Slow, Target: Controller, Peer: brokers, Traffic: traffic, Delay: delay(200 * time.Millisecond)})
+				d.Add(scenario.Step{Do: scenario.Slow, Target: Controller, Peer: brokers, Traffic: traffic, Delay: delay(200*ms, 6400*ms)})
 			}
 		}
 	}
 	if d.Percent(35) {
-		d.Add(scenario.Step{Do: scenario.Slow, Target: d.Role(scenario.RoleReplica), Peer: brokers, Delay: delay(400 * time.Millisecond)})
+		d.Add(scenario.Step{Do: scenario.Slow, Target: brokers, Peer: Clients, Delay: delay(100*ms, 1600*ms)})
+	}
+	if d.Percent(25) {
+		d.Add(scenario.Step{Do: scenario.Slow, Target: d.Role(scenario.RoleReplica), Peer: brokers, Delay: delay(400*ms, 6400*ms)})
 	}
 }

@@ -16,7 +16,7 @@ func (d *Drawer) Workload(partitions int) scenario.Workload {
 		Shape:       rng.Pick(&d.Rand, scenario.Steady, scenario.Bursty),
 		Producers:   rng.Weighted[int]{{2, 1}, {2, 2}, {1, 3}, {1, 5}}.Pick(&d.Rand),
 		Consumers:   rng.Weighted[int]{{1, 0}, {2, 1}, {1, 2}}.Pick(&d.Rand),
-		RecordBytes: rng.Weighted[int]{{1, 0}, {1, 20_000}, {1, 600_000}}.Pick(&d.Rand),
+		RecordBytes: rng.Weighted[int]{{2, 0}, {1, 20_000}, {1, 600_000}}.Pick(&d.Rand),
 		ColdStart:   d.OneIn(3),
 	}
 	w.Keyed = partitions > w.Producers || partitions > 1 && d.OneIn(2)

@@ -72,7 +72,11 @@ func tension(r standing.Replica) int {
 	if r&(standing.OutOfSync|standing.Proposed) == standing.OutOfSync {
 		return 0
 	}
-	return bits.OnesCount32(uint32(r &^ routine))
+	amiss := bits.OnesCount32(uint32(r &^ routine))
+	if r&(standing.Ahead|standing.ClaimsToLead|standing.OutOfSync) == standing.Ahead {
+		amiss += 6 // Logs that differ within the ISR are a hair from a broken invariant.
+	}
+	return amiss
 }
 
 func (c *corpus) worth(t trait) int {

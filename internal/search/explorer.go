@@ -197,7 +197,7 @@ func (e *explorer) follow(l *lead, odd history.BrokerID) {
 	}
 	switch {
 	case play.BreaksInvariant(l.When.Mark) && e.Percent(85):
-		e.Finish(victim)
+		e.Finish(victim, l.Standings[odd]&standing.Down != 0)
 	case e.uses(splicePart) && e.Percent(8):
 		e.splice()
 	default:

@@ -11,6 +11,7 @@ const (
 	OutOfSync                     // outside the ISR
 	Eligible                      // in the ELR
 	Down
+	Fenced // though it runs, and has registered
 
 	Stale        // it has not heard of the latest leader epoch
 	VeryStale    // nor of the one before
@@ -30,7 +31,7 @@ const (
 )
 
 // The marks that stand for a broken invariant of replication. Each makes a loss
-// possible, and none is one yet. cluster.MarkExposed is a fourth.
+// possible, and none is one yet. cluster.MarkExposed is a fifth.
 const (
 	MarkUnawaited       = "isr-member-not-awaited"
 	MarkOverrated       = "isr-member-overrated"
