@@ -63,7 +63,7 @@ func TestAReplicaThatNeverRejoinsIsAFailureToRecover(t *testing.T) {
 }
 
 func TestABrokerThatRemembersFourBatchesIsNotExcused(t *testing.T) {
-	cell := searchPlanted(t, scenario.Process, 512, func(e *env) node {
+	cell := searchPlanted(t, scenario.Process, 2048, func(e *env) node {
 		b := newBroker(e).(*broker)
 		forget := func(r *replica) {
 			if !r.isLeader() {

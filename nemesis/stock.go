@@ -104,17 +104,20 @@ func churn(d *draw.Drawer) {
 
 // pileUp lets writes wait for their answers, and then disturbs the way to the leader, so that they are sent again.
 func pileUp(d *draw.Drawer) {
+	if d.Percent(60) { // The producer then has a connection, and a past.
+		d.Add(scenario.Step{Do: scenario.Send})
+	}
 	followers := scenario.Target{Role: scenario.RoleFollowers}
-	hold := d.Add(rng.Pick(&d.Rand, d.HoldClients(draw.Leader), d.Starve(followers), d.Mislead(followers)))
-	hold.For = draw.Sessions(10 + 10*d.N(10))
+	hold := d.Add(rng.Weighted[scenario.Step]{{2, d.HoldClients(draw.Leader)}, {1, d.Starve(followers)}, {1, d.Mislead(followers)}}.Pick(&d.Rand))
+	d.CureAfter(hold, draw.Sessions(10+10*d.N(10)))
 	upset := func() {
 		reset := scenario.Step{Do: scenario.Reset, Target: draw.Leader, Peer: draw.Clients}
-		d.PlanCure(d.Add(rng.Pick(&d.Rand, reset, d.Move(d.Role(scenario.RoleFollower)), d.Fault(draw.Leader))))
+		d.PlanCure(d.Add(rng.Weighted[scenario.Step]{{2, reset}, {2, d.Move(d.Role(scenario.RoleFollower))}, {1, d.Fault(draw.Leader)}}.Pick(&d.Rand)))
 	}
 	if d.OneIn(3) {
 		upset()
 	}
-	d.Burst(1 + d.N(10))
+	d.Burst(2 + d.N(10))
 	upset()
 	d.Burst(d.N(3))
 }
@@ -128,10 +131,7 @@ func relapse(d *draw.Drawer) {
 		if i > 0 {
 			s.After = rng.Pick(&d.Rand, d.Moment(), draw.Sessions(10+10*d.N(20)))
 		}
-		s.For = rng.Pick(&d.Rand, d.Moment(), d.Span())
-		if !s.Do.Lasts() {
-			s.For = scenario.Span{}
-		}
+		d.CureAfter(s, rng.Pick(&d.Rand, d.Moment(), d.Span()))
 	}
 }
 

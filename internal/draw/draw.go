@@ -291,3 +291,10 @@ func (d *Drawer) Restart(s *scenario.Step, quick bool) {
 		s.For = d.Moment()
 	}
 }
+
+// CureAfter ends a fault after a span, unless it is one that is over at once.
+func (d *Drawer) CureAfter(s *scenario.Step, span scenario.Span) {
+	if s.Do.Lasts() {
+		s.For = span
+	}
+}

@@ -29,7 +29,7 @@ func (d *Drawer) blow() blow {
 	}
 	blows := rng.Weighted[blow]{
 		{9, moveBlow}, {7, starveBlow}, {6, cureBlow}, {5, deafenBlow}, {3, proposalBlow}, {3, writeBlow},
-		{crashes, crashBlow}, {2, clientBlow}, {2, strandBlow}, {1, heartbeatBlow}, {1, silenceBlow}, {2, anyBlow},
+		{crashes, crashBlow}, {3, clientBlow}, {2, strandBlow}, {1, heartbeatBlow}, {1, silenceBlow}, {2, anyBlow},
 	}
 	for i := range len(blows) - 1 { // The last always plays.
 		if d.benched>>i&1 != 0 {
@@ -81,7 +81,7 @@ func silenceBlow(d *Drawer, victim scenario.Target) scenario.Step {
 func anyBlow(d *Drawer, victim scenario.Target) scenario.Step { return d.Fault(d.aim(victim, 2, 2)) }
 
 func clientBlow(d *Drawer, victim scenario.Target) scenario.Step {
-	s := d.HoldClients(d.aim(victim, 6, 2))
+	s := d.HoldClients(d.aim(victim, 4, 4))
 	s.For = d.Span()
 	return s
 }
@@ -90,7 +90,7 @@ func clientBlow(d *Drawer, victim scenario.Target) scenario.Step {
 func (d *Drawer) HoldClients(t scenario.Target) scenario.Step {
 	return scenario.Step{
 		Do: scenario.Stall, Target: t, Peer: Clients,
-		Direction: rng.Pick(&d.Rand, scenario.BothWays, scenario.Inbound, scenario.Outbound),
+		Direction: rng.Weighted[scenario.Direction]{{1, scenario.BothWays}, {1, scenario.Inbound}, {2, scenario.Outbound}}.Pick(&d.Rand),
 	}
 }
 
@@ -132,6 +132,9 @@ func (d *Drawer) Strike(victim scenario.Target) {
 		switch {
 		case s.Do == scenario.Send:
 			d.Burst(d.N(3))
+			continue
+		case s.Peer == Clients && s.Do == scenario.Stall && d.OneIn(2): // What it holds is lost.
+			d.Add(scenario.Step{Do: scenario.Reset, Target: s.Target, Peer: Clients, After: Sessions(10 + 10*d.N(7))})
 			continue
 		case s.Do == scenario.MoveLeader && d.OneIn(2):
 			s.After = d.dwell()

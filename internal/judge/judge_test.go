@@ -121,6 +121,20 @@ func TestADeposedLeaderExcusesOnlyWhileAFaultKeepsItUnaware(t *testing.T) {
 	}
 }
 
+func TestAProducersFirstRecordIsExcusedOnlyIfItWasOvertaken(t *testing.T) {
+	for want, log := range map[checker.Verdict][]history.Value{checker.Valid: {2, 1, 2}, checker.Invalid: {1, 2, 1, 2}} {
+		f := facts(t, "")
+		f.History.Ops[0].Return = seconds(3)
+		f.Faults, f.Renumbered = []play.Fault{fault(scenario.Stall, one, scenario.Clients, 0, 40)}, []int{0, 1}
+		read := history.Op{Kind: history.FinalRead, Outcome: history.OK}
+		for _, v := range log {
+			read.Records = append(read.Records, history.Record{Value: v})
+		}
+		f.History.Ops = append(f.History.Ops, read)
+		assert.Equal(t, want, verdict(f, about(checker.Duplicate, 2)).Verdict, log)
+	}
+}
+
 func TestARetryIsOutOfTheWindowOnlyAfterFiveLaterRecords(t *testing.T) {
 	for later, want := range map[history.Value]checker.Verdict{4: checker.Invalid, 5: checker.Valid} {
 		f := facts(t, "")

@@ -44,10 +44,14 @@ func (c *court) causeOfBump(send *history.Op) string {
 		}
 	}
 	established, gaveUp := false, false
+	var acknowledged time.Duration // the last of the records before the oldest
 	for i := range c.History.Ops {
 		if op := &c.History.Ops[i]; sameStream(op) && op.Value < send.Value {
 			established = established || op.Outcome == history.OK && op.Return <= oldest.Call
 			gaveUp = gaveUp || op.Outcome != history.OK && op.Return >= oldest.Call
+			if op.Outcome == history.OK && op.Value < oldest.Value {
+				acknowledged = max(acknowledged, op.Return)
+			}
 		}
 	}
 	// A broker's snapshot holds only the last batch of each producer.
@@ -55,18 +59,20 @@ func (c *court) causeOfBump(send *history.Op) string {
 		return f.Do.EndsProcess() && f.Target.First() != 0 && f.From <= send.Return && c.backAt(&f) >= oldest.Call
 	}
 	lostLog := func(a checker.Anomaly) bool { return a.Partition == send.Partition && a.Committed }
+	beforeFirst, beforeLast := c.overtaken(oldest, sameStream)
+	twoLeaders := c.leaderChanged(send.Partition, oldest.Call, send.Return) || c.deposedUnaware(send.Partition, oldest.Call, oldest.Call)
 	switch {
-	case !established:
+	case !established && (beforeFirst > 0 || twoLeaders):
 		return "a fault hit its first records"
 	case gaveUp:
 		return "an earlier record timed out in a fault"
 	case slices.ContainsFunc(c.Faults, restarted):
 		return "a broker's restart"
-	case c.askedDeposedLeader(oldest, sameStream):
+	case c.deposedUnaware(send.Partition, acknowledged, max(acknowledged, oldest.Call)):
 		return "a deposed leader that a fault kept behind refused it"
 	case slices.ContainsFunc(c.report.Anomalies, lostLog):
 		return "the log lost committed records"
-	case c.overtaken(oldest, sameStream) >= rememberedBatches:
+	case beforeLast >= rememberedBatches:
 		return "five later records overtook its retry"
 	default:
 		return ""
@@ -99,26 +105,20 @@ func delaysStop(f *play.Fault, broker scenario.Nodes) bool {
 	return keepsFromController(f, broker)
 }
 
-// askedDeposedLeader reports whether a record could have gone to a leader that a fault kept from
-// learning that it was deposed, after its successor had acknowledged the record before.
-func (c *court) askedDeposedLeader(send *history.Op, sameStream func(*history.Op) bool) bool {
-	acknowledged := time.Duration(0)
-	for i := range c.History.Ops {
-		if op := &c.History.Ops[i]; sameStream(op) && op.Value < send.Value && op.Outcome == history.OK {
-			acknowledged = max(acknowledged, op.Return)
-		}
-	}
+// deposedUnaware reports whether a leader had been deposed by some time, while a fault kept
+// it from hearing so until at least another. A producer with old metadata may ask it still.
+func (c *court) deposedUnaware(p history.Partition, by, until time.Duration) bool {
 	leader := history.BrokerID(0)
 	for _, change := range c.Changes {
-		if change.Partition != send.Partition || change.Leader == leader {
+		if change.Partition != p || change.Leader == leader {
 			continue
 		}
 		deposed := scenario.Brokers(leader)
 		unaware := func(f play.Fault) bool {
 			deaf := f.Do.OnNetwork() && f.Separates(deposed, scenario.Controller, scenario.Metadata) || f.Do == scenario.Pause && f.Target == deposed
-			return deaf && f.From <= acknowledged && f.Until+f.Delay >= max(acknowledged, send.Call)
+			return deaf && f.From <= by && f.Until >= until-f.Delay
 		}
-		if leader != 0 && change.At <= acknowledged && slices.ContainsFunc(c.Faults, unaware) {
+		if leader != 0 && change.At <= by && slices.ContainsFunc(c.Faults, unaware) {
 			return true
 		}
 		leader = change.Leader
@@ -126,22 +126,42 @@ func (c *court) askedDeposedLeader(send *history.Op, sameStream func(*history.Op
 	return false
 }
 
-// overtaken counts the producer's later records that a final read has before a record's last copy.
-func (c *court) overtaken(send *history.Op, sameStream func(*history.Op) bool) int {
+// overtaken counts the producer's later records that a final read has before a record's first copy, and before its last.
+func (c *court) overtaken(send *history.Op, sameStream func(*history.Op) bool) (beforeFirst, beforeLast int) {
 	for _, read := range slices.Backward(c.History.Ops) {
 		if read.Kind != history.FinalRead || read.Partition != send.Partition {
 			continue
 		}
-		later, count := map[history.Value]bool{}, 0
+		later, seen := map[history.Value]bool{}, false
 		for _, r := range read.Records {
 			switch i := c.sendOf(r.Value); {
 			case r.Value == send.Value:
-				count = len(later)
+				if beforeLast = len(later); !seen {
+					beforeFirst, seen = beforeLast, true
+				}
 			case r.Value > send.Value && i >= 0 && sameStream(&c.History.Ops[i]):
 				later[r.Value] = true
 			}
 		}
-		return count
+		if !seen {
+			return len(later), 0
+		}
+		break
 	}
-	return 0
+	return beforeFirst, beforeLast
+}
+
+// leaderChanged means that the log which refused a record may not be the one that was read.
+func (c *court) leaderChanged(p history.Partition, from, until time.Duration) bool {
+	leader := history.BrokerID(0)
+	for _, change := range c.Changes {
+		if change.Partition != p || change.At > until {
+			continue
+		}
+		if change.At >= from && leader != 0 && change.Leader != leader {
+			return true
+		}
+		leader = change.Leader
+	}
+	return false
 }

@@ -46,6 +46,25 @@ func TestDrawnSchedulesKeepToTheirClassAndUseAllOfIt(t *testing.T) {
 	}
 }
 
+func TestDrawnSchedulesAreValidWhateverTheBackEndLacks(t *testing.T) {
+	for lacks := range 8 {
+		traits := cluster.Traits{Simulated: lacks&1 == 0, Controller: lacks&2 == 0, MovesLeaders: lacks&4 == 0}
+		for _, class := range scenario.FaultClasses() {
+			s := template(class)
+			e := newExplorer(uint64(lacks), &s, traits, &Options{})
+			for i := range 400 {
+				next, err := e.next()
+				require.NoError(t, err)
+				require.NoError(t, next.Validate())
+				// With no run to learn from, every schedule is offered as a lead.
+				mark := []string{"a-mark", cluster.MarkExposed}[i%2]
+				at := play.Sighting{Step: i % len(next.Steps), When: scenario.Condition{Is: scenario.Marked, Mark: mark}, Subject: 1, Faults: uint64(i)}
+				e.corpus.offer(next, &at, false, true)
+			}
+		}
+	}
+}
+
 func drawn(t *testing.T, e *explorer) (schedules [][]scenario.Step) {
 	t.Helper()
 	for range 100 {
