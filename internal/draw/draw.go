@@ -127,10 +127,10 @@ func (d *Drawer) Silence(t scenario.Target) scenario.Step {
 	switch n := d.N(8); {
 	case n < 2 && d.Class.Allows(scenario.Kill):
 		return scenario.Step{Do: scenario.Kill, Target: t}
+	case n < 2 || n == 4: // Without kills, only this ends a process.
+		return scenario.Step{Do: scenario.Stop, Target: t}
 	case n < 4:
 		return scenario.Step{Do: scenario.Pause, Target: t}
-	case n == 4:
-		return scenario.Step{Do: scenario.Stop, Target: t}
 	case n == 5 && d.Traits.Controller:
 		return scenario.Step{Do: scenario.Cut, Target: t, Peer: Controller}
 	default:
