@@ -25,6 +25,9 @@ func isTerminal(w io.Writer) bool {
 // search runs a search with a progress bar on a terminal, and says on stderr how long it took.
 func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templates []scenario.Scenario, o ackcheck.SearchOptions) (*results.Report, error) {
 	collectLessOften()
+	if o.Runs > longSearch {
+		collectForCorpus()
+	}
 	stderr := cmd.ErrOrStderr()
 	var bar *progressbar.ProgressBar
 	if isTerminal(stderr) {

@@ -61,6 +61,11 @@ func version() string {
 // garbage fast: at Go's default it would collect hundreds of times a second.
 func collectLessOften() { setGCPercent(400) }
 
+// longSearch is the number of runs from which each job's corpus outweighs all else.
+const longSearch = 4096
+
+func collectForCorpus() { setGCPercent(150) }
+
 // collectMoreOften suits a lone run, which may keep a million records alive.
 func collectMoreOften() { setGCPercent(25) }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/internal/standing"
-	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // corpus keeps one way to each situation that a lineage has reached. The ways are
@@ -23,7 +22,7 @@ type corpus struct {
 
 // lead is a way to a situation.
 type lead struct {
-	scenario *scenario.Scenario
+	way *descent
 	play.Sighting
 	// tension is how much is amiss there.
 	tension int
@@ -125,18 +124,18 @@ func situation(at *play.Sighting, spent, byFaults bool) uint64 {
 }
 
 // offer keeps a sighting if its situation is new, or if it gets there in fewer steps.
-func (c *corpus) offer(s *scenario.Scenario, at *play.Sighting, spent, byFaults bool) {
+func (c *corpus) offer(way *descent, at *play.Sighting, spent, byFaults bool) {
 	if at.Step > maxLeadSteps {
 		return
 	}
 	key := situation(at, spent, byFaults)
 	if known := c.leads[key]; known != nil {
 		if at.Step < known.Step {
-			known.scenario, known.Sighting = s, *at
+			known.way, known.Sighting = way, *at
 		}
 		return
 	}
-	l := &lead{scenario: s, Sighting: *at}
+	l := &lead{way: way, Sighting: *at}
 	c.leads[key] = l
 	switch mark := at.When.Mark; {
 	case play.BreaksInvariant(mark):

@@ -25,7 +25,8 @@ type explorer struct {
 	corpus    corpus
 	runs      int
 	partition history.Partition
-	// inherited counts the steps that the latest scenario has from an earlier one.
+	// The latest scenario has its first steps, as many as inherited, from parent.
+	parent    *descent
 	inherited int
 }
 
@@ -65,7 +66,7 @@ func (e *explorer) next() (*scenario.Scenario, error) {
 		}
 	} else {
 		l, odd := e.corpus.pick(&e.Rand)
-		s.Seed, s.Workload = l.scenario.Seed, l.scenario.Workload
+		s.Seed, s.Workload = l.way.seed, l.way.workload
 		e.follow(l, odd)
 	}
 	e.linger()
@@ -97,7 +98,7 @@ func (e *explorer) workload() scenario.Workload {
 func (e *explorer) begin(steps []scenario.Step, p history.Partition) {
 	topic, _ := e.template.Settings.Locate(p)
 	e.Steps, e.partition, e.RF, e.Lossy = e.Steps[:0], p, topic.RF, scenario.MaxSteps
-	e.inherited = len(steps)
+	e.parent, e.inherited = nil, len(steps)
 	if e.Class.Budgeted() {
 		e.Lossy = max(e.template.Lossy, 1)
 	}
@@ -189,7 +190,8 @@ func (e *explorer) linger() {
 
 // follow plays a lead, and then does something about the odd replica there.
 func (e *explorer) follow(l *lead, odd history.BrokerID) {
-	e.begin(l.scenario.Steps[:l.Step], l.Partition)
+	e.begin(l.way.steps(l.Step), l.Partition)
+	e.parent = l.way
 	e.Add(scenario.Step{Do: scenario.Wait, When: l.When})
 	victim := e.Role(scenario.RoleReplica)
 	if odd != 0 {
@@ -211,11 +213,15 @@ func (e *explorer) follow(l *lead, odd history.BrokerID) {
 // splice goes on as another run did after a lead of its own.
 func (e *explorer) splice() {
 	other, _ := e.corpus.pick(&e.Rand)
-	for _, step := range other.scenario.Steps[other.Step:] {
+	for _, step := range other.way.steps(other.way.len())[other.Step:] {
 		if !step.Do.IsLossy() || e.Lossy > 0 {
 			e.Add(step)
 		}
 	}
+}
+
+func (e *explorer) descentOf(s *scenario.Scenario) *descent {
+	return &descent{s.Seed, s.Workload, e.parent, e.inherited, slices.Clone(s.Steps[e.inherited:])}
 }
 
 // learn takes note of what a scenario from next reached.
@@ -229,10 +235,11 @@ func (e *explorer) learn(f *play.Facts) {
 			spentAt = f.Faults[i].From
 		}
 	}
+	way := e.descentOf(f.Scenario)
 	for i := range f.Sightings {
 		s := &f.Sightings[i]
 		if s.Partition == e.partition && s.Step >= e.inherited && (e.uses(invariantsPart) || !play.BreaksInvariant(s.When.Mark)) {
-			e.corpus.offer(f.Scenario, s, s.At >= spentAt, !e.Traits.Controller)
+			e.corpus.offer(way, s, s.At >= spentAt, !e.Traits.Controller)
 		}
 	}
 }

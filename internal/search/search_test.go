@@ -59,7 +59,7 @@ func TestDrawnSchedulesAreValidWhateverTheBackEndLacks(t *testing.T) {
 				// With no run to learn from, every schedule is offered as a lead.
 				mark := []string{"a-mark", cluster.MarkExposed}[i%2]
 				at := play.Sighting{Step: i % len(next.Steps), When: scenario.Condition{Is: scenario.Marked, Mark: mark}, Subject: 1, Faults: uint64(i)}
-				e.corpus.offer(next, &at, false, true)
+				e.corpus.offer(e.descentOf(next), &at, false, true)
 			}
 		}
 	}
