@@ -19,8 +19,8 @@ type Bug struct {
 	Anomaly string
 	// OutsideISR counts a run only if its lossy fault hit a broker outside the ISR.
 	OutsideISR bool
-	// Unhunted says that the bug needs too long a chain of faults for a search of
-	// the default size. It is hunted only when asked for by name.
+	// Unhunted says that the bug is one of Kafka's known flaws, of which a search
+	// finds only some. It is hunted only when asked for by name.
 	Unhunted bool
 
 	rule rules
