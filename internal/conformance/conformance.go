@@ -88,6 +88,8 @@ func whyNotPortable(s *scenario.Scenario) string {
 		return "only the simulator has the bug " + s.Settings.Bug
 	case len(s.Settings.FixedFlaws) > 0:
 		return "only the simulator can be without " + strings.Join(s.Settings.FixedFlaws, ", ")
+	case checker.Kind(s.Expect.Anomaly) == checker.NoRecovery:
+		return "it expects a failure to recover, which on real brokers cannot be told from slowness"
 	}
 	for i := range s.Steps {
 		if !s.Steps[i].Portable() {

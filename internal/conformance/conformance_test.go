@@ -134,6 +134,8 @@ func TestWhatCannotBeCompared(t *testing.T) {
 	status, _ := report.Verdict()
 	assert.Equal(t, results.Inconclusive, status)
 	assert.Contains(t, report.Rows[0].LeftOut, "slow-disk")
+	stuck := planned(t, written(t, "stuck", "steps: [{kill: 1}]\nexpect: {anomaly: no-recovery}"))
+	assert.Contains(t, stuck.Rows[0].LeftOut, "failure to recover")
 
 	wrong := written(t, "wrong", "steps: [{send: a}]\nexpect: {loss: tail}")
 	_, err := conformance.Plan(t.Context(), model.Kafka(), []conformance.Case{wrong}, 100)
