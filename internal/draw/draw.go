@@ -82,7 +82,12 @@ func (d *Drawer) AnyBroker() scenario.Target {
 
 // Moment is a short span, of the order of a few round trips to a second.
 func (d *Drawer) Moment() scenario.Span {
-	return Fixed(d.LogBetween(time.Millisecond, 2*time.Second).Round(time.Millisecond))
+	return d.spanBetween(time.Millisecond, 2*time.Second)
+}
+
+// spanBetween is in whole milliseconds, to read well in a scenario file.
+func (d *Drawer) spanBetween(least, most time.Duration) scenario.Span {
+	return Fixed(d.LogBetween(least, most).Round(time.Millisecond))
 }
 
 // dwell is long enough for a few writes, and too short for a timeout.

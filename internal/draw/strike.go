@@ -97,8 +97,8 @@ func (d *Drawer) HoldClients(t scenario.Target) scenario.Step {
 // Burst writes n records, mostly far enough apart for each to be a request of its own.
 func (d *Drawer) Burst(n int) {
 	for range n {
-		gap := d.LogBetween(2*time.Millisecond, 128*time.Millisecond).Round(time.Millisecond)
-		d.Add(scenario.Step{Do: scenario.Send, NoWait: true, After: Fixed(gap)})
+		gap := d.spanBetween(2*time.Millisecond, 128*time.Millisecond)
+		d.Add(scenario.Step{Do: scenario.Send, NoWait: true, After: gap})
 	}
 }
 
@@ -206,18 +206,17 @@ func (d *Drawer) Finish(victim scenario.Target, down bool) {
 // Weather may slow some traffic for the whole run, which widens every race that it is in.
 func (d *Drawer) Weather() {
 	const ms = time.Millisecond
-	delay := func(least, most time.Duration) scenario.Span { return Fixed(d.LogBetween(least, most).Round(ms)) }
 	if d.Traits.Controller && d.Percent(45) {
 		for _, traffic := range [...]scenario.Traffic{scenario.Metadata, scenario.Proposals} {
 			if !d.OneIn(4) {
-				d.Add(scenario.Step{Do: scenario.Slow, Target: Controller, Peer: brokers, Traffic: traffic, Delay: delay(200*ms, 6400*ms)})
+				d.Add(scenario.Step{Do: scenario.Slow, Target: Controller, Peer: brokers, Traffic: traffic, Delay: d.spanBetween(200*ms, 6400*ms)})
 			}
 		}
 	}
 	if d.Percent(35) {
-		d.Add(scenario.Step{Do: scenario.Slow, Target: brokers, Peer: Clients, Delay: delay(100*ms, 1600*ms)})
+		d.Add(scenario.Step{Do: scenario.Slow, Target: brokers, Peer: Clients, Delay: d.spanBetween(100*ms, 1600*ms)})
 	}
 	if d.Percent(25) {
-		d.Add(scenario.Step{Do: scenario.Slow, Target: d.Role(scenario.RoleReplica), Peer: brokers, Delay: delay(400*ms, 6400*ms)})
+		d.Add(scenario.Step{Do: scenario.Slow, Target: d.Role(scenario.RoleReplica), Peer: brokers, Delay: d.spanBetween(400*ms, 6400*ms)})
 	}
 }
