@@ -26,6 +26,9 @@ type Backend interface {
 type Traits struct {
 	// Name says what is under test, such as "Kafka 4.4 model".
 	Name string
+	// Noun is the system's own word for a server, such as "replica". It is empty
+	// for Kafka, whose stories alone speak of brokers, acks and the ISR.
+	Noun string
 	// Release is the Kafka release that Name speaks of, if any. A simulated back end
 	// follows the release of each scenario instead, and real brokers impose theirs.
 	Release scenario.Release

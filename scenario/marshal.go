@@ -63,6 +63,7 @@ func (s *Scenario) Marshal() []byte {
 	top.add("version", strconv.Itoa(formatVersion))
 	top.addIf(s.Name != "", "name", quoteUnless(plainLine, s.Name))
 	top.addIf(s.About != "", "about", quoteUnless(plainLine, s.About))
+	top.addText("system", s.System)
 	top.addIf(s.Seed != 0, "seed", strconv.FormatUint(s.Seed, 10))
 	top.addText("faults", string(s.Faults))
 	top.addInt("lossy", s.Lossy, 0)

@@ -84,7 +84,7 @@ func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 	lines := map[string]int{}
 	var steps value
 	var onlyTopic []value
-	for _, v := range d.keyed(root, "version", "name", "about", "seed", "faults", "lossy", "runs", "bug", "bug-fixed", "fixed-flaws",
+	for _, v := range d.keyed(root, "version", "name", "about", "system", "seed", "faults", "lossy", "runs", "bug", "bug-fixed", "fixed-flaws",
 		"kafka", "brokers", "zones", "zone-latency", "controllers", "combined", "elr", "rf", "partitions", "replicas",
 		"log-dirs", "operations", "backup", "topics", "settings", "workload", "steps", "expect") {
 		lines[v.key] = v.line
@@ -93,6 +93,8 @@ func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 			s.Name = d.text(v)
 		case "about":
 			s.About = d.text(v)
+		case "system":
+			s.System = d.text(v)
 		case "seed":
 			var err error
 			if s.Seed, err = strconv.ParseUint(strings.TrimSpace(d.text(v)), 10, 64); err != nil {

@@ -10,6 +10,8 @@ type Scenario struct {
 	Name, About string
 	// File is where the scenario was read from, for error messages.
 	File string
+	// System names what the scenario was saved for, unless that is Kafka.
+	System string
 	// Seed draws the message delays, the disk timings and the workload.
 	Seed     uint64
 	Settings Settings

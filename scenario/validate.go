@@ -64,6 +64,8 @@ func (s *Scenario) checkHeader() (key string, err error) {
 	switch {
 	case len(s.Name) > 1024 || !utf8.ValidString(s.Name):
 		return "name", errors.New("name must be UTF-8 text of at most 1024 bytes")
+	case s.System != "" && !isName(s.System):
+		return "system", fmt.Errorf("system must be a name of 1 to %d printable bytes", maxNameBytes)
 	case len(s.About) > maxAboutBytes || !utf8.ValidString(s.About):
 		return "about", fmt.Errorf("about must be UTF-8 text of at most %d bytes", maxAboutBytes)
 	case s.Faults != "" && !slices.Contains(allClasses(), s.Faults):

@@ -22,7 +22,8 @@ import (
 // Only Server is required.
 type System[M any] struct {
 	Name string
-	// Release is as in cluster.Traits.
+	// Noun and Release are as in cluster.Traits.
+	Noun    string
 	Release scenario.Release
 	// Server starts a broker, at the beginning and after every restart.
 	Server func(env *Env[M]) Node[M]
@@ -153,6 +154,7 @@ func (b *backend[M]) Traits() cluster.Traits {
 	return cluster.Traits{
 		Faults:       faults,
 		Name:         b.system.Name,
+		Noun:         b.system.Noun,
 		Release:      b.system.Release,
 		Simulated:    true,
 		Controller:   b.system.Controller != nil,

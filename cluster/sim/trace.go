@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ackcheck/ackcheck/history"
@@ -11,11 +12,18 @@ func (w *world[M]) name(id NodeID) string {
 	case id == ControllerID:
 		return "controller"
 	case int(id) <= w.servers:
-		return fmt.Sprint("broker ", id)
+		return fmt.Sprint(cmp.Or(w.system.Noun, "broker"), " ", id)
 	case w.setup.Clients[int(id)-w.servers-1].Producer:
 		return fmt.Sprint("producer ", int(id)-w.servers-1)
 	default:
 		return fmt.Sprint("consumer ", int(id)-w.servers-1)
+	}
+}
+
+// Logf adds a line of the node's own to a trace. It costs nothing in a run that is not traced.
+func (e *Env[M]) Logf(format string, args ...any) {
+	if w := e.world; w.setup.Trace != nil {
+		w.setup.Trace(w.now, w.name(e.id)+" logs: "+fmt.Sprintf(format, args...))
 	}
 }
 
