@@ -43,6 +43,8 @@ type Traits struct {
 	Operations bool
 	// Faults lists the other faults that work. When nil, those are all but scenario.Strand.
 	Faults []scenario.Action
+	// Hazards are the faults that the system has asked for besides.
+	Hazards Hazards
 	// Marks lists the marks that are worth aiming a fault at.
 	Marks []string
 	// Flaws names the known bugs that the real system has today. Each is absent
@@ -58,6 +60,8 @@ func (t *Traits) Supports(fault scenario.Action) bool {
 	switch {
 	case fault.IsOperation():
 		return t.Operations
+	case fault.IsHazard():
+		return slices.Contains(t.Hazards.Faults(), fault)
 	case fault == scenario.MoveLeader && !t.MovesLeaders:
 		return false
 	case t.Faults == nil:
@@ -219,6 +223,10 @@ type Action struct {
 	Drop, ClusterWide bool
 	Replicas          scenario.ReplicaList
 	Throttle          int
+	Torn              bool
+	Rate              scenario.Rate
+	Jump              time.Duration
+	Name              string
 	// Command, if above zero, is the Result.ID of the Answered event that ends a command.
 	Command int
 }

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"strings"
+
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -84,8 +86,18 @@ const MarkExposed = "isr-member-lacks-commit"
 // to rest. It is a finding about that system, and not a failure of ackcheck.
 type Crash struct {
 	Reason string
-	// Stack is set for a panic.
+	// Stack is set for a panic, and has the last words of a process that exited.
 	Stack string
 }
 
 func (c *Crash) Error() string { return c.Reason }
+
+// Hang is the error of a run in which the system under test stood still in real
+// time. It is no Crash, so that it ends a search: each replay would be as slow.
+type Hang struct {
+	// Reason names the cause, and Stacks shows the goroutines that are to blame, or a process's last words.
+	Reason, Stacks string
+	Scenario       *scenario.Scenario
+}
+
+func (h *Hang) Error() string { return strings.TrimSpace(h.Reason + "\n\n" + h.Stacks) }

@@ -21,11 +21,28 @@ func (s shapes) Steps(b Brief) []scenario.Step {
 	if d.Spread() && d.OneIn(3) {
 		siege(d)
 	}
-	rng.Weighted[func(*draw.Drawer)](s).Pick(&d.Rand)(d)
+	switch hazards := &b.Traits.Hazards; {
+	case hazards.CrashPoints && d.OneIn(6):
+		d.CrashAtWrites()
+	case hazards.Faults() != nil && d.OneIn(3):
+		d.Endure()
+	default:
+		rng.Weighted[func(*draw.Drawer)](s).Pick(&d.Rand)(d)
+		imperil(d)
+	}
 	if d.Operations {
 		intersperse(d)
 	}
 	return d.Steps
+}
+
+// imperil mixes the system's hazards, if it has any, into a shape.
+func imperil(d *draw.Drawer) {
+	shape := d.Steps
+	d.Steps = nil
+	for _, step := range shape {
+		d.Imperil(step)
+	}
 }
 
 // intersperse has an operator go about their work while a shape plays out.

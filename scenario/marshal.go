@@ -192,14 +192,18 @@ func expectEntries(x Expect) entries {
 // stepEntries names the step's topic only if it is given the settings.
 func stepEntries(s *Step, settings *Settings) entries {
 	e := entries{actionEntry(s)}
+	e.addIf(s.Do == Act, "on", s.Target.word())
 	e.addInt("pick", s.Target.Pick, 0)
 	e.addIf(s.Peer != Target{}, "from", s.Peer.word())
 	e.addInt("from-pick", s.Peer.Pick, 0)
 	e.addText("direction", string(s.Direction))
 	e.addText("traffic", string(s.Traffic))
+	e.addIf(s.Rate != 0, "rate", s.Rate.String())
+	e.addIf(s.Jump != 0, "by", durationText(s.Jump))
 	e.addSpan("delay", s.Delay)
 	e.addIf(s.KeepPercent != 0, "keep", strconv.Itoa(s.KeepPercent)+"%")
 	e.addIf(s.Untruncate, "untruncate", "true")
+	e.addIf(s.Torn, "torn", "true")
 	e.addIf(s.Drop, "then", "drop")
 	e.addIf(s.ClusterWide, "scope", "cluster")
 	e.addInt("throttle", s.Throttle, 0)
@@ -240,6 +244,8 @@ func actionEntry(s *Step) Setting {
 		entry.Name = "isolate"
 	case s.Do == Cure && s.Target == Target{}:
 		entry.Value = "oldest"
+	case s.Do == Act:
+		entry.Value = quote(s.Name)
 	case s.Do == Reassign:
 		entry.Value = replicasText(s.Replicas.IDs())
 	case s.Do == Roll && s.Hasty:

@@ -22,7 +22,7 @@ var (
 		}
 		return append(keys, "when", "after", "within", "optional", "topic", "partition", "pick", "from", "from-pick",
 			"direction", "traffic", "delay", "keep", "untruncate", "until", "for", "acks", "async", "expect",
-			"scope", "throttle", "disks", "then")
+			"scope", "throttle", "disks", "then", "torn", "rate", "by", "on")
 	}()
 	outcomes = []history.Outcome{history.OK, history.Fail, history.Info}
 
@@ -98,6 +98,8 @@ func (d *decoder) action(v value, s *Step) {
 	switch {
 	case s.Do == Send:
 		s.Record = d.text(v)
+	case s.Do == Act:
+		s.Name = d.text(v)
 	case s.Do == Set:
 		if overrides := d.overrides(v); len(overrides) == 1 {
 			s.Setting = overrides[0]
@@ -168,6 +170,22 @@ func (d *decoder) stepKey(v value, s *Step) {
 		s.KeepPercent = d.number(value{"keep, a percentage,", v.line, percent}, 0, 100)
 	case "untruncate":
 		s.Untruncate = d.boolean(v)
+	case "torn":
+		s.Torn = d.boolean(v)
+	case "rate":
+		var err error
+		s.Rate, err = ParseRate(d.text(v))
+		d.check(v, err)
+	case "by":
+		var err error
+		s.Jump, err = parseJump(d.text(v))
+		d.check(v, err)
+	case "on":
+		if s.Do != Act {
+			d.failf(v, `%s does not take "on"`, s.Do)
+		}
+		target := d.target(v)
+		s.Target.Nodes, s.Target.Role = target.Nodes, target.Role
 	case "until":
 		s.Until = d.condition(v)
 	case "for":

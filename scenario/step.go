@@ -32,11 +32,17 @@ type Step struct {
 	Traffic   Traffic
 	// Delay is what Slow adds to a message, and SlowDisk to a write.
 	Delay Span
+	// Rate, Jump and Name belong to hazards: see FlipBit and the actions after it.
+	Rate Rate
+	Jump time.Duration
+	Name string
 	// KeepPercent is how much of the unflushed tail survives a PowerLoss.
 	KeepPercent int
 	// Untruncate makes sure that a PowerLoss undoes any truncation which was not
 	// synced. Otherwise the simulator does so half the time, and real brokers never.
 	Untruncate bool
+	// Torn has a PowerLoss keep any of a sim.File's unsynced writes, each whole or in part.
+	Torn bool
 
 	// A fault is cured once Until holds and For has then passed. With neither,
 	// it lasts until a Cure step names it or the run heals.
@@ -99,7 +105,7 @@ const (
 
 // IsFault reports whether the action counts as a fault.
 func (a Action) IsFault() bool {
-	return a.EndsProcess() || a.OnNetwork() || a == Pause || a == SlowDisk || a == MoveLeader || a == FailDisk
+	return a.EndsProcess() || a.OnNetwork() || a == Pause || a == SlowDisk || a == MoveLeader || a == FailDisk || a.IsHazard()
 }
 
 // EndsProcess reports whether the action's cure is a restart.
@@ -112,11 +118,13 @@ func (a Action) IsLossy() bool { return a == PowerLoss || a == Wipe || a == Fail
 
 // OnNetwork reports whether the action works on the links between Target and Peer.
 func (a Action) OnNetwork() bool {
-	return a == Cut || a == Stall || a == Slow || a == Reset || a == Strand
+	return a == Cut || a == Stall || a == Slow || a == Reset || a == Strand || a.OnDatagrams()
 }
 
 // Lasts reports whether the action is a fault that needs a cure.
-func (a Action) Lasts() bool { return a.IsFault() && a != Reset && a != MoveLeader }
+func (a Action) Lasts() bool {
+	return a.IsFault() && a != Reset && a != MoveLeader && a != FlipBit && a != Act
+}
 
 // Target is either fixed Nodes, or a Role looked up in the controller's view
 // when the step fires.
@@ -264,6 +272,6 @@ func (e StepExpect) IsZero() bool {
 
 // Portable reports whether real brokers can run the step.
 func (s *Step) Portable() bool {
-	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk && !s.Untruncate &&
+	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk && !s.Untruncate && !s.Torn && !s.Do.IsHazard() &&
 		s.Target.Role != RoleSubject && s.Peer.Role != RoleSubject
 }

@@ -28,7 +28,7 @@ func (s *Step) check(settings *Settings) error {
 	}
 	config, brokers := &settings.Config, settings.BrokerCount()
 	return cmp.Or(
-		s.Target.check("pick", settings), s.Peer.check("from-pick", settings), s.checkAction(settings), s.checkOperation(settings),
+		s.Target.check("pick", settings), s.Peer.check("from-pick", settings), s.checkAction(settings), s.checkOperation(settings), s.checkHazard(settings),
 		s.When.check(brokers), s.Until.check(brokers), s.Expect.check(brokers),
 		s.After.check("after", config), s.Within.check("within", config),
 		s.Delay.check("delay", config), s.For.check("for", config))
@@ -45,7 +45,11 @@ func (s *Step) strayKey() string {
 		{`"from"`, s.Peer != Target{}, a.OnNetwork()},
 		{`"direction"`, s.Direction != BothWays, a.OnNetwork()},
 		{`"traffic"`, s.Traffic != AllTraffic, a.OnNetwork()},
-		{`"delay"`, !s.Delay.IsZero(), a == Slow || a == SlowDisk},
+		{`"delay"`, !s.Delay.IsZero(), a == Slow || a == SlowDisk || a == Duplicate || a == Reorder},
+		{`"rate"`, s.Rate != 0, a == Drift || a.OnDatagrams()},
+		{`"by"`, s.Jump != 0, a == Jump},
+		{"a name", s.Name != "", a == Act},
+		{`"torn"`, s.Torn, a == PowerLoss},
 		{`"keep"`, s.KeepPercent != 0, a == PowerLoss},
 		{`"untruncate"`, s.Untruncate, a == PowerLoss},
 		{`"until"`, s.Until != Condition{}, a.Lasts()},
@@ -72,6 +76,8 @@ func (s *Step) strayKey() string {
 func (s *Step) checkAction(settings *Settings) error {
 	nodes := settings.Hosts(s.Target.Nodes)
 	switch {
+	case s.Do == Act && s.Target == Target{}:
+		return errors.New(`act needs "on", such as 2 or leader`)
 	case s.Do.IsFault() && s.Target == Target{}:
 		return fmt.Errorf("%s needs a target, such as 2 or leader", s.Do)
 	case s.Do.IsFault() && !s.Do.OnNetwork() && nodes&Clients != 0:

@@ -2,13 +2,19 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/rng"
 )
 
 // host is the part of a node that its disk works with.
 type host struct {
+	owner interface {
+		hit(hazard string)
+		crashPoint(mark string)
+	}
 	// clock is the node's own time. It runs ahead of the world's while the node
 	// waits for its disk, and what the node does meanwhile happens that much later.
 	clock    time.Duration
@@ -16,8 +22,10 @@ type host struct {
 	memory   *memory        // the world's
 	syncTime time.Duration
 	slowBy   time.Duration
-	rand     rng.Rand
-	dirty    bool // a file changed since the logs were last reported
+	// These count the hazards in force on its Files.
+	failsWrites, failsSyncs, full int
+	rand                          rng.Rand
+	dirty                         bool // a file changed since the logs were last reported
 	// lastChange is the time of the latest write or sync that was made ahead of the world's.
 	lastChange time.Duration
 	// waits holds the delays that a slow disk has lately caused, in order.
@@ -28,9 +36,10 @@ type host struct {
 // kill but not a power loss, and is written back within 30 seconds or by Sync.
 // A process that ends while it waits for the disk never makes the writes that follow.
 type Disk struct {
-	host   *host
-	files  []file
-	byName map[string]file
+	host *host
+	// files is in the order of their names, since a world keeps them from run to run.
+	files []file
+	names []string
 	// last is the file that was last opened, which is most often the next one too.
 	last     file
 	lastName string
@@ -38,7 +47,7 @@ type Disk struct {
 
 type file interface {
 	flush()
-	losePower(keepPercent int, undoTruncation bool)
+	losePower(loss powerLoss)
 	empty()
 	interrupt()
 	swapWithPresent()
@@ -53,10 +62,16 @@ func (d *Disk) flush() {
 	}
 }
 
-func (d *Disk) losePower(keepPercent int, untruncate bool) {
-	undoTruncation := d.host.rand.OneIn(2) || untruncate
+// powerLoss says what becomes of the changes that were not synced.
+type powerLoss struct {
+	keepPercent          int
+	undoTruncation, torn bool
+}
+
+func (d *Disk) losePower(a *cluster.Action) {
+	loss := powerLoss{keepPercent: a.KeepPercent, undoTruncation: d.host.rand.OneIn(2) || a.Untruncate, torn: a.Torn}
 	for _, f := range d.files {
-		f.losePower(keepPercent, undoTruncation)
+		f.losePower(loss)
 	}
 }
 
@@ -97,22 +112,23 @@ type snapshot[E any] struct {
 
 // OpenLog returns the log with the given name, which is empty if it is new.
 func OpenLog[E any](d *Disk, name string) *Log[E] {
-	if d.last == nil || name != d.lastName {
-		d.last, d.lastName = d.byName[name], name
-	}
-	if d.last != nil {
-		l, ok := d.last.(*Log[E])
-		if !ok {
-			panic(fmt.Sprintf("sim: the file %q was first opened with another type", name))
-		}
+	if l, ok := d.last.(*Log[E]); ok && name == d.lastName {
 		return l
 	}
-	if d.byName == nil {
-		d.byName = map[string]file{}
+	return open(d, name, func() *Log[E] { return &Log[E]{host: d.host} })
+}
+
+func open[F file](d *Disk, name string, create func() F) F {
+	i, found := slices.BinarySearch(d.names, name)
+	if !found {
+		d.names, d.files = slices.Insert(d.names, i, name), slices.Insert(d.files, i, file(create()))
 	}
-	l := &Log[E]{host: d.host}
-	d.files, d.byName[name] = append(d.files, l), l
-	return l
+	d.last, d.lastName = d.files[i], name
+	f, ok := d.last.(F)
+	if !ok {
+		panic(fmt.Sprintf("sim: the file %q was first opened with another type", name))
+	}
+	return f
 }
 
 // Len returns the number of entries.
@@ -205,13 +221,13 @@ func (l *Log[E]) flush() {
 	l.syncing, l.writebackAt = l.syncing[:0], 0
 }
 
-func (l *Log[E]) losePower(keepPercent int, undoTruncation bool) {
+func (l *Log[E]) losePower(loss powerLoss) {
 	l.settle()
 	safe := l.durable.shared
-	if safe < len(l.durable.entries) && undoTruncation {
+	if safe < len(l.durable.entries) && loss.undoTruncation {
 		l.entries, safe = l.durable.entries, len(l.durable.entries) // The truncation never reached the disk.
 	}
-	keep := safe + (len(l.entries)-safe)*keepPercent/100
+	keep := safe + (len(l.entries)-safe)*loss.keepPercent/100
 	l.entries = l.entries[:keep:keep]
 	l.flush()
 }

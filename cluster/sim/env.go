@@ -35,6 +35,11 @@ type Env[M any] struct {
 
 	// life counts the processes that have ended.
 	life uint32
+	// cleanups are what this life has asked OnExit for.
+	cleanups []func()
+	skew     *skew // nil while its clock has always been true
+	// wroteAt is when it last changed a File.
+	wroteAt time.Duration
 	// closed is set while the node handles a stranded request.
 	closed *origin
 
@@ -53,8 +58,14 @@ func (e *Env[M]) Servers() int { return e.world.servers }
 // Scenario returns what is being run. The node must not change it.
 func (e *Env[M]) Scenario() *scenario.Scenario { return e.world.setup.Scenario }
 
-// Now returns the time since the world began.
-func (e *Env[M]) Now() time.Duration { return e.clock }
+// Now returns the time since the world began, as the node's clock has it. That
+// is wrong, and may even go back, only if the system's Hazards ask for it.
+func (e *Env[M]) Now() time.Duration {
+	if e.skew != nil {
+		return e.skew.read(e.clock)
+	}
+	return e.clock
+}
 
 // Rand returns a number from 0 to n-1, from the node's own stream.
 func (e *Env[M]) Rand(n int) int { return e.rand.N(n) }
@@ -66,11 +77,16 @@ func (e *Env[M]) Disk() *Disk { return &e.disk }
 func (e *Env[M]) Send(to NodeID, m M) { e.send(Data, to, &m) }
 
 // SendOn sends a message. Messages on one connection arrive in order and
-// without gaps, until the connection breaks and both ends are told.
+// without gaps, until the connection breaks and both ends are told. A system can
+// ask for datagrams instead, in its Hazards.
 func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) { e.send(channel, to, &m) }
 
 func (e *Env[M]) send(channel Channel, to NodeID, m *M) {
 	if e.closed != nil && e.discards(channel, to, *m) {
+		return
+	}
+	if e.world.connectionless(e.id, to) {
+		e.world.sendDatagram(e, to, channel, *m)
 		return
 	}
 	e.world.post(e, to, channel, Received).Message = *m
@@ -96,6 +112,17 @@ func (e *Env[M]) Exit() {
 			e.world.reviewQuorum()
 		}
 	})
+}
+
+// OnExit has f called when the process ends in any way, or else when the run does.
+// It is for freeing what lies outside the simulation, and f must not use the Env.
+func (e *Env[M]) OnExit(f func()) { e.cleanups = append(e.cleanups, f) }
+
+func (e *Env[M]) endLife() {
+	for _, f := range e.cleanups {
+		f()
+	}
+	e.cleanups = nil
 }
 
 // Complete gives the outcome of a Submitted request.

@@ -2,9 +2,11 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -15,6 +17,10 @@ func (w *world[M]) Apply(a cluster.Action) (err error) {
 	switch {
 	case a.Do.IsOperation() && !w.system.Operations:
 		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
+	case a.Do.IsHazard() && !slices.Contains(w.system.Hazards.Faults(), a.Do):
+		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
+	case a.Do.IsHazard():
+		w.hazard(n, &a, +1)
 	case w.isVoter(&a):
 		w.applyToVoter(&a)
 	case a.Do == scenario.Strand && w.system.IsRequest == nil:
@@ -48,6 +54,8 @@ func (w *world[M]) Cure(a cluster.Action) (err error) {
 	defer w.recoverCrash(&err) // System.Describe may run.
 	n := &w.nodes[a.Target.First()]
 	switch {
+	case a.Do.IsHazard():
+		w.hazard(n, &a, -1)
 	case w.isVoter(&a):
 		w.cureVoter(&a)
 	case a.Do == scenario.Strand:
@@ -92,22 +100,23 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 		w.command(n, Shutdown, *a)
 		return
 	}
+	if n.node != nil && n.wroteAt >= w.now && n.wroteAt > 0 {
+		w.mark(cluster.MarkHit(cluster.HitCrashPoint), a.Partition, history.BrokerID(n.id))
+	}
 	n.poweredOff = n.poweredOff || a.Do == scenario.PowerLoss
 	w.exit(n)
 	switch a.Do {
 	case scenario.Stop:
 		n.disk.flush()
 	case scenario.PowerLoss:
-		n.disk.losePower(a.KeepPercent, a.Untruncate)
+		n.disk.losePower(a)
 	case scenario.Wipe:
 		n.disk.wipe()
 		if n.volumes != nil {
 			n.volumes.renew()
 		}
 	}
-	if w.setup.WatchLogs {
-		w.reportLogs(n)
-	}
+	w.inspect(n)
 }
 
 // exit ends a process, leaving its page cache as it is.
@@ -141,6 +150,8 @@ func (w *world[M]) exit(n *Env[M]) {
 	n.node, n.ready, n.timers, n.backlog = nil, false, n.timers[:0], n.backlog[:0]
 	n.beliefs = n.beliefs[:0]
 	n.life++
+	n.wroteAt = 0
+	n.endLife()
 	for peer := range NodeID(len(w.nodes)) {
 		for channel := range channels {
 			w.resetConnection(n.id, peer, channel, !n.poweredOff && n.host.rand.OneIn(2))
@@ -190,5 +201,8 @@ func (w *world[M]) boot(n *Env[M]) {
 		n.node = w.system.Server(n)
 	case w.system.Controller != nil:
 		n.node = w.system.Controller(n)
+	}
+	if w.system.Invariant != nil && w.now > 0 {
+		w.checkInvariant(n)
 	}
 }

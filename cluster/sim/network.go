@@ -26,6 +26,8 @@ type parcel[M any] struct {
 	transit   time.Duration
 	cancelled bool
 	stranded  bool
+	// A datagram belongs to no connection. One that is astray keeps no order either.
+	datagram, astray bool
 	// nextFree chains the parcels that are not in use.
 	nextFree int32
 	// action, when set, is run in place of a delivery.
@@ -66,7 +68,7 @@ func (w *world[M]) takeFree(from, to NodeID, kind EventKind) (int32, *parcel[M])
 	p := &w.parcels[index]
 	w.free = p.nextFree
 	p.Kind, p.From, p.to = kind, from, to
-	p.cancelled, p.stranded = false, false
+	p.cancelled, p.stranded, p.datagram, p.astray = false, false, false, false
 	return index, p
 }
 
@@ -87,10 +89,12 @@ func (w *world[M]) release(index int32) {
 	w.free = index
 }
 
+const noSuchLink = "sim: send to a node or on a channel that does not exist"
+
 // post puts a parcel on a link, for the caller to fill in.
 func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind) *parcel[M] {
 	if uint(to) >= uint(len(from.links)) || channel >= channels {
-		panic("sim: send to a node or on a channel that does not exist")
+		panic(noSuchLink)
 	}
 	l := &from.links[to][channel]
 	if !l.used() || w.free == noParcel {
@@ -160,6 +164,10 @@ func (w *world[M]) arrive(index int32) {
 		w.arriveStranded(index)
 		return
 	}
+	if p.datagram {
+		w.arriveDatagram(index)
+		return
+	}
 	l, n := p.link, &w.nodes[p.to]
 	switch {
 	case p.generation < l.floor:
@@ -215,7 +223,7 @@ func (w *world[M]) deliver(n *Env[M], index int32) {
 // has already sent still arrives, as when a kernel outlives its process.
 func (w *world[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
 	out, in := w.link(a, b, channel), w.link(b, a, channel)
-	if !out.used() && !in.used() {
+	if !out.used() && !in.used() || w.connectionless(a, b) {
 		return
 	}
 	generation := max(out.floor, in.floor) + 1
@@ -327,7 +335,7 @@ func (w *world[M]) earliest(p *parcel[M], was time.Duration) time.Duration {
 	l := p.link
 	at := ceil(max(w.now, p.departs+l.slowBy) + p.transit)
 	at = min(was, max(at, l.lastArrival+tick))
-	if !p.stranded {
+	if !p.stranded && !p.astray {
 		l.lastArrival = at
 	}
 	return at

@@ -42,6 +42,12 @@ type System[M any] struct {
 	MovesLeaders bool
 	// Operations is as in cluster.Traits. A server gets a Command for a fault of its disks, and the system must stop gracefully.
 	Operations bool
+	// Hazards asks for more kinds of fault. Each of its Actions comes to a server as a Command.
+	Hazards cluster.Hazards
+	// Invariant is checked after every step of a server and every fault, and an error
+	// fails the run. It must keep nothing between calls: a server that waits for its
+	// disk is seen as it will be afterwards, and a crash may yet take that back.
+	Invariant func(servers []Server[M]) error
 	// Marks lists the names given to Env.Mark that faults should be aimed at.
 	Marks []string
 	// Flaws is as in cluster.Traits.
@@ -60,7 +66,8 @@ type System[M any] struct {
 
 // Node is one process.
 type Node[M any] interface {
-	// Step handles one event, which is valid only until Step returns.
+	// Step handles one event, which is valid only until Step returns. A panic is
+	// a finding, and one with a *cluster.Crash or Hang gives the reason in its own words.
 	Step(ev *Event[M])
 }
 
@@ -106,7 +113,7 @@ const (
 	Read
 	// Shutdown asks a server to stop cleanly.
 	Shutdown
-	// Command gives an operator's Action.
+	// Command gives an operator's Action, or one that the system named in its Hazards.
 	Command
 	// Submitted gives a client a Request, to end with Env.Complete.
 	Submitted
@@ -160,12 +167,16 @@ func (b *backend[M]) Traits() cluster.Traits {
 		Controller:   b.system.Controller != nil,
 		MovesLeaders: b.system.MovesLeaders,
 		Operations:   b.system.Operations,
+		Hazards:      b.system.Hazards,
 		Marks:        b.system.Marks,
 		Flaws:        b.system.Flaws,
 	}
 }
 
 func (b *backend[M]) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
+	if err := b.system.Hazards.Validate(); err != nil {
+		return nil, err
+	}
 	if b.system.Validate != nil {
 		if err := b.system.Validate(setup.Scenario); err != nil {
 			return nil, err
@@ -180,6 +191,7 @@ func (b *backend[M]) Open(ctx context.Context, setup cluster.Setup) (cluster.Clu
 	}
 	w.reset(ctx, setup)
 	if err := w.start(); err != nil {
+		w.endLives()
 		return nil, err
 	}
 	return w, nil

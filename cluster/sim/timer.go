@@ -29,12 +29,20 @@ func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
 		e.timers = append(e.timers, make([]timer, int(id)+1-len(e.timers))...)
 	}
 	t := &e.timers[id]
-	t.set = e.clock
-	t.due = ceil(e.clock + min(max(d, tick), longestWait))
-	if t.unqueued() {
-		t.spare, t.queued = t.queued, t.due
-		e.world.queue.push(timerKey(t.due, e.id, id))
+	d = min(max(d, tick), longestWait)
+	if e.skew != nil {
+		d = max(e.skew.lasts(d), tick)
 	}
+	t.set, t.due = e.clock, ceil(e.clock+d)
+	if t.unqueued() {
+		e.world.enqueue(e, id)
+	}
+}
+
+func (w *world[M]) enqueue(n *Env[M], id TimerID) {
+	t := &n.timers[id]
+	t.spare, t.queued = t.queued, t.due
+	w.queue.push(timerKey(t.due, n.id, id))
 }
 
 // unqueued reports whether no entry will come by the time that the timer is due.
@@ -65,8 +73,7 @@ func (w *world[M]) expire(n *Env[M], k key) {
 		t.queued, t.spare = t.spare, 0
 		switch {
 		case t.due > w.now && t.unqueued():
-			t.spare, t.queued = t.queued, t.due
-			w.queue.push(timerKey(t.due, n.id, id))
+			w.enqueue(n, id)
 		case t.due != w.now: // It is stopped, has a later entry, or waits in the backlog.
 		case n.free():
 			w.fire(n, id)

@@ -45,23 +45,28 @@ type world[M any] struct {
 	nodes   []Env[M]
 	links   [][channels]link // by sender, and then by receiver
 	traps   []trap
-	quorum  *quorum // nil if one controller stands for it
+	mishaps []mishap
+	// hits lists the hazards that have been marked once and for all.
+	hits   []scenario.Action
+	roster []Server[M]
+	quorum *quorum // nil if one controller stands for it
 	// latency is this world's usual network delay, and syncTime its usual fsync.
 	latency, syncTime time.Duration
 
-	started  bool
-	impaired int16 // how many network faults are in force
-	views    []view
-	memory   memory
-	scratch  []history.Record
-	tails    [scenario.MaxBrokers + 1][]history.Record
-	outbox   []cluster.Event
-	read     int // how much of outbox Next has returned
-	local    Event[M]
-	request  cluster.Request
-	current  NodeID // whose code is running, to blame a panic on
-	events   int64
-	err      error
+	started   bool
+	datagrams bool
+	impaired  int16 // how many network faults are in force
+	views     []view
+	memory    memory
+	scratch   []history.Record
+	tails     [scenario.MaxBrokers + 1][]history.Record
+	outbox    []cluster.Event
+	read      int // how much of outbox Next has returned
+	local     Event[M]
+	request   cluster.Request
+	current   NodeID // whose code is running, to blame a panic on
+	events    int64
+	err       error
 }
 
 func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
@@ -70,7 +75,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	count := 1 + servers + len(setup.Clients)
 	draw := rng.New(s.Seed, streamWorld)
 	*w = world[M]{
-		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers,
+		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers, datagrams: w.system.Hazards.Datagrams,
 		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch, tails: w.tails,
 		nodes:    slices.Grow(w.nodes[:0], count)[:count],
 		links:    slices.Grow(w.links[:0], count*count)[:count*count],
@@ -89,7 +94,7 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 			world: w, id: NodeID(i), beliefs: n.beliefs[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
 			links: w.links[i*count : (i+1)*count],
 			rand:  rng.New(s.Seed, streamNode, uint64(i)),
-			host:  host{now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			host:  host{owner: n, now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
 			disk:  n.disk,
 		}
 		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
@@ -142,10 +147,17 @@ func (w *world[M]) runFor(d time.Duration) {
 }
 
 func (w *world[M]) recoverCrash(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+		return
+	case *cluster.Crash:
+		w.err = &cluster.Crash{Reason: w.name(w.current) + " " + cause.Reason, Stack: cause.Stack}
+	case *cluster.Hang:
+		w.err = &cluster.Hang{Reason: w.name(w.current) + " " + cause.Reason, Stacks: cause.Stacks, Scenario: w.setup.Scenario}
+	default:
 		w.err = &cluster.Crash{Reason: fmt.Sprintf("%s panicked: %v", w.name(w.current), cause), Stack: string(debug.Stack())}
-		*err = w.err
 	}
+	*err = w.err
 }
 
 func (w *world[M]) runaway(format string, n NodeID) {
@@ -227,6 +239,9 @@ func (w *world[M]) run(n *Env[M], ev *Event[M]) {
 	if n.dirty && w.setup.WatchLogs {
 		w.reportLogs(n)
 	}
+	if w.system.Invariant != nil {
+		w.checkInvariant(n)
+	}
 	if w.events++; w.events&0xffff == 0 {
 		w.checkLimits()
 	}
@@ -250,7 +265,14 @@ func (w *world[M]) Ready(b history.BrokerID) bool {
 	return n.node != nil && (n.ready || w.system.Controller == nil)
 }
 
+func (w *world[M]) endLives() {
+	for i := range w.nodes {
+		w.nodes[i].endLife()
+	}
+}
+
 func (w *world[M]) Close() error {
+	w.endLives()
 	if w.err == nil {
 		w.backend.worlds.Put(w)
 	}

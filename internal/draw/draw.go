@@ -135,6 +135,7 @@ func (d *Drawer) Crash(t scenario.Target) scenario.Step {
 		if d.OneIn(3) {
 			s.KeepPercent = 10 * d.N(10)
 		}
+		s.Torn = d.Traits.Hazards.TornWrites && !d.OneIn(3)
 	}
 	return s
 }
@@ -225,6 +226,9 @@ func (d *Drawer) Fault(t scenario.Target) scenario.Step {
 	}
 	if d.Operations && d.OneIn(4) {
 		return d.Operation(t)
+	}
+	if d.hazardous(4) {
+		return d.Hazard(t)
 	}
 	switch n := d.N(24); {
 	case n < 5:

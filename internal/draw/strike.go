@@ -26,6 +26,9 @@ func (d *Drawer) blow() blow {
 	if d.Operations && d.OneIn(4) {
 		return (*Drawer).Operation
 	}
+	if d.hazardous(6) {
+		return (*Drawer).Hazard
+	}
 	crashes := 2
 	if d.Class.Budgeted() && d.Lossy > 0 {
 		crashes = 12 // It is what the class is about.
@@ -230,4 +233,5 @@ func (d *Drawer) Weather() {
 		slow.Delay = d.spanBetween(400*ms, 6400*ms)
 		d.Add(slow)
 	}
+	d.hazardousWeather()
 }

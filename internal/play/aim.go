@@ -14,7 +14,7 @@ func (p *player) immune(a scenario.Action) scenario.Nodes {
 	var nodes scenario.Nodes
 	for i := range p.active {
 		f := &p.active[i].action
-		if f.Do == scenario.Pause && a == scenario.Pause || f.Do == scenario.FailDisk && a == f.Do || f.Do.EndsProcess() && (a == f.Do || onProcess(a) && !a.IsLossy() && a != scenario.Kill) {
+		if oneAtATime(a) && a == f.Do || f.Do.EndsProcess() && (a == f.Do || onProcess(a) && !a.IsLossy() && a != scenario.Kill) {
 			nodes |= f.Target
 		}
 	}
@@ -28,6 +28,22 @@ func (p *player) immune(a scenario.Action) scenario.Nodes {
 		}
 	}
 	return nodes
+}
+
+// oneAtATime holds for the faults that a node cannot have twice. Two of a clock's would add up past the system's bound.
+func oneAtATime(a scenario.Action) bool {
+	return a == scenario.Pause || a == scenario.FailDisk || a == scenario.Drift || a == scenario.Jump
+}
+
+// spared keeps a drawn step from damaging the data of more than a minority, once bits flip.
+func (p *player) spared(step *scenario.Step) scenario.Nodes {
+	if !step.Optional || step.Do != scenario.FlipBit && (step.Do != scenario.Wipe || !p.flipped) {
+		return 0
+	}
+	if p.damaged.Len() < (len(p.cluster.Partition(step.Partition).Replicas)-1)/2 {
+		return 0
+	}
+	return ^p.damaged
 }
 
 // aim looks a target up in the controller's view, leaving out the nodes in except.
@@ -84,12 +100,14 @@ func activeController(c cluster.Cluster) scenario.Nodes {
 
 // processes aims a fault that is not on the network, for which the controller must be some node.
 func (p *player) processes(step *scenario.Step) scenario.Nodes {
-	nodes := p.aim(step.Target, step.Partition, p.immune(step.Do))
+	nodes := p.aim(step.Target, step.Partition, p.immune(step.Do)|p.spared(step))
 	switch voters := p.scenario.Settings.Voters(); {
+	case step.Do == scenario.FlipBit && step.Optional:
+		return scenario.Brokers(nodes.First())
 	case step.Do == scenario.MoveLeader && step.Target.Role.Zone() != "":
 		state := p.cluster.Partition(step.Partition)
 		return pick(state.Replicas, nodes&state.ISR, 0)
-	case step.Do == scenario.MoveLeader || step.Do.IsOperation():
+	case step.Do == scenario.MoveLeader || step.Do.IsOperation() || step.Do.IsHazard():
 		if nodes&scenario.Controller != 0 {
 			nodes |= activeController(p.cluster)
 		}

@@ -3,6 +3,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,10 +85,8 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for i := range s.Steps {
-		if step := &s.Steps[i]; step.Do.IsOperation() && !d.traits.Operations {
-			return nil, fmt.Errorf("%s%s: %w", At(s, step), step.Do, cluster.ErrUnsupported)
-		}
+	if err := d.admit(s); err != nil {
+		return nil, err
 	}
 	d.runState = runState{options: o, scenario: s, sending: d.sending[:0]}
 	d.facts.reset(s, d.traits)
@@ -113,6 +112,23 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 		return nil, err
 	}
 	return &d.facts, nil
+}
+
+// admit refuses a scenario that the back end could play only in part, or that was not meant for it.
+func (d *Driver) admit(s *scenario.Scenario) error {
+	if s.System != "" && d.traits.Noun == "" && s.System != d.traits.Name {
+		return fmt.Errorf("%s was saved for the system %q, and says nothing about %s; play it from that system's test", cmp.Or(s.File, "the scenario"), s.System, d.traits.Name)
+	}
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		if step.Do.IsOperation() && !d.traits.Operations {
+			return fmt.Errorf("%s%s: %w", At(s, step), step.Do, cluster.ErrUnsupported)
+		}
+		if err := d.traits.Hazards.Check(step); err != nil {
+			return fmt.Errorf("%s%w", At(s, step), err)
+		}
+	}
+	return nil
 }
 
 // Unfinished returns what the latest run had recorded when an error ended it.

@@ -48,6 +48,9 @@ type player struct {
 
 	partitions []partitionMemory
 	subject    history.BrokerID
+	// damaged holds the brokers that have had a wipe or a flipped bit, and flipped says that any had the latter.
+	damaged scenario.Nodes
+	flipped bool
 	// looksInside says that sightings, or the marks that come with them, are wanted.
 	looksInside bool
 	// newcomers and known have a bit for each producer that has sent, without and with an acknowledgement.
@@ -290,6 +293,9 @@ func (p *player) inject(index int, action cluster.Action) {
 	p.lastID++
 	action.ID = p.lastID
 	p.moves = append(p.moves, move{Step: index, Action: action})
+	if action.Do == scenario.FlipBit || action.Do == scenario.Wipe {
+		p.damaged, p.flipped = p.damaged|action.Target, p.flipped || action.Do == scenario.FlipBit
+	}
 	if action.Do.EndsProcess() {
 		p.active = slices.DeleteFunc(p.active, func(f fault) bool { return f.action.Target == action.Target && onProcess(f.action.Do) })
 	}

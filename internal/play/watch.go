@@ -126,7 +126,9 @@ func (p *player) leaderKnows(partition history.Partition, state *cluster.Partiti
 func (p *player) settled(w *watch, state *cluster.PartitionState) bool {
 	healthy := scenario.Brokers(state.Replicas...)
 	for i := range p.active {
-		healthy &^= p.active[i].action.Target
+		if a := &p.active[i].action; !a.Do.IsHazard() {
+			healthy &^= a.Target
+		}
 	}
 	if state.ISR == healthy || state.Leader == 0 && healthy == 0 {
 		return true

@@ -55,6 +55,10 @@ func DescribeCure(a *cluster.Action) string {
 		return "restart " + target + " cleanly, with the failed directory replaced"
 	case a.Do == scenario.FillDisk:
 		return "free space on " + target + ", and start it"
+	case a.Do == scenario.Drift:
+		return "the clock of " + target + " runs true again"
+	case a.Do == scenario.Jump:
+		return "set the clock of " + target + " right"
 	case a.Do.EndsProcess():
 		return "start " + target
 	case a.Do == scenario.Strand:
@@ -105,7 +109,22 @@ func Describe(a *cluster.Action) string {
 	case scenario.Stop:
 		return "stop " + target + " cleanly"
 	case scenario.PowerLoss:
+		if a.Torn {
+			return "power loss on " + target + ", which tears its unsynced writes"
+		}
 		return "power loss on " + target
+	case scenario.FlipBit:
+		return "a bit flips on the disk of " + target
+	case scenario.FailWrites:
+		return "writes fail on " + target
+	case scenario.FailSyncs:
+		return "syncs fail on " + target
+	case scenario.Drift:
+		return fmt.Sprintf("the clock of %s runs %s %s", target, max(a.Rate, -a.Rate), signed(int64(a.Rate), "fast", "slow"))
+	case scenario.Jump:
+		return fmt.Sprintf("the clock of %s jumps %s by %s", target, signed(int64(a.Jump), "forward", "back"), a.Jump.Abs())
+	case scenario.Act:
+		return a.Name + " on " + target
 	case scenario.Wipe:
 		return "wipe the disk of " + target
 	case scenario.SlowDisk:
@@ -116,11 +135,18 @@ func Describe(a *cluster.Action) string {
 		return "a log directory of " + target + " fails"
 	case scenario.DropDisk:
 		return "stop " + target + " cleanly, and take a directory out of its log.dirs"
-	case scenario.FillDisk:
+	case scenario.FillDisk, scenario.NoSpace:
 		return "the disk of " + target + " fills"
 	default:
 		return string(a.Do) + " " + target
 	}
+}
+
+func signed(n int64, above, below string) string {
+	if n < 0 {
+		return below
+	}
+	return above
 }
 
 func describeNetworkFault(a *cluster.Action) string {
@@ -134,6 +160,12 @@ func describeNetworkFault(a *cluster.Action) string {
 	}
 	if a.Do == scenario.Strand {
 		what = "the next request of the " + what
+	}
+	if a.Do.OnDatagrams() {
+		what = a.Rate.String() + " of the datagrams"
+	}
+	if a.Do == scenario.Duplicate || a.Do == scenario.Reorder {
+		what += ", up to " + a.Delay.String() + " late,"
 	}
 	if a.Do == scenario.Slow {
 		what += " by " + a.Delay.String()

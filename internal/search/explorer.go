@@ -231,6 +231,9 @@ func (e *explorer) follow(l *lead, odd history.BrokerID) {
 	switch {
 	case play.BreaksInvariant(l.When.Mark) && e.Percent(85):
 		e.Finish(victim, l.Standings[odd]&standing.Down != 0)
+	case (l.When.Mark == cluster.MarkWrite || l.When.Mark == cluster.MarkTruncate) && e.Percent(70):
+		e.PlanCure(e.Add(e.Crash(victim)))
+		e.Strike(victim)
 	case e.uses(splicePart) && e.Percent(8):
 		e.splice()
 	default:

@@ -13,6 +13,7 @@ var plainerFaults = []func(*scenario.Step){
 	func(s *scenario.Step) { s.Until, s.For = scenario.Condition{}, scenario.Span{} },
 	func(s *scenario.Step) { s.KeepPercent = 0 },
 	func(s *scenario.Step) { s.Untruncate = false },
+	func(s *scenario.Step) { s.Torn = false },
 	func(s *scenario.Step) { s.ClusterWide, s.Hasty = false, false },
 	func(s *scenario.Step) {
 		if s.Do == scenario.FillDisk {
@@ -22,6 +23,7 @@ var plainerFaults = []func(*scenario.Step){
 	func(s *scenario.Step) {
 		if s.Do.OnNetwork() && s.Do != scenario.Reset {
 			s.Do, s.Delay, s.Direction, s.Traffic = scenario.Cut, scenario.Span{}, scenario.BothWays, scenario.AllTraffic
+			s.Rate = 0
 		}
 	},
 	func(s *scenario.Step) { s.Direction = scenario.BothWays },
@@ -33,7 +35,7 @@ var plainerFaults = []func(*scenario.Step){
 	},
 	func(s *scenario.Step) {
 		if s.Do == scenario.PowerLoss {
-			s.Do, s.KeepPercent = scenario.Kill, 0
+			s.Do, s.KeepPercent, s.Torn = scenario.Kill, 0, false
 		}
 	},
 }

@@ -1,0 +1,81 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// hazard starts (+1) or ends (-1) a fault that the system has asked for.
+func (w *world[M]) hazard(n *Env[M], a *cluster.Action, sign int) {
+	switch a.Do {
+	case scenario.FlipBit:
+		if n.disk.flipBit() {
+			w.mark(cluster.MarkHit(a.Do), a.Partition, history.BrokerID(n.id))
+			w.inspect(n)
+		}
+	case scenario.FailWrites:
+		n.failsWrites += sign
+	case scenario.FailSyncs:
+		n.failsSyncs += sign
+	case scenario.NoSpace:
+		n.full += sign
+	case scenario.Drift:
+		w.setDrift(n, a.Rate*scenario.Rate(max(sign, 0)))
+		w.hitOnce(n, a.Do)
+	case scenario.Jump:
+		n.skewed().offset += a.Jump * time.Duration(sign)
+		w.hitOnce(n, a.Do)
+	case scenario.Act:
+		if n.node != nil {
+			w.mark(cluster.MarkHit(a.Name), a.Partition, history.BrokerID(n.id))
+			w.command(n, Command, *a)
+		}
+	default:
+		if sign > 0 {
+			w.addMishaps(*a)
+		} else {
+			w.removeMishaps(a.ID)
+		}
+	}
+}
+
+// hitOnce is for the hazards that hit too often for each time to be news.
+func (w *world[M]) hitOnce(n *Env[M], fault scenario.Action) {
+	if !slices.Contains(w.hits, fault) {
+		w.hits = append(w.hits, fault)
+		w.mark(cluster.MarkHit(fault), w.aimedAt(), history.BrokerID(n.id))
+	}
+}
+
+// aimedAt is the partition that a search aims all of a run's steps at.
+func (w *world[M]) aimedAt() history.Partition {
+	if steps := w.setup.Scenario.Steps; len(steps) > 0 {
+		return steps[0].Partition
+	}
+	return 0
+}
+
+func (e *Env[M]) hit(hazard string) {
+	e.Mark(cluster.MarkHit(hazard), e.world.aimedAt(), history.BrokerID(e.id))
+}
+
+// crashPoint marks a write only for a step that waits for one, since they are many. A search may come back to a truncation.
+func (e *Env[M]) crashPoint(mark string) {
+	var told []history.Partition
+	if mark == cluster.MarkTruncate && e.world.system.Hazards.CrashPoints {
+		told = append(told, e.world.aimedAt())
+		e.Mark(mark, told[0], history.BrokerID(e.id))
+	}
+	steps := e.world.setup.Scenario.Steps
+	for i := range steps {
+		if s := &steps[i]; (s.When.Mark == mark || s.Until.Mark == mark) && !slices.Contains(told, s.Partition) {
+			told = append(told, s.Partition)
+			e.Mark(mark, s.Partition, history.BrokerID(e.id))
+		}
+	}
+	e.wroteAt = e.clock
+}
