@@ -26,6 +26,7 @@ var mayImport = map[string]string{
 	"cluster/wire":          "model internal/wiretap",
 	"cluster/wire/wiretest": "cluster/wire internal/serve internal/regress",
 	"cluster/sim":           "internal/topology",
+	"cluster/program":       "cluster/sim",
 	"cluster/live":          "internal/topology internal/client",
 	"cluster/remote":        "internal/client",
 	"model":                 "cluster/sim",
@@ -69,7 +70,7 @@ var mayImport = map[string]string{
 }
 
 // leaves are the helpers that any package may import. They import only each other.
-var leaves = strings.Fields(`atomicfile build decimal edn english htmlpage markup profile released rng standing textfile vocabulary walk yamltree`)
+var leaves = strings.Fields(`atomicfile build decimal edn english htmlpage markup procgroup profile released rng standing textfile vocabulary walk yamltree`)
 
 func isLeaf(name string) bool {
 	rest, internal := strings.CutPrefix(name, "internal/")

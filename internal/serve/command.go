@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/ackcheck/ackcheck/internal/procgroup"
 )
 
 const (
@@ -36,7 +38,13 @@ func Command(args []string, input io.Reader, output io.Writer) (Program, error) 
 		stdout, stderr := &listener{stage: stage, rest: output}, &listener{stage: stage, rest: output}
 		cmd.Env = append(os.Environ(), "BOOTSTRAP_SERVERS="+servers, "TOPIC="+stage.Topic)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, stdout, stderr, termination
-		err := runInGroup(cmd)
+		group, err := procgroup.New()
+		if err != nil {
+			return err
+		}
+		group.Add(cmd)
+		err = cmd.Run()
+		group.Close()
 		stdout.flush()
 		stderr.flush()
 		switch {

@@ -13,4 +13,4 @@ var errPlatform = errors.New("runs on real brokers are Unix only, since faults a
 // Find refuses this platform, so nothing below is reached.
 var terminate, pause, resume os.Signal
 
-func inGroup(int) *syscall.SysProcAttr { return nil }
+func ownGroup() *syscall.SysProcAttr { return nil }

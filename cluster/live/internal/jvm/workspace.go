@@ -8,15 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"github.com/ackcheck/ackcheck/internal/procgroup"
 )
 
-// Each watchdog waits for the end of its input, which comes when ackcheck dies
-// in any way. One kills its process group, which the JVMs join. The other
-// removes the folder, once they have had time to go.
-const (
-	killScript  = `trap '' HUP; read -r _; kill -9 0`
-	sweepScript = `trap '' HUP; read -r _; sleep 1; rm -rf -- "$1"`
-)
+// sweepScript waits for the end of its input, which comes when ackcheck dies in any
+// way. It then removes the folder, once the JVMs have had time to go.
+const sweepScript = `trap '' HUP; read -r _; sleep 1; rm -rf -- "$1"`
 
 const logConfig = `appender.out.type=Console
 appender.out.name=out
@@ -49,9 +47,10 @@ const ExitOutOfMemory = 3
 
 // Workspace is a temporary folder and the JVMs that run in it.
 type Workspace struct {
-	Dir       string
-	install   *Install
-	watchdogs []*exec.Cmd
+	Dir     string
+	install *Install
+	group   *procgroup.Group
+	sweeper *exec.Cmd
 }
 
 // NewWorkspace makes a workspace that goes away even if ackcheck is killed.
@@ -65,7 +64,7 @@ func (in *Install) NewWorkspace() (*Workspace, error) {
 		return nil, fmt.Errorf("making a folder for the brokers (TMPDIR chooses where): %w", err)
 	}
 	w := &Workspace{Dir: dir, install: in}
-	err = errors.Join(w.watch(killScript), w.watch(sweepScript), os.WriteFile(w.logConfig(), []byte(logConfig), 0o600),
+	err = errors.Join(w.watch(), os.WriteFile(w.logConfig(), []byte(logConfig), 0o600),
 		os.WriteFile(filepath.Join(dir, oldLogFile), []byte(oldLogConfig), 0o600))
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
@@ -75,9 +74,12 @@ func (in *Install) NewWorkspace() (*Workspace, error) {
 
 func (w *Workspace) logConfig() string { return filepath.Join(w.Dir, "log4j2.properties") }
 
-func (w *Workspace) watch(script string) error {
-	cmd := exec.Command("/bin/sh", "-c", script, "ackcheck-watchdog", w.Dir)
-	cmd.SysProcAttr = inGroup(0)
+func (w *Workspace) watch() (err error) {
+	if w.group, err = procgroup.New(); err != nil {
+		return err
+	}
+	cmd := exec.Command("/bin/sh", "-c", sweepScript, "ackcheck-watchdog", w.Dir)
+	cmd.SysProcAttr = ownGroup()
 	// cmd holds the pipe open until it is waited for.
 	if _, err := cmd.StdinPipe(); err != nil {
 		return err
@@ -85,16 +87,19 @@ func (w *Workspace) watch(script string) error {
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting the watchdog that cleans up after a crash: %w", err)
 	}
-	w.watchdogs = append(w.watchdogs, cmd)
+	w.sweeper = cmd
 	return nil
 }
 
 // Close removes the folder. Every Process must have exited.
 func (w *Workspace) Close() error {
 	err := os.RemoveAll(w.Dir)
-	for _, cmd := range w.watchdogs {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // reports the kill
+	if w.group != nil {
+		w.group.Close()
+	}
+	if w.sweeper != nil {
+		_ = w.sweeper.Process.Kill()
+		_ = w.sweeper.Wait() // reports the kill
 	}
 	return err
 }
@@ -112,7 +117,7 @@ func (w *Workspace) Start(output io.Writer, class string, args ...string) (*Proc
 		"-cp", filepath.Join(w.install.libs, "*"), class)
 	cmd.Args = append(cmd.Args, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, output, output
-	cmd.SysProcAttr = inGroup(w.watchdogs[0].Process.Pid)
+	w.group.Add(cmd)
 	dieWithParent(cmd.SysProcAttr)
 
 	p := &Process{cmd: cmd, exited: make(chan struct{})}

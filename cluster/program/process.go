@@ -1,0 +1,158 @@
+package program
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/procgroup"
+)
+
+const (
+	maxLine   = 64 << 20
+	maxStderr = 4 << 10
+)
+
+// process is one running command.
+type process struct {
+	cmd           *exec.Cmd
+	stdin, stdout *os.File
+	lines         *bufio.Scanner
+	// surplus says that more than a line had come by the last answer.
+	surplus bool
+	stderr  tail
+	// played is the server that it was last.
+	played sim.NodeID
+	ended  bool
+}
+
+func launch(group *procgroup.Group, command []string) (*process, error) {
+	p := &process{cmd: exec.Command(command[0], command[1:]...)}
+	stdin, toStdin, err1 := os.Pipe()
+	fromStdout, stdout, err2 := os.Pipe()
+	p.stdin, p.stdout, p.lines = toStdin, fromStdout, bufio.NewScanner(fromStdout)
+	p.lines.Buffer(nil, maxLine)
+	p.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, line, err := bufio.ScanLines(data, atEOF)
+		p.surplus = len(bytes.TrimSpace(data[advance:])) > 0
+		return advance, line, err
+	})
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = stdin, stdout, &p.stderr, 100*time.Millisecond
+	group.Add(p.cmd)
+	err := errors.Join(err1, err2)
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	_, _ = stdin.Close(), stdout.Close() // They are the process's now.
+	if err != nil {
+		_, _ = toStdin.Close(), fromStdout.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// errHung is wrapped by the error of a process that took too long.
+var errHung = errors.New("hung")
+
+// ask returns the answer to an event, which is valid until the next. After an error the process is gone.
+func (p *process) ask(ev *event, timeout time.Duration) ([]byte, error) {
+	line, err := json.Marshal(ev)
+	if err != nil {
+		return nil, err
+	}
+	p.stderr.clear()
+	deadline := time.Now().Add(timeout)
+	_, _ = p.stdin.SetWriteDeadline(deadline), p.stdout.SetReadDeadline(deadline)
+	if _, err = p.stdin.Write(append(line, '\n')); err == nil {
+		for p.lines.Scan() && p.lines.Err() == nil {
+			if answer := bytes.TrimSpace(bytes.TrimPrefix(p.lines.Bytes(), []byte("\ufeff"))); len(answer) > 0 {
+				return answer, nil
+			}
+		}
+		err = p.lines.Err()
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		p.end()
+		return nil, fmt.Errorf("%w on the event %s: it gave no whole line in %s; does it flush its output?%s", errHung, ev.Event, timeout, p.stderr.words())
+	case errors.Is(err, bufio.ErrTooLong):
+		p.end()
+		return nil, fmt.Errorf("answered the event %s with a line of more than %d MiB", ev.Event, maxLine>>20)
+	}
+	// It may only have closed its output, so it does not get long.
+	killer := time.AfterFunc(time.Second, func() { _ = p.cmd.Process.Kill() })
+	defer killer.Stop()
+	p.wait()
+	return nil, fmt.Errorf("exited on the event %s (%s)%s", ev.Event, p.cmd.ProcessState, p.stderr.words())
+}
+
+func (p *process) end() {
+	if !p.ended {
+		_ = p.cmd.Process.Kill()
+		p.wait()
+	}
+}
+
+func (p *process) wait() {
+	_ = p.cmd.Wait() // ProcessState says the rest.
+	_, _ = p.stdin.Close(), p.stdout.Close()
+	p.ended = true
+}
+
+// decode refuses a key that it does not know, which is most likely a slip.
+func decode[T any](line []byte, into *T) error {
+	d := json.NewDecoder(bytes.NewReader(line))
+	d.DisallowUnknownFields()
+	err := d.Decode(into)
+	if err == nil && d.InputOffset() < int64(len(line)) {
+		err = errors.New("more follows the first value")
+	}
+	return err
+}
+
+func nonsense(event string, line []byte, cause error) error {
+	return fmt.Errorf("answered the event %s with nonsense, %.120q: %w", event, line, cause)
+}
+
+// tail keeps the end of what a process has written to stderr.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, data...)
+	t.text = t.text[max(0, len(t.text)-maxStderr):]
+	return len(data), nil
+}
+
+func (t *tail) clear() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = t.text[:0]
+}
+
+// words ends an error with the last line, which most often is the cause, and on lines of their own all of them.
+func (t *tail) words() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := strings.TrimSpace(strings.ReplaceAll(string(t.text), "\r\n", "\n"))
+	switch last := strings.LastIndexByte(text, '\n'); {
+	case text == "":
+		return ""
+	case last < 0:
+		return ": " + text
+	default:
+		return ": " + strings.TrimSpace(text[last:]) + "\n" + text
+	}
+}
