@@ -1,5 +1,5 @@
 // Package raftlog is a replicated log on go.etcd.io/raft/v3, run by ackcheck's
-// simulator. It restarts from its disk, and keeps its whole log: no snapshots.
+// simulator. It restarts from its disk, takes snapshots, and changes its members.
 package raftlog
 
 import (
@@ -11,9 +11,12 @@ import (
 
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // Mistake is a way to misuse the raft library, planted to show that the tests find it.
@@ -36,10 +39,18 @@ func System(mistake Mistake) sim.System[Message] {
 		Name:         "raft log",
 		Server:       func(env *sim.Env[Message]) sim.Node[Message] { return start(env, mistake) },
 		MovesLeaders: true,
+		Hazards:      cluster.Hazards{Actions: []string{snapshot, leave, demote}},
+		Marks:        []string{markMembers, markInstalled},
 		Records:      storedRecords,
 		Describe:     func(m Message) string { return raft.DescribeMessage(m, nil) },
 	}
 }
+
+// The rare branches that faults are aimed at.
+const (
+	markMembers   = "members-changed"
+	markInstalled = "snapshot-installed"
+)
 
 const (
 	tickTimer sim.TimerID = iota
@@ -53,40 +64,41 @@ type server struct {
 	env     *sim.Env[Message]
 	mistake Mistake
 	node    *raft.RawNode
-	// storage is raft's view of what log and state hold on disk.
+	// storage is raft's view of what wal holds on disk.
 	storage *raft.MemoryStorage
-	log     *sim.Log[*raftpb.Entry]
-	state   sim.Cell[*raftpb.HardState]
+	wal     *sim.Log[batch]
 
-	leading   bool
+	// The state machine, as of the index applied.
+	applied   uint64
+	members   *raftpb.ConfState
 	committed []history.Record
-	waiting   []*sim.Call
+
+	leading bool
+	ticks   int
+	waiting []*sim.Call
 
 	rejected   uint64
 	quietUntil time.Duration
 }
 
 func start(env *sim.Env[Message], mistake Mistake) *server {
-	s := &server{
-		env: env, mistake: mistake, storage: raft.NewMemoryStorage(),
-		log:   sim.OpenLog[*raftpb.Entry](env.Disk(), "log"),
-		state: sim.OpenCell[*raftpb.HardState](env.Disk(), "state"),
-	}
+	s := &server{env: env, mistake: mistake, storage: raft.NewMemoryStorage(), wal: openWAL(env.Disk())}
 	// A kill can leave writes in the page cache, and raft takes all that it is given for durable.
-	s.sync()
+	s.wal.Sync()
 	members := &raftpb.ConfState{}
 	for id := range uint64(env.Servers()) {
 		members.Voters = append(members.Voters, id+1)
 	}
 	must(s.storage.ApplySnapshot(&raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{ConfState: members}}))
-	must(s.storage.Append(s.log.Entries()))
-	if state := s.state.Get(); state != nil {
-		must(s.storage.SetHardState(state))
+	for _, b := range s.wal.Entries() {
+		b.loadInto(s.storage)
 	}
-	var err error
+	latest, err := s.storage.Snapshot()
+	must(err)
+	s.restore(latest)
 	s.node, err = raft.NewRawNode(&raft.Config{
 		ID: uint64(env.ID()), Storage: s.storage, ElectionTick: electionTicks, HeartbeatTick: 1,
-		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 64, CheckQuorum: true, PreVote: true,
+		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 64, CheckQuorum: true, PreVote: true, StepDownOnRemoval: true,
 		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
 	})
 	must(err)
@@ -110,6 +122,9 @@ func (s *server) Step(ev *sim.Event[Message]) {
 		}
 	case ev.Kind == sim.Fired && ev.Timer == tickTimer && s.leading:
 		s.node.Tick()
+		if s.ticks++; s.ticks%readmitTicks == 0 {
+			s.readmit()
+		}
 		s.env.SetTimer(tickTimer, tickInterval)
 	case ev.Kind == sim.Fired && ev.Timer == electionTimer:
 		if !s.leading {
@@ -119,6 +134,8 @@ func (s *server) Step(ev *sim.Event[Message]) {
 		s.postponeElection()
 	case ev.Kind == sim.Disconnected:
 		s.node.ReportUnreachable(uint64(ev.From))
+	case ev.Kind == sim.Command && ev.Action.Do == scenario.Act:
+		s.act(ev.Action.Name)
 	case ev.Kind == sim.Command:
 		s.node.TransferLeader(uint64(s.env.ID()))
 	case (ev.Kind == sim.Append || ev.Kind == sim.Read) && !s.leading:
@@ -130,8 +147,7 @@ func (s *server) Step(ev *sim.Event[Message]) {
 			s.waiting = append(s.waiting, ev.Call)
 		}
 	case ev.Kind == sim.Read:
-		from, _ := slices.BinarySearchFunc(s.committed, ev.Call.From, func(r history.Record, o history.Offset) int { return int(r.Offset - o) })
-		ev.Call.Return(s.committed[from:])
+		ev.Call.Return(s.committed[since(s.committed, ev.Call.From):])
 	}
 	for s.node.HasReady() {
 		s.handle(s.node.Ready())
@@ -141,30 +157,37 @@ func (s *server) Step(ev *sim.Event[Message]) {
 // handle does what raft asks for, in the order that keeps it safe: store, sync, send, apply.
 func (s *server) handle(ready raft.Ready) {
 	s.store(ready)
-	if s.mistake != SendBeforeSync {
-		s.sync()
+	mustSync := ready.MustSync || !raft.IsEmptySnap(ready.Snapshot)
+	if mustSync && s.mistake != SendBeforeSync {
+		s.wal.Sync()
 	}
 	for _, m := range ready.Messages {
 		s.send(m)
 	}
-	if s.mistake == SendBeforeSync {
-		s.sync()
+	if mustSync && s.mistake == SendBeforeSync {
+		s.wal.Sync()
 	}
 	if s.mistake == AckBeforeCommit {
 		for _, r := range records(nil, ready.Entries) {
 			s.acknowledge(r)
 		}
 	}
-	for _, r := range records(nil, ready.CommittedEntries) {
-		s.committed = append(s.committed, r)
-		if s.acknowledge(r); s.leading {
-			s.env.ReportCommit(0, r)
-		}
+	if !raft.IsEmptySnap(ready.Snapshot) {
+		s.restore(ready.Snapshot)
+		s.env.Mark(markInstalled, 0, history.BrokerID(s.env.ID()))
+	}
+	for _, e := range ready.CommittedEntries {
+		s.apply(e)
 	}
 	if ready.SoftState != nil {
 		s.changeRole(ready.RaftState == raft.StateLeader)
 	}
 	s.node.Advance(ready)
+	for _, m := range ready.Messages {
+		if m.GetType() == raftpb.MsgSnap { // If it is lost after all, the follower rejects what comes next.
+			s.node.ReportSnapshot(m.GetTo(), raft.SnapshotFinish)
+		}
+	}
 }
 
 // send drops a rejection that only repeats the last. Raft answers each one at once,
@@ -180,22 +203,36 @@ func (s *server) send(m Message) {
 }
 
 func (s *server) store(ready raft.Ready) {
-	// The commit index is left out: it is learnt again, and could outlive the entries that it covers.
-	if now, was := ready.HardState, s.state.Get(); !raft.IsEmptyHardState(now) && s.mistake != ForgetVote &&
-		(now.GetTerm() != was.GetTerm() || now.GetVote() != was.GetVote()) {
-		s.state.Set(&raftpb.HardState{Term: new(now.GetTerm()), Vote: new(now.GetVote())})
-		s.state.Sync() // No entry may reach the disk before its term.
+	b := batch{entries: ready.Entries}
+	if !raft.IsEmptySnap(ready.Snapshot) {
+		b.snapshot = ready.Snapshot
 	}
-	if len(ready.Entries) > 0 {
-		s.log.Truncate(int(ready.Entries[0].GetIndex()) - 1)
-		s.log.Append(ready.Entries...)
-		must(s.storage.Append(ready.Entries))
+	if !raft.IsEmptyHardState(ready.HardState) && s.mistake != ForgetVote {
+		b.state = ready.HardState
+	}
+	if b.snapshot != nil || b.state != nil || len(b.entries) > 0 {
+		s.wal.Append(b)
+		b.loadInto(s.storage)
 	}
 }
 
-func (s *server) sync() {
-	s.state.Sync()
-	s.log.Sync()
+func (s *server) restore(snapshot *raftpb.Snapshot) {
+	s.applied, s.members, s.committed = snapshot.GetMetadata().GetIndex(), snapshot.GetMetadata().GetConfState(), decode(snapshot)
+}
+
+func (s *server) apply(e *raftpb.Entry) {
+	s.applied = e.GetIndex()
+	if e.GetType() == raftpb.EntryConfChange {
+		change := &raftpb.ConfChange{}
+		must(proto.Unmarshal(e.GetData(), change))
+		s.applyChange(change)
+	}
+	for _, r := range records(nil, []*raftpb.Entry{e}) {
+		s.committed = append(s.committed, r)
+		if s.acknowledge(r); s.leading {
+			s.env.ReportCommit(0, r)
+		}
+	}
 }
 
 func (s *server) acknowledge(r history.Record) {
@@ -217,20 +254,17 @@ func (s *server) changeRole(leading bool) {
 	s.waiting = nil
 }
 
-// records appends the entries that hold a record. A new leader's empty one leaves a gap in the offsets.
+// records appends the entries that hold a record. The others leave gaps in the offsets.
 func records(buf []history.Record, entries []*raftpb.Entry) []history.Record {
 	for _, e := range entries {
-		if len(e.GetData()) > 0 {
-			buf = append(buf, history.Record{Offset: history.Offset(e.GetIndex() - 1), Value: history.Value(binary.BigEndian.Uint64(e.GetData()))})
+		if e.GetType() == raftpb.EntryNormal && len(e.GetData()) > 0 {
+			buf = append(buf, history.Record{Offset: offsetOf(e), Value: history.Value(binary.BigEndian.Uint64(e.GetData()))})
 		}
 	}
 	return buf
 }
 
-func storedRecords(buf []history.Record, disk *sim.Disk, _ history.Partition, from history.Offset) []history.Record {
-	entries := sim.OpenLog[*raftpb.Entry](disk, "log").Entries()
-	return records(buf, entries[min(int(from), len(entries)):])
-}
+func offsetOf(e *raftpb.Entry) history.Offset { return history.Offset(e.GetIndex() - 1) }
 
 // must panics, which the simulator reports as a finding.
 func must(err error) {

@@ -18,6 +18,11 @@ func TestLosesNothing(t *testing.T) {
 			if elections := result.Elections["other"]; elections < result.Runs/2 {
 				t.Errorf("the faults forced only %d elections in %d runs", elections, result.Runs)
 			}
+			for _, mark := range raftlog.System(raftlog.NoMistake).Marks {
+				if t.Log(mark, result.Marks[mark]); result.Marks[mark] < result.Runs/50 {
+					t.Errorf("%s came only %d times in %d runs", mark, result.Marks[mark], result.Runs)
+				}
+			}
 		})
 	}
 }

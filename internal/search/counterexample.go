@@ -60,6 +60,14 @@ const (
 	leastRunEvents = 1000
 )
 
+// budget is less for a user's system, whose events can each cost far more than the model's.
+func (m *minimizer) budget() int64 {
+	if m.Promise != nil {
+		return shrinkBudget / 5
+	}
+	return shrinkBudget
+}
+
 // minimizer shrinks one cell's findings.
 type minimizer struct {
 	*Runner
@@ -92,7 +100,7 @@ func (m *minimizer) test(anomaly string) shrink.Test {
 		rest := *s
 		rest.Settings.Config = scenario.DefaultConfig()
 		q := question{s.Settings.Config, string(rest.Marshal()), anomaly, startDelay}
-		if run, known := m.answers[q]; known || m.err != nil || m.spent > shrinkBudget || s.Validate() != nil {
+		if run, known := m.answers[q]; known || m.err != nil || m.spent > m.budget() || s.Validate() != nil {
 			return run
 		}
 		var t *Trial
