@@ -220,13 +220,13 @@ type Action struct {
 	Partition   history.Partition
 	Setting     scenario.Setting
 	// These are as in scenario.Step. A Reassign with no Replicas only sets the throttle.
-	Drop, ClusterWide bool
-	Replicas          scenario.ReplicaList
-	Throttle          int
-	Torn              bool
-	Rate              scenario.Rate
-	Jump              time.Duration
-	Name              string
+	DropDir, ClusterWide bool
+	Replicas             scenario.ReplicaList
+	Throttle             int
+	Torn                 bool
+	Rate                 scenario.Rate
+	Jump                 time.Duration
+	Name                 string
 	// Command, if above zero, is the Result.ID of the Answered event that ends a command.
 	Command int
 }

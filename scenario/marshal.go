@@ -204,7 +204,7 @@ func stepEntries(s *Step, settings *Settings) entries {
 	e.addIf(s.KeepPercent != 0, "keep", strconv.Itoa(s.KeepPercent)+"%")
 	e.addIf(s.Untruncate, "untruncate", "true")
 	e.addIf(s.Torn, "torn", "true")
-	e.addIf(s.Drop, "then", "drop")
+	e.addIf(s.DropDir, "then", "drop")
 	e.addIf(s.ClusterWide, "scope", "cluster")
 	e.addInt("throttle", s.Throttle, 0)
 	e.addIf(s.ReplaceDisks, "disks", "replaced")

@@ -201,7 +201,7 @@ func (d *decoder) stepKey(v value, s *Step) {
 	case "disks":
 		s.ReplaceDisks = d.either(v, "kept", "replaced")
 	case "then":
-		s.Drop = d.either(v, "replace", "drop")
+		s.DropDir = d.either(v, "replace", "drop")
 	case "async":
 		s.NoWait = d.boolean(v)
 	case "expect":
@@ -213,15 +213,14 @@ func (d *decoder) stepKey(v value, s *Step) {
 func (d *decoder) partitionOf(topic value, index history.Partition, settings *Settings) history.Partition {
 	name := d.text(topic)
 	var names []string
-	var first history.Partition
-	for _, t := range settings.Topics {
+	for i, t := range settings.Topics {
 		if t.Name == name {
-			if int(index) >= t.Partitions {
+			p, ok := settings.PartitionOf(i, int(index))
+			if !ok {
 				d.failf(topic, "topic %s has no partition %d; its last is %d", name, index, t.Partitions-1)
 			}
-			return first + index
+			return p
 		}
-		first += history.Partition(t.Partitions)
 		names = append(names, t.Name)
 	}
 	d.check(topic, unknown("topic", name, names))

@@ -106,6 +106,17 @@ func (s *Settings) Locate(p history.Partition) (topic *Topic, index int) {
 	return topic, index
 }
 
+// PartitionOf is the reverse of Locate, for the topic at that place in Topics. It reports whether there is such a partition.
+func (s *Settings) PartitionOf(topic, index int) (history.Partition, bool) {
+	if topic < 0 || topic >= len(s.Topics) || index < 0 || index >= s.Topics[topic].Partitions {
+		return -1, false
+	}
+	for i := range topic {
+		index += s.Topics[i].Partitions
+	}
+	return history.Partition(index), true
+}
+
 // Effective returns what holds for a partition: the topic's overrides on top of
 // the broker defaults, with min ISR capped at the replication factor if the release does so.
 func (s *Settings) Effective(p history.Partition) TopicConfig {

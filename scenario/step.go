@@ -49,8 +49,8 @@ type Step struct {
 	Until Condition
 	For   Span
 
-	// Drop has the cure of a FailDisk take the directory out of log.dirs, and not replace it.
-	Drop bool
+	// DropDir has the cure of a FailDisk take the directory out of log.dirs, and not replace it.
+	DropDir bool
 
 	// Record names the record of a Send, or the last that a DeleteRecords deletes.
 	Record string

@@ -60,7 +60,7 @@ func (s *Step) strayKey() string {
 		{"a setting", s.Setting != Setting{}, a == Set},
 		{"an expected outcome or error", s.Expect.Outcome != nil || s.Expect.Error != "", a == Send || a == Read || a == Poll || a.IsCommand()},
 		{"expected records", s.Expect.Records != nil, a == Read || a == Poll},
-		{`"then"`, s.Drop, a == FailDisk},
+		{`"then"`, s.DropDir, a == FailDisk},
 		{`"scope"`, s.ClusterWide, a == Set},
 		{`"throttle"`, s.Throttle != 0, a == Reassign},
 		{"replicas", s.Replicas != ReplicaList{}, a == Reassign},

@@ -186,7 +186,7 @@ func (c *liveCluster) Cure(a cluster.Action) error {
 	case a.Do.OnNetwork():
 		c.network.Cure(a.ID)
 	case a.Do == scenario.FailDisk:
-		return c.broker(a.Target.First()).mendDisk(a.Drop)
+		return c.broker(a.Target.First()).mendDisk(a.DropDir)
 	case a.Do == scenario.Pause, a.Do.EndsProcess():
 		n, err := c.target(a)
 		if err != nil {

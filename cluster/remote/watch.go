@@ -85,16 +85,15 @@ func (r *run) every(pause time.Duration, poll func()) {
 func (r *run) view(d *client.Direct, b history.BrokerID) []cluster.PartitionState {
 	states := slices.Repeat([]cluster.PartitionState{{Epoch: history.NoEpoch}}, r.shared.Settings.PartitionCount())
 	note := func(topic *string, index, leader, epoch int32, replicas, isr, elr []int32) {
-		first := 0
-		for _, t := range r.shared.Settings.Topics {
-			if t.Name == text(topic) && index >= 0 && int(index) < t.Partitions {
-				state := &states[first+int(index)]
-				state.Leader, state.Epoch, state.ISR, state.ELR = r.site.Broker(leader), history.LeaderEpoch(epoch), r.site.Nodes(isr), r.site.Nodes(elr)
-				for _, id := range replicas {
-					state.Replicas = append(state.Replicas, r.site.Broker(id))
-				}
-			}
-			first += t.Partitions
+		named := func(t scenario.Topic) bool { return t.Name == text(topic) }
+		p, ok := r.shared.Settings.PartitionOf(slices.IndexFunc(r.shared.Settings.Topics, named), int(index))
+		if !ok {
+			return
+		}
+		state := &states[p]
+		state.Leader, state.Epoch, state.ISR, state.ELR = r.site.Broker(leader), history.LeaderEpoch(epoch), r.site.Nodes(isr), r.site.Nodes(elr)
+		for _, id := range replicas {
+			state.Replicas = append(state.Replicas, r.site.Broker(id))
 		}
 	}
 	if !r.site.elr {

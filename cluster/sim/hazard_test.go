@@ -3,6 +3,7 @@ package sim_test
 import (
 	"bytes"
 	"errors"
+	"io"
 	"slices"
 	"testing"
 	"time"
@@ -115,7 +116,10 @@ func TestFullDiskTakesOnlyOverwrites(t *testing.T) {
 		require.ErrorIs(t, f.write("YZ", 2), sim.ErrNoSpace)
 		require.ErrorIs(t, f.file.Truncate(9), sim.ErrNoSpace)
 	})
-	assert.Equal(t, "XbY", f.text())
+	tail := make([]byte, 3)
+	n, err := f.file.ReadAt(tail, 1)
+	assert.Equal(t, io.EOF, err)
+	assert.Equal(t, "bY", string(tail[:n]))
 	require.NoError(t, f.Apply(onFirst(scenario.FailWrites)))
 	f.do(func() { require.ErrorIs(t, f.write("123", 0), sim.ErrIO) })
 	assert.NotEqual(t, "123", f.text())

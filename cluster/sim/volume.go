@@ -92,7 +92,7 @@ func (w *world[M]) failDisk(n *Env[M], a *cluster.Action) {
 func (w *world[M]) mendDisk(n *Env[M], a *cluster.Action) {
 	for i := range n.volumes.list {
 		if disk := &n.volumes.list[i]; disk.Failed {
-			disk.replace, disk.drop = true, a.Drop
+			disk.replace, disk.drop = true, a.DropDir
 			w.command(n, Shutdown, *a)
 		}
 	}

@@ -45,7 +45,16 @@ Exit status: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newMatrix(), newRun(), newCure(), newServe(), newBugs(), newCheck(), newAudit(), newConform(), newReport())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	group("Kafka's settings, and your cluster:", newMatrix(), newRun(), newAudit(), newReport(), newCure())
+	group("Your own code:", newServe(), newCheck())
+	group("How far to trust ackcheck:", newBugs(), newConform())
 	return root
 }
 

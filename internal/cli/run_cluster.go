@@ -188,7 +188,7 @@ func (r *runCommand) printPlan(ctx context.Context, w io.Writer, backend *remote
 
 func (r *runCommand) tryOnCluster(ctx context.Context, backend *remote.Backend, t clusterTrial, name string) (results.Cell, error) {
 	runner := search.NewRunner(backend, search.Judging{Check: r.options.Check})
-	run, err := runner.One(ctx, t.Scenario, play.Options{Diary: true, Duration: t.duration})
+	run, err := runner.One(ctx, t.Scenario, play.Options{Diary: true, Duration: t.duration, Watch: t.watches()})
 	if err != nil {
 		return results.Cell{}, errors.Join(err, r.saveUnfinished(name, runner.Unfinished()))
 	}
@@ -196,9 +196,6 @@ func (r *runCommand) tryOnCluster(ctx context.Context, backend *remote.Backend, 
 	cell := ackcheck.CellOf(run)
 	if r.story || len(run.Unmet) > 0 || run.Report.Deleted > 0 || t.watches() {
 		cell.Story = run.Story
-	}
-	if t.watches() && changesSeen(runner.Facts()) == 0 && cell.Status() == results.Passed {
-		cell.RunsInconclusive, cell.Doubts = 1, append(cell.Doubts, "no leader or ISR changed, so this run shows nothing about faults")
 	}
 	cell.Warnings = slices.Concat(cell.Warnings, t.warnings, t.shortfalls(runner.Facts()), backend.Warnings())
 	if t.duration > 0 {

@@ -127,16 +127,6 @@ func (r *runCommand) drawTrial(s *scenario.Scenario, traits cluster.Traits, dura
 	return t, nil
 }
 
-func changesSeen(f *play.Facts) int {
-	changes := 0
-	for _, change := range f.Changes[f.Scenario.Settings.PartitionCount():] {
-		if change.At < f.HealedAt {
-			changes++
-		}
-	}
-	return changes
-}
-
 // shortfalls says how a drawn run tested less than it set out to.
 func (t *clusterTrial) shortfalls(f *play.Facts) (warnings []string) {
 	if t.duration == 0 {
@@ -148,7 +138,7 @@ func (t *clusterTrial) shortfalls(f *play.Facts) (warnings []string) {
 		}
 	}
 	if t.watches() {
-		warnings = append(warnings, "ackcheck made no fault, and saw "+english.Count(changesSeen(f), "change")+" of a leader or an ISR")
+		warnings = append(warnings, "ackcheck made no fault, and saw "+english.Count(f.ChangesSeen(), "change")+" of a leader or an ISR")
 	}
 	if sent, asked := sends(&f.History), int(t.duration/t.Workload.Interval)*t.Workload.Producers; sent < asked*9/10 {
 		warnings = append(warnings, fmt.Sprintf("only %d of the %d records that --rate asks for were sent", sent, asked))

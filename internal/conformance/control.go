@@ -18,12 +18,7 @@ type change struct {
 
 func setting(name, value string) change {
 	return change{name + "=" + value, func(s *scenario.Settings) {
-		_ = s.Set(name, value) // These names and values are all valid.
-		s.Topics = slices.Clone(s.Topics)
-		for i := range s.Topics {
-			t := &s.Topics[i]
-			t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o scenario.Setting) bool { return o.Name == name })
-		}
+		_ = s.Override(scenario.Setting{Name: name, Value: value}) // These are all valid.
 	}}
 }
 

@@ -74,5 +74,5 @@ func (d *Drawer) Chore(victim scenario.Target) {
 // diskFault is another way to lose a disk than a wipe, where a broker has several.
 func (d *Drawer) diskFault(s *scenario.Step) {
 	s.Do = rng.Weighted[scenario.Action]{{1, scenario.Wipe}, {3, scenario.FailDisk}, {1, scenario.DropDisk}}.Pick(&d.Rand)
-	s.Drop = s.Do == scenario.FailDisk && d.OneIn(2)
+	s.DropDir = s.Do == scenario.FailDisk && d.OneIn(2)
 }

@@ -32,6 +32,9 @@ func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) result
 	if f.Guests != nil {
 		run.Doubts = withGuestDoubts(f, run.Doubts)
 	}
+	if f.Watched && f.ChangesSeen() == 0 {
+		run.Doubts = append(run.Doubts, "no leader or ISR changed, so this run shows nothing about faults")
+	}
 	if len(f.Unrecovered) > 0 && !f.Traits.Simulated {
 		run.Doubts = append(run.Doubts, "a partition did not refill its ISR or serve its final reads in time")
 	}

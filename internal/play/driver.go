@@ -32,6 +32,8 @@ type Options struct {
 	// Duration, when above zero, ends the schedule after that long. The producers
 	// keep to their rate until then, with many records in flight and no limit on their number.
 	Duration time.Duration
+	// Watch says that the trouble is left to something else.
+	Watch bool
 	// These are as in cluster.Setup.
 	StartDelay  time.Duration
 	Trace       func(at time.Duration, line string)
@@ -90,6 +92,7 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	}
 	d.runState = runState{options: o, scenario: s, sending: d.sending[:0]}
 	d.facts.reset(s, d.traits)
+	d.facts.Watched = o.Watch
 	if o.Diary {
 		d.facts.Diary = &Diary{follow: o.Follow, mayThin: d.traits.Simulated}
 	}

@@ -24,6 +24,8 @@ type Facts struct {
 	Faults []Fault
 	// Changes begins with each partition's first state.
 	Changes []Change
+	// Watched says that the run made no trouble of its own.
+	Watched bool
 	// StartedAt is when the wait for the first step began.
 	StartedAt time.Duration
 	// HealedAt is history.Never if the run crashed before then.
@@ -108,6 +110,17 @@ func (f *Facts) reset(s *scenario.Scenario, traits cluster.Traits) {
 	for range s.Steps {
 		f.Steps, f.Found = append(f.Steps, results.StepOutcome{}), append(f.Found, Found{Op: -1})
 	}
+}
+
+// ChangesSeen counts the changes of a leader or an ISR before healing.
+func (f *Facts) ChangesSeen() int {
+	changes := 0
+	for _, change := range f.Changes[f.Scenario.Settings.PartitionCount():] {
+		if change.At < f.HealedAt {
+			changes++
+		}
+	}
+	return changes
 }
 
 // RecordName is the name that a send step gave a record, or else its number.

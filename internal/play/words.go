@@ -49,7 +49,7 @@ func DescribeCure(a *cluster.Action) string {
 	switch target := DescribeNodes(a.Target); {
 	case a.Do == scenario.Pause:
 		return "resume " + target
-	case a.Do == scenario.FailDisk && a.Drop:
+	case a.Do == scenario.FailDisk && a.DropDir:
 		return "restart " + target + " cleanly, without the failed directory"
 	case a.Do == scenario.FailDisk:
 		return "restart " + target + " cleanly, with the failed directory replaced"

@@ -13,7 +13,8 @@ import (
 // from the replicas that there are, and paced by the timeouts that there are.
 func variations(kept, template *scenario.Scenario) iter.Seq[*scenario.Scenario] {
 	return func(yield func(*scenario.Scenario) bool) {
-		for _, p := range firstPartitions(&template.Settings) {
+		for topic := range template.Settings.Topics {
+			p, _ := template.Settings.PartitionOf(topic, 0)
 			casts := castsFor(kept, &template.Settings, p)
 			for i, pace := range paces(&kept.Settings.Config, &template.Settings.Config) {
 				for _, cast := range casts {
@@ -39,16 +40,6 @@ func amongBrokers(step *scenario.Step) bool {
 		return t.Role == scenario.RoleBrokers || t.Nodes != 0 && t.Nodes&(scenario.Controller|scenario.Clients) == 0
 	}
 	return step.Do.OnNetwork() && onlyBrokers(step.Target) && onlyBrokers(step.Peer)
-}
-
-func firstPartitions(s *scenario.Settings) []history.Partition {
-	var firsts []history.Partition
-	var next history.Partition
-	for _, topic := range s.Topics {
-		firsts = append(firsts, next)
-		next += history.Partition(topic.Partitions)
-	}
-	return firsts
 }
 
 // paces lists percentages to stretch fixed waits by: none, then as each timeout that they may be about has been.

@@ -125,15 +125,7 @@ func (l *Ledger) Locate(topic string, index int32) (history.Partition, bool) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	first := 0
-	for i, name := range l.topics {
-		count := l.settings.Topics[i].Partitions
-		if name == topic && index >= 0 && int(index) < count {
-			return history.Partition(first + int(index)), true
-		}
-		first += count
-	}
-	return -1, false
+	return l.settings.PartitionOf(slices.Index(l.topics, topic), int(index))
 }
 
 func (l *Ledger) identify(p history.Partition, b *segment.Batch) identity {
