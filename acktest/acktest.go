@@ -8,6 +8,10 @@
 // The environment variables ACKCHECK_RUNS and ACKCHECK_SEED override the number
 // of runs and the seed. With -short a search takes at most 100 runs, and it
 // always stops before the test's deadline.
+//
+// ACKCHECK_TRACE=1 prints the trace of a failing or saved scenario, with the
+// nodes' own log lines, narrowed to the record and the time that matter. The value
+// "all" prints all of it, and one such as "2s-3.5s" all of that span.
 package acktest
 
 import (
@@ -44,6 +48,12 @@ type Options struct {
 	Settings *scenario.Settings
 	Runs     int
 	Seed     uint64
+	// Servers, when above zero, is the size of the cluster, as Settings.Brokers is.
+	Servers int
+	// Replicas, when above zero, is how many servers hold each partition. Those are what
+	// faults are aimed at. Otherwise, in a system of your own, the default topic is on
+	// every server (up to scenario.MaxRF), unless Settings renames it, assigns it or changes its RF.
+	Replicas int
 	// StrictReads makes it an anomaly for a read to leave out a record that some
 	// client already knew of. Otherwise such stale reads are only counted.
 	StrictReads bool
@@ -63,8 +73,8 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 		t.Error("acktest: the System has no Server")
 		return results.Cell{}
 	}
-	promise := cmp.Or(o.Promise, scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true})
-	c := &check{promise: &promise}
+	system.Noun = cmp.Or(system.Noun, "server")
+	c := &check{promise: o.promise()}
 	c.backend = sim.New(watch(system, &c.watchdog))
 	return c.report(t, o)
 }
@@ -81,7 +91,7 @@ func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
 		t.Error("acktest: Kafka's promise follows from its settings, so Options.Promise must be zero")
 		return results.Cell{}
 	}
-	o.Settings = new(o.settings())
+	o.Settings = new(*cmp.Or(o.Settings, new(scenario.DefaultSettings())))
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		if err := o.Settings.Set(name, value); err != nil {
@@ -92,11 +102,8 @@ func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
 	return (&check{backend: model.Kafka()}).report(t, o)
 }
 
-func (o *Options) settings() scenario.Settings {
-	if o.Settings == nil {
-		return scenario.DefaultSettings()
-	}
-	return *o.Settings
+func (o *Options) promise() *scenario.Promise {
+	return new(cmp.Or(o.Promise, scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true}))
 }
 
 // resolve fills in the defaults, and applies what was set from outside.

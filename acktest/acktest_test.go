@@ -38,6 +38,7 @@ func record(t *testing.T) *recorder {
 	t.Chdir(t.TempDir())
 	t.Setenv("ACKCHECK_RUNS", "")
 	t.Setenv("ACKCHECK_SEED", "")
+	t.Setenv("ACKCHECK_TRACE", "")
 	return &recorder{TB: t}
 }
 
@@ -118,7 +119,7 @@ func TestMistakesAreFindings(t *testing.T) {
 			if ev.Kind == sim.Read {
 				panic("oops")
 			}
-		}, `(?s)CRASH: broker 1 panicked: oops.*acktest_test\.go`},
+		}, `(?s)CRASH: server 1 panicked: oops.*acktest_test\.go`},
 		"timers": {func(env *sim.Env[string], _ *sim.Event[string]) { env.SetTimer(0, 0) }, "endless timer loop"},
 		"leak": {func(env *sim.Env[string], ev *sim.Event[string]) {
 			if leak++; ev.Kind == sim.Append {

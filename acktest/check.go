@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -37,6 +39,9 @@ type check struct {
 	options  Options
 	template scenario.Scenario
 	dir      string
+	wish     traceWish
+	// latest is the trace of the run that is being played, if it has one.
+	latest atomic.Pointer[tape]
 	// searchBy and shrinkBy are zero if the test has no deadline.
 	searchBy, shrinkBy time.Time
 }
@@ -50,16 +55,16 @@ type outcome struct {
 	failure string
 	// unsaved is the scenario that shows the failure, unless a file holds it already.
 	unsaved *scenario.Scenario
+	// hung says that the run never ended.
+	hung bool
 }
 
 func (c *check) report(t testing.TB, o Options) results.Cell {
 	t.Helper()
-	var err error
-	if c.options, err = o.resolve(testing.Testing() && testing.Short()); err != nil {
+	if err := c.prepare(o); err != nil {
 		t.Errorf("acktest: %v", err)
 		return results.Cell{}
 	}
-	c.template = scenario.Scenario{Settings: o.settings(), Faults: c.options.Faults}
 	c.dir = regress.Dir(t.Name())
 	if timed, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
 		if deadline, ok := timed.Deadline(); ok {
@@ -69,6 +74,9 @@ func (c *check) report(t testing.TB, o Options) results.Cell {
 	}
 
 	out := c.watchdog.guard(c.shrinkBy, c.work)
+	if out.hung {
+		out.failure += c.wish.show(c.latest.Load(), nil)
+	}
 	for _, note := range out.notes {
 		t.Log(note)
 	}
@@ -87,6 +95,25 @@ func (c *check) report(t testing.TB, o Options) results.Cell {
 		t.Error(out.failure)
 	}
 	return out.cell
+}
+
+// prepare makes the template that every run is drawn from.
+func (c *check) prepare(o Options) (err error) {
+	if c.options, err = o.resolve(testing.Testing() && testing.Short()); err != nil {
+		return err
+	}
+	if c.wish, err = parseTraceWish(os.Getenv("ACKCHECK_TRACE")); err != nil {
+		return err
+	}
+	c.template.Faults = c.options.Faults
+	if c.template.Settings, err = o.settings(); err != nil || c.promise == nil {
+		return err
+	}
+	c.template.System = regress.SystemName(c.backend.Traits().Name)
+	if o.Replicas == 0 {
+		replicateEverywhere(&c.template.Settings)
+	}
+	return nil
 }
 
 func (c *check) work() outcome {
@@ -120,11 +147,23 @@ func (c *check) runOptions() ackcheck.Options {
 	return o
 }
 
-// play tells the run's story, unless it is traced.
-func (c *check) play(s *scenario.Scenario, trace func(at time.Duration, line string)) (*results.Run, error) {
+// played is a run with its story, and with its trace if that was asked for.
+type played struct {
+	*results.Run
+	tape *tape
+}
+
+func (c *check) play(s *scenario.Scenario) (p played, err error) {
 	o := c.runOptions()
-	o.Story, o.Trace = trace == nil, trace
-	return ackcheck.Run(context.Background(), c.backend, s, o)
+	o.Story = true
+	if c.wish.on {
+		p.tape = &tape{}
+		o.Trace = p.tape.add
+	}
+	c.latest.Store(p.tape)
+	p.Run, err = ackcheck.Run(context.Background(), c.backend, s, o)
+	c.latest.Store(nil)
+	return p, err
 }
 
 func (c *check) search(out *outcome) error {
@@ -189,13 +228,13 @@ func (c *check) explain(out *outcome, s *scenario.Scenario, at int) (err error) 
 			how = "shrunk"
 		}
 	}
-	run, err := c.play(s, nil)
+	run, err := c.play(s)
 	if err != nil {
 		return err
 	}
 	out.unsaved = s
-	out.failure = fmt.Sprintf("run %d of seed %d failed under %s faults (%s)\n%s", at, c.options.Seed, c.options.Faults, how, tell(run))
-	if !c.fails(run) {
+	out.failure = fmt.Sprintf("run %d of seed %d failed under %s faults (%s)\n%s", at, c.options.Seed, c.options.Faults, how, c.tell(run))
+	if !c.fails(run.Run) {
 		out.failure = fmt.Sprintf("NOT DETERMINISTIC: run %d of seed %d failed, but its scenario passes when it is played again\n%s",
 			at, c.options.Seed, determinismRules)
 	}
@@ -234,6 +273,9 @@ func (c *check) summary(cell *results.Cell) []string {
 	notes := []string{fmt.Sprintf(
 		"the promise held in %d runs of %s faults (seed %d, %d more inconclusive): %d faults, %d elections, %d records acknowledged, %d lost",
 		cell.Runs-doubtful, c.options.Faults, c.options.Seed, doubtful, cell.FaultsFired, elections, cell.RecordsAcknowledged, cell.RecordsLost)}
+	if note := spared(&c.template.Settings); note != "" && c.promise != nil {
+		notes = append(notes, note)
+	}
 	if cell.StaleReads > 0 && !c.options.StrictReads {
 		notes = append(notes, "it tolerated "+english.Count(cell.StaleReads, "stale read")+"; set StrictReads to fail on them")
 	}
@@ -246,8 +288,8 @@ func (c *check) summary(cell *results.Cell) []string {
 	return notes
 }
 
-// tell returns a run's story, and the stack if a node panicked.
-func tell(run *results.Run) string {
+// tell returns a run's story, the stack if a node panicked, and what is wanted of its trace.
+func (c *check) tell(run played) string {
 	text := strings.Join(run.Story.Lines, "\n")
 	if run.Verdict == checker.Inconclusive {
 		text += "\nINCONCLUSIVE: " + strings.Join(run.Doubts, "; ")
@@ -255,7 +297,7 @@ func tell(run *results.Run) string {
 	if _, stack, ok := strings.Cut(run.Crash, "\n"); ok {
 		text += "\n\n" + nodeFrames(stack)
 	}
-	return text
+	return text + c.wish.show(run.tape, run.Run)
 }
 
 func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }

@@ -14,7 +14,7 @@ import (
 
 // replaySaved plays the test's saved scenarios, up to the first that fails.
 func (c *check) replaySaved(out *outcome) error {
-	saved, err := regress.Load(c.dir)
+	saved, err := regress.Load(c.dir, c.template.System)
 	if err != nil {
 		return err
 	}
@@ -41,17 +41,20 @@ func (c *check) replaySaved(out *outcome) error {
 func (c *check) replay(out *outcome, s *scenario.Scenario) error {
 	var doubts []string
 	conclusive := false
-	for range shrink.TimingSeeds {
-		run, err := c.play(s, nil)
+	for timing := range shrink.TimingSeeds {
+		run, err := c.play(s)
 		if err != nil {
 			return err
 		}
-		cell := ackcheck.CellOf(run)
-		if c.fails(run) || len(run.Unmet) > 0 {
+		cell := ackcheck.CellOf(run.Run)
+		if c.fails(run.Run) || len(run.Unmet) > 0 {
 			out.cell = cell
 			heading := fmt.Sprintf("%s fails with seed %d", s.File, s.Seed)
-			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), tell(run)), "\n")
+			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), c.tell(run)), "\n")
 			return nil
+		}
+		if c.wish.on && timing == 0 {
+			out.notes = append(out.notes, fmt.Sprintf("%s does not fail with seed %d\n%s", s.File, s.Seed, c.tell(run)))
 		}
 		doubts = run.Doubts
 		conclusive = conclusive || run.Verdict != checker.Inconclusive

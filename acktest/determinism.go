@@ -1,18 +1,17 @@
 package acktest
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"time"
 
+	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
 const determinismRules = "A node must not use goroutines, the wall clock, map order, global randomness or state that outlives a run."
-
-// maxTraceLines bounds the memory for a run that never comes to rest.
-const maxTraceLines = 1 << 18
 
 // sample is a run of the search that is played again.
 type sample struct {
@@ -38,7 +37,7 @@ func (c *check) compare(out *outcome, samples []sample) error {
 		if i > 0 && passed(c.shrinkBy) {
 			break
 		}
-		var traces [2][]string
+		var traces [2][]traceLine
 		var run *results.Run
 		for j := range traces {
 			var err error
@@ -46,7 +45,7 @@ func (c *check) compare(out *outcome, samples []sample) error {
 				return err
 			}
 		}
-		difference := firstDifference(traces[0], traces[1])
+		same, difference := firstDifference(traces[0], traces[1])
 		if again := sampleOf(run).summary; difference == "" && again != s.summary {
 			difference = fmt.Sprintf("a scenario ended differently when it was traced\n  first:  %s\n  second: %s", s.summary, again)
 			if run.Crash != "" {
@@ -55,6 +54,7 @@ func (c *check) compare(out *outcome, samples []sample) error {
 		}
 		if difference != "" {
 			out.failure, out.unsaved = "NOT DETERMINISTIC: "+difference+"\n"+determinismRules, s.scenario
+			out.failure += c.wish.show(&tape{lines: traces[0][:same]}, nil)
 			out.cell.Counterexample = nil // It was shrunk by runs that do not repeat.
 			break
 		}
@@ -63,18 +63,16 @@ func (c *check) compare(out *outcome, samples []sample) error {
 }
 
 // trace returns every event of a run, and then what its clients saw.
-func (c *check) trace(s *scenario.Scenario) ([]string, *results.Run, error) {
-	var lines []string
-	run, err := c.play(s, func(at time.Duration, line string) {
-		if len(lines) < maxTraceLines {
-			lines = append(lines, at.String()+" "+line)
-		}
-	})
+func (c *check) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
+	t, o := &tape{}, c.runOptions()
+	o.Trace = t.add
+	run, err := ackcheck.Run(context.Background(), c.backend, s, o)
 	if err != nil {
 		return nil, nil, err
 	}
+	lines, _ := t.read()
 	for _, op := range run.History.Ops {
-		lines = append(lines, fmt.Sprintf("operation %+v", op))
+		lines = append(lines, traceLine{op.Call, fmt.Sprintf("operation %+v", op)})
 	}
 	return lines, run, nil
 }
@@ -82,18 +80,19 @@ func (c *check) trace(s *scenario.Scenario) ([]string, *results.Run, error) {
 // address matches a pointer inside a message, which differs between any two runs.
 var address = regexp.MustCompile(`0x[0-9a-f]{6,}`)
 
-func firstDifference(a, b []string) string {
-	line := func(lines []string, i int) string {
+// firstDifference also returns how many lines come before it.
+func firstDifference(a, b []traceLine) (same int, difference string) {
+	line := func(lines []traceLine, i int) string {
 		if i >= len(lines) {
 			return "(the run is over)"
 		}
-		return lines[i]
+		return lines[i].at.String() + " " + lines[i].text
 	}
 	for i := range max(len(a), len(b)) {
 		x, y := line(a, i), line(b, i)
 		if x != y && address.ReplaceAllString(x, "0x") != address.ReplaceAllString(y, "0x") {
-			return fmt.Sprintf("two runs of one scenario differ at event %d\n  first:  %s\n  second: %s", i+1, x, y)
+			return i, fmt.Sprintf("two runs of one scenario differ at event %d\n  first:  %s\n  second: %s", i+1, x, y)
 		}
 	}
-	return ""
+	return len(a), ""
 }

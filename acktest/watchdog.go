@@ -94,6 +94,7 @@ func (w *watchdog) guard(deadline time.Time, work func() outcome) outcome {
 			return outcome{
 				failure: fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()),
 				unsaved: w.scenario.Load(),
+				hung:    true,
 			}
 		}
 	}

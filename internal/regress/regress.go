@@ -2,6 +2,8 @@
 package regress
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -44,8 +47,23 @@ func Save(dir string, s *scenario.Scenario) (string, error) {
 	return path, nil
 }
 
-// Load returns the scenarios in a folder, which need not exist.
-func Load(dir string) ([]*scenario.Scenario, error) {
+// maxNameRunes keeps a system's name within what a scenario file takes, in any script.
+const maxNameRunes = 60
+
+// SystemName is the name of a system as its saved scenarios carry it.
+func SystemName(name string) string {
+	runes := []rune(strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, name))
+	return cmp.Or(strings.TrimSpace(string(runes[:min(len(runes), maxNameRunes)])), "unnamed")
+}
+
+// Load returns the scenarios in a folder, which need not exist. It refuses one that names
+// another system than the given one, for which "" is Kafka. One that names none suits any.
+func Load(dir, system string) ([]*scenario.Scenario, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -57,8 +75,25 @@ func Load(dir string) ([]*scenario.Scenario, error) {
 			if err != nil {
 				return nil, err
 			}
+			if s.System != "" && s.System != system {
+				return nil, fmt.Errorf("%s:%d: this scenario was saved for the system %q, and the test is of %q; "+
+					"give each system a test of its own, or if it was only renamed, change or remove that line",
+					s.File, systemLine(s.File), s.System, cmp.Or(system, "Kafka"))
+			}
 			saved = append(saved, s)
 		}
 	}
 	return saved, nil
+}
+
+var systemKey = regexp.MustCompile(`(?m)^["']?system["']? *:`)
+
+// systemLine finds the key in a file that is known to have it.
+func systemLine(path string) int {
+	text, _ := os.ReadFile(path) // It has just been read.
+	at := systemKey.FindIndex(text)
+	if at == nil {
+		return 1
+	}
+	return 1 + bytes.Count(text[:at[0]], []byte("\n"))
 }

@@ -82,7 +82,7 @@ func search(t *testing.T, o Options, program Program) (summary string, err error
 	}
 	s := searcher{t, o, program}
 	dir := regress.Dir(t.Name())
-	saved, err := regress.Load(dir)
+	saved, err := regress.Load(dir, "")
 	if err != nil {
 		return "", err
 	}
