@@ -34,6 +34,8 @@ type Traits struct {
 	Release scenario.Release
 	// Simulated back ends repeat a run exactly, and can run steps that are not portable.
 	Simulated bool
+	// Varies says that a simulated back end repeats a run only roughly, as goroutines do.
+	Varies bool
 	// Controller is set when there is a controller to cut off, and an ISR that it keeps.
 	Controller bool
 	// MovesLeaders is set when scenario.MoveLeader works.

@@ -94,7 +94,7 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	d.facts.reset(s, d.traits)
 	d.facts.Watched = o.Watch
 	if o.Diary {
-		d.facts.Diary = &Diary{follow: o.Follow, mayThin: d.traits.Simulated}
+		d.facts.Diary = &Diary{follow: o.Follow, mayThin: d.traits.Simulated && !d.traits.Varies}
 	}
 	d.planClients()
 	if err := d.traffic.reset(s, o.Workloads); err != nil {

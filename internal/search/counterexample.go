@@ -235,8 +235,10 @@ func byFaults(a, b candidate) int { return shrink.Faults(a.scenario) - shrink.Fa
 
 // explain shrinks the findings unless ctx ends first, and tells the best of them.
 func (m *minimizer) explain(shrinks bool) (*results.Counterexample, error) {
-	best := shrunk{candidate: m.candidates[0]}
-	if shrinks {
+	best, repeats := shrunk{candidate: m.candidates[0]}, true
+	if shrinks && m.traits.Varies {
+		best, repeats = m.minimizeVarying()
+	} else if shrinks {
 		best = m.minimize()
 	}
 	stopped := m.ctx.Err() != nil
@@ -244,6 +246,7 @@ func (m *minimizer) explain(shrinks bool) (*results.Counterexample, error) {
 		return nil, m.err
 	}
 	m.hurried = stopped
+	unshrunk := stopped || !repeats
 	ctx := context.WithoutCancel(m.ctx) // What was found must not be lost.
 	s, err := m.asReleased(ctx, best.candidate)
 	if err != nil {
@@ -254,7 +257,7 @@ func (m *minimizer) explain(shrinks bool) (*results.Counterexample, error) {
 		return nil, err
 	}
 	example := counterexample(run)
-	example.Block, example.Timings, example.Unshrunk = m.block, best.timings, stopped
+	example.Block, example.Timings, example.Unshrunk = m.block, best.timings, unshrunk
 	return example, nil
 }
 
