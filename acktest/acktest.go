@@ -1,6 +1,7 @@
 // Package acktest searches a replicated log for lost records from go test.
 //
-// [Check] tests your own servers, and [Kafka] tests settings on the Kafka model.
+// [Check] tests your own servers if they are state machines, and [CheckGoroutines] if they
+// use goroutines and sockets. [Kafka] tests settings on the Kafka model.
 // A failure is shrunk, told as a story, and saved under testdata/ackcheck/ in a
 // folder named after the test. Saved scenarios are played first on every later
 // run, so commit them.
@@ -22,7 +23,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -77,6 +80,27 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 	c := &check{promise: o.promise()}
 	c.backend = sim.New(watch(system, &c.watchdog))
 	return c.report(t, o)
+}
+
+// CheckGoroutines is Check for servers that use goroutines, timers and sockets. It must not be
+// called inside a synctest bubble, as each run has its own.
+//
+// Such runs do not repeat exactly, so a failure says how often its scenario fails again, and one
+// that never does still fails the test. So do goroutines that stop the clock or never end. A panic
+// on a goroutine of the server's own ends the test binary, and leaves its scenario in running.yaml.
+func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell {
+	t.Helper()
+	backend := running{bubble.New(system), regress.Dir(t.Name())}
+	note, err := backend.adopt()
+	if err != nil {
+		t.Errorf("acktest: %v", err)
+		return results.Cell{}
+	}
+	if note != "" {
+		t.Log(note)
+	}
+	defer backend.tidy()
+	return (&check{backend: backend, promise: o.promise()}).report(t, o)
 }
 
 // Kafka fails the test unless the settings lose no acknowledged record under the

@@ -2,6 +2,7 @@ package acktest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/regress"
@@ -125,7 +127,10 @@ func (c *check) work() outcome {
 	if err == nil && out.failure == "" {
 		err = c.search(&out)
 	}
-	if err != nil {
+	if hang, ok := errors.AsType[*bubble.Hang](err); ok {
+		out.failure, out.unsaved, out.hung = "HUNG: "+hang.Error(), hang.Scenario, true
+		out.cell.Counterexample = nil
+	} else if err != nil {
 		out.failure = "acktest: " + err.Error()
 	}
 	return out
@@ -162,7 +167,9 @@ func (c *check) play(s *scenario.Scenario) (p played, err error) {
 	}
 	c.latest.Store(p.tape)
 	p.Run, err = ackcheck.Run(context.Background(), c.backend, s, o)
-	c.latest.Store(nil)
+	if err == nil {
+		c.latest.Store(nil)
+	}
 	return p, err
 }
 
@@ -178,6 +185,7 @@ func (c *check) search(out *outcome) error {
 	var samples []sample
 	var first *sample
 	var runs, failures, firstAt int
+	var shown string
 	report, err := ackcheck.Search(ctx, c.backend, []scenario.Scenario{c.template}, ackcheck.SearchOptions{
 		Options: c.runOptions(), Runs: c.options.Runs, Seed: c.options.Seed, Jobs: 1, Shrinking: shrinking,
 		Each: func(run *results.Run) {
@@ -189,7 +197,7 @@ func (c *check) search(out *outcome) error {
 				failures++
 			}
 			if failures > 0 && first == nil {
-				first, firstAt = new(sampleOf(run)), runs
+				first, firstAt, shown = new(sampleOf(run)), runs, glimpse(run)
 			}
 			if failures == enoughFailures || first != nil && runs == firstAt+runsAfterFailure || passed(c.searchBy) {
 				stop()
@@ -209,32 +217,49 @@ func (c *check) search(out *outcome) error {
 		return err
 	}
 	if first != nil {
-		return c.explain(out, first.scenario, firstAt)
+		return c.explain(out, first.scenario, firstAt, shown)
 	}
 	c.conclude(out)
 	return nil
 }
 
-// explain tells the shrunk failure.
-func (c *check) explain(out *outcome, s *scenario.Scenario, at int) (err error) {
-	how := "not shrunk, as the test's deadline was near"
+// explain tells the shrunk failure. The first one was in run at of the search, which showed what is given.
+func (c *check) explain(out *outcome, first *scenario.Scenario, at int, shown string) (err error) {
+	const shrunk, unrepeated = "shrunk", "not shrunk, as it seldom repeats"
+	s, how := first, "not shrunk, as the test's deadline was near"
 	if example := out.cell.Counterexample; example != nil {
 		s, err = scenario.Parse("", []byte(example.Scenario))
 		if err != nil {
 			return err
 		}
 		s.Expect = scenario.Expect{}
-		if !example.Unshrunk {
-			how = "shrunk"
+		switch {
+		case !example.Unshrunk:
+			how = shrunk
+		case !passed(c.shrinkBy):
+			how = unrepeated
 		}
 	}
-	run, err := c.play(s)
+	again, err := c.repeat(s)
+	if err == nil && again.failed == 0 && c.varies() { // The shrinker may have gone by a stroke of luck.
+		s, how = first, unrepeated
+		again, err = c.repeat(s)
+	}
 	if err != nil {
 		return err
 	}
+	if c.varies() {
+		retell(&out.cell, &again, how == shrunk)
+	}
+
 	out.unsaved = s
-	out.failure = fmt.Sprintf("run %d of seed %d failed under %s faults (%s)\n%s", at, c.options.Seed, c.options.Faults, how, c.tell(run))
-	if !c.fails(run.Run) {
+	heading := fmt.Sprintf("run %d of seed %d failed under %s faults (%s%s)\n", at, c.options.Seed, c.options.Faults, how, again.rate())
+	switch {
+	case again.failed > 0:
+		out.failure = heading + c.tell(again.played)
+	case c.varies():
+		out.failure = heading + shown + "\n\nIt takes an order of goroutines or a random choice that is rare, so there is no story or trace. It is a failure all the same."
+	default:
 		out.failure = fmt.Sprintf("NOT DETERMINISTIC: run %d of seed %d failed, but its scenario passes when it is played again\n%s",
 			at, c.options.Seed, determinismRules)
 	}

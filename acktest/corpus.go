@@ -42,14 +42,15 @@ func (c *check) replay(out *outcome, s *scenario.Scenario) error {
 	var doubts []string
 	conclusive := false
 	for timing := range shrink.TimingSeeds {
-		run, err := c.play(s)
+		again, err := c.replayTiming(s, timing == 0)
 		if err != nil {
 			return err
 		}
+		run := again.played
 		cell := ackcheck.CellOf(run.Run)
-		if c.fails(run.Run) || len(run.Unmet) > 0 {
+		if again.failed > 0 {
 			out.cell = cell
-			heading := fmt.Sprintf("%s fails with seed %d", s.File, s.Seed)
+			heading := fmt.Sprintf("%s fails with seed %d%s", s.File, s.Seed, again.rate())
 			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), c.tell(run)), "\n")
 			return nil
 		}
@@ -71,4 +72,17 @@ func (c *check) replay(out *outcome, s *scenario.Scenario) error {
 		out.notes = append(out.notes, fmt.Sprintf("%s no longer plays out in full: %s", s.File, strings.Join(doubts, "; ")))
 	}
 	return nil
+}
+
+// replayTiming gives the saved timing all of its replays, and any other the rest of them once it has failed.
+func (c *check) replayTiming(s *scenario.Scenario, saved bool) (replays, error) {
+	if saved {
+		return c.repeat(s)
+	}
+	once, err := c.playTimes(s, 1)
+	if err != nil || once.failed == 0 || !c.varies() {
+		return once, err
+	}
+	rest, err := c.playTimes(s, regress.Replays-1)
+	return replays{once.played, 1 + rest.failed, 1 + rest.of}, err
 }

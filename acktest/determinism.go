@@ -31,10 +31,10 @@ func sampleOf(run *results.Run) sample {
 	return sample{run.Scenario, fmt.Sprintf("%s, with %d operations, the last at %s", run.Verdict, len(ops), end)}
 }
 
-// compare plays each sample twice more, and fails the test at the first difference.
+// compare plays each sample twice more, and fails the test at the first difference, unless runs may vary.
 func (c *check) compare(out *outcome, samples []sample) error {
 	for i, s := range samples {
-		if i > 0 && passed(c.shrinkBy) {
+		if c.varies() || i > 0 && passed(c.shrinkBy) {
 			break
 		}
 		var traces [2][]traceLine

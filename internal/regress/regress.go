@@ -19,6 +19,9 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// Replays is how often a scenario is played where runs vary, to say how often it fails.
+const Replays = 10
+
 // Dir is the folder of a test's saved scenarios. Each subtest has one inside its parent's.
 func Dir(test string) string {
 	safe := strings.Map(func(r rune) rune {

@@ -13,22 +13,18 @@ import (
 	"net"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/wire"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/internal/serve"
+	"github.com/ackcheck/ackcheck/internal/virtual"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-const (
-	defaultRuns = 100
-	// repeats is how often a failing or saved schedule is played.
-	repeats = 10
-)
+const defaultRuns = 100
 
 // Options says what to test. The zero Options is 100 runs of process faults, at RF 3 and min ISR 2.
 type Options struct {
@@ -64,7 +60,8 @@ func (c *Cluster) Told(value []byte, partition int32, offset int64, err error) {
 type Program func(ctx context.Context, c *Cluster) error
 
 // Search fails the test if the program loses an acknowledged record under any schedule, if its
-// library tells it a wrong outcome, or if under 90% of the runs prove anything.
+// library tells it a wrong outcome, or if under 90% of the runs prove anything. A goroutine that
+// stops the bubble's clock or never ends fails it too, and is shown.
 func Search(t *testing.T, o Options, program Program) {
 	t.Helper()
 	summary, err := search(t, o, program)
@@ -89,7 +86,7 @@ func search(t *testing.T, o Options, program Program) (summary string, err error
 	for _, schedule := range saved {
 		schedule.Settings = template.Settings // The fix may have been to those.
 		if failed, story, err := s.repeat(schedule); err != nil || failed > 0 {
-			return "", cmp.Or(err, fmt.Errorf("%s fails in %d of %d runs:\n%s", schedule.File, failed, repeats, story))
+			return "", cmp.Or(err, fmt.Errorf("%s fails in %d of %d runs:\n%s", schedule.File, failed, regress.Replays, story))
 		}
 	}
 	runs, conclusive, doubt := cmp.Or(o.Runs, defaultRuns), 0, ""
@@ -106,7 +103,7 @@ func search(t *testing.T, o Options, program Program) (summary string, err error
 		default:
 			path, saveErr := regress.Save(dir, run.Scenario)
 			failed, _, err := s.repeat(run.Scenario)
-			return "", errors.Join(fmt.Errorf("run %d fails:\n%s\nSaved as %s, which fails again in %d of %d runs", n+1, story, path, failed, repeats), saveErr, err)
+			return "", errors.Join(fmt.Errorf("run %d fails:\n%s\nSaved as %s, which fails again in %d of %d runs", n+1, story, path, failed, regress.Replays), saveErr, err)
 		}
 	}
 	if conclusive == 0 || conclusive*10 < runs*9 {
@@ -122,7 +119,7 @@ type searcher struct {
 }
 
 func (s *searcher) repeat(schedule *scenario.Scenario) (failed int, story string, err error) {
-	for range repeats {
+	for range regress.Replays {
 		_, status, told, err := s.play(schedule)
 		if err != nil {
 			return 0, "", err
@@ -134,18 +131,22 @@ func (s *searcher) repeat(schedule *scenario.Scenario) (failed int, story string
 	return failed, story, nil
 }
 
-func (s *searcher) play(schedule *scenario.Scenario) (run *results.Run, status results.Status, story string, err error) {
-	once := func(t *testing.T) {
-		network := &pipes{listeners: map[string]*listener{}}
-		backend, _ := wire.New(wire.Options{Listen: network.listen, Notice: func(text string) { t.Log(text) }}) // Only a scale can be wrong.
-		run, err = serve.Run(t.Context(), backend, schedule, func(ctx context.Context, stage *serve.Stage) error {
+func (s *searcher) play(schedule *scenario.Scenario) (*results.Run, results.Status, string, error) {
+	var run *results.Run
+	var err error
+	once := func() {
+		ctx, cancel := context.WithCancel(context.Background()) // The test's own was made outside the bubble.
+		defer cancel()
+		network := &pipes{listeners: map[string]*virtual.Listener{}}
+		backend, _ := wire.New(wire.Options{Listen: network.listen, Notice: func(text string) { s.t.Log(text) }}) // Only a scale can be wrong.
+		run, err = serve.Run(ctx, backend, schedule, func(ctx context.Context, stage *serve.Stage) error {
 			return s.program(ctx, &Cluster{Seeds: stage.Addresses, Topic: stage.Topic, Dial: network.dial, stage: stage})
 		}, serve.Options{Duration: cmp.Or(s.Duration, time.Minute), Idle: time.Minute})
 	}
 	if s.RealTime {
-		once(s.t)
-	} else {
-		synctest.Test(s.t, once)
+		once()
+	} else if stuck := virtual.Start(0, once).Await(nil); stuck != nil {
+		return nil, "", "", stuck
 	}
 	if err != nil {
 		return nil, "", "", err
