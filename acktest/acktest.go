@@ -90,7 +90,8 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 // on a goroutine of the server's own ends the test binary, and leaves its scenario in running.yaml.
 func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell {
 	t.Helper()
-	backend := running{bubble.New(system), regress.Dir(t.Name())}
+	bubbles := bubble.New(system)
+	backend := running{bubbles, regress.Dir(t.Name())}
 	note, err := backend.adopt()
 	if err != nil {
 		t.Errorf("acktest: %v", err)
@@ -100,7 +101,7 @@ func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell
 		t.Log(note)
 	}
 	defer backend.tidy()
-	return (&check{backend: backend, promise: o.promise()}).report(t, o)
+	return (&check{backend: backend, promise: o.promise(), leaky: bubbles.(leaky)}).report(t, o)
 }
 
 // Kafka fails the test unless the settings lose no acknowledged record under the

@@ -32,9 +32,16 @@ const (
 	runsAfterFailure = 256
 )
 
-// check is one call of Check or Kafka.
+// leaky is a back end whose network and disks a system could go round, out of the nemesis's reach.
+type leaky interface {
+	Bypassed(*scenario.Scenario) string
+}
+
+// check is one call of Check, CheckGoroutines or Kafka.
 type check struct {
 	backend cluster.Backend
+	// leaky is nil for most.
+	leaky leaky
 	// promise is nil for Kafka's.
 	promise  *scenario.Promise
 	watchdog watchdog
@@ -278,6 +285,8 @@ func (c *check) conclude(out *outcome) {
 		out.failure = fmt.Sprint(cell.Status(), ": ", cell.Reason())
 	case cell.FaultsFired == 0:
 		out.failure = fmt.Sprintf("INCONCLUSIVE: no fault fired in %d runs", cell.Runs)
+	case c.leaky != nil && c.leaky.Bypassed(&c.template) != "":
+		out.failure = "INCONCLUSIVE: " + c.leaky.Bypassed(&c.template)
 	case c.promise == nil && !cell.PromisedAcked:
 		out.failure = fmt.Sprintf("NOT PROMISED: no loss turned up in %d runs, but Kafka does not promise that with %s", cell.Runs, cell.Heading())
 	default:

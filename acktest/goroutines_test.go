@@ -1,6 +1,7 @@
 package acktest_test
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // notebook keeps the only copy of the log on server 1, in memory that a test may or may not let it keep.
@@ -62,11 +64,13 @@ func notebooks(forgets func(*bubble.Host) bool) bubble.System {
 	}}
 }
 
+var alone = acktest.Options{Runs: 40, Servers: 1}
+
 func never(*bubble.Host) bool { return false }
 
 func TestGoroutinesAreSearchedShrunkAndSaved(t *testing.T) {
 	r := record(t)
-	acktest.CheckGoroutines(r, notebooks(never), few)
+	acktest.CheckGoroutines(r, notebooks(never), alone)
 	assert.Empty(t, r.failure)
 	assert.Contains(t, r.log, "the promise held")
 	assert.NoDirExists(t, "testdata")
@@ -76,7 +80,7 @@ func TestGoroutinesAreSearchedShrunkAndSaved(t *testing.T) {
 		return true
 	})
 	t.Setenv("ACKCHECK_TRACE", "1")
-	found := acktest.CheckGoroutines(r, always, few).Counterexample
+	found := acktest.CheckGoroutines(r, always, alone).Counterexample
 	require.NotNil(t, found)
 	assert.Equal(t, 1, found.Faults)
 	assert.Regexp(t, `(?s)\(shrunk; it failed in 10 of 10 replays\).*LOST: .*server 1 logs: where was I\?`, r.failure)
@@ -84,21 +88,36 @@ func TestGoroutinesAreSearchedShrunkAndSaved(t *testing.T) {
 
 	var restarts atomic.Int32
 	again := &recorder{TB: t}
-	acktest.CheckGoroutines(again, notebooks(func(*bubble.Host) bool { return restarts.Add(1)%2 == 0 }), few)
+	acktest.CheckGoroutines(again, notebooks(func(*bubble.Host) bool { return restarts.Add(1)%2 == 0 }), alone)
 	assert.Regexp(t, `(?s)\.yaml fails with seed \d+; it failed in 5 of 10 replays.*LOST: `, again.failure)
 
 	fixed := &recorder{TB: t}
-	acktest.CheckGoroutines(fixed, notebooks(never), few)
+	acktest.CheckGoroutines(fixed, notebooks(never), alone)
 	assert.Empty(t, fixed.failure)
 }
 
 func TestAFailureThatNeverRepeatsIsStillOne(t *testing.T) {
 	var forgot atomic.Bool
 	r := record(t)
-	cell := acktest.CheckGoroutines(r, notebooks(func(*bubble.Host) bool { return !forgot.Swap(true) }), few)
+	cell := acktest.CheckGoroutines(r, notebooks(func(*bubble.Host) bool { return !forgot.Swap(true) }), alone)
 	assert.Regexp(t, `(?s)not shrunk.*it failed in 0 of 10 replays.*ANOMALY: lost-write.*Saved as`, r.failure)
 	assert.Nil(t, cell.Counterexample)
 	assert.Len(t, saved(t), 1)
+}
+
+func TestGoingRoundTheHostProvesNothing(t *testing.T) {
+	r := record(t)
+	acktest.CheckGoroutines(r, notebooks(never), few)
+	assert.Contains(t, r.failure, "INCONCLUSIVE: no server ever reached another")
+
+	// This one keeps its log where no power loss finds it.
+	kept := map[*scenario.Scenario]*notebook{}
+	r = record(t)
+	acktest.CheckGoroutines(r, bubble.System{Start: func(host *bubble.Host) (bubble.Server, error) {
+		kept[host.Scenario()] = cmp.Or(kept[host.Scenario()], &notebook{leads: true})
+		return kept[host.Scenario()], nil
+	}}, acktest.Options{Runs: 40, Servers: 1, Faults: scenario.Outage})
+	assert.Contains(t, r.failure, "INCONCLUSIVE: no server ever wrote")
 }
 
 func TestGoroutinesThatHangAreSaved(t *testing.T) {
@@ -114,12 +133,12 @@ func TestGoroutinesThatHangAreSaved(t *testing.T) {
 	system.HangAfter = 300 * time.Millisecond
 	r := record(t)
 	t.Setenv("ACKCHECK_TRACE", "1")
-	acktest.CheckGoroutines(r, system, few)
+	acktest.CheckGoroutines(r, system, alone)
 	assert.Regexp(t, `(?s)^HUNG: .*waits for a mutex.*TestGoroutinesThatHangAreSaved.*Saved as`, r.failure)
 	require.Len(t, saved(t), 1)
 
 	again := &recorder{TB: t}
-	acktest.CheckGoroutines(again, system, few)
+	acktest.CheckGoroutines(again, system, alone)
 	assert.Regexp(t, `(?s)^HUNG: .*logs: last words`, again.failure)
 	assert.Len(t, saved(t), 1)
 }
@@ -129,7 +148,7 @@ func TestAPanicThatEndsTheBinaryLeavesItsScenario(t *testing.T) {
 		acktest.CheckGoroutines(t, notebooks(func(*bubble.Host) bool {
 			go panic("beyond recovery")
 			return false
-		}), few)
+		}), alone)
 		return
 	}
 	binary, err := os.Executable()
@@ -141,7 +160,7 @@ func TestAPanicThatEndsTheBinaryLeavesItsScenario(t *testing.T) {
 	require.Contains(t, string(out), "panic: beyond recovery")
 	require.Equal(t, "running.yaml", filepath.Base(saved(t)[0]))
 
-	acktest.CheckGoroutines(r, notebooks(func(*bubble.Host) bool { panic("caught") }), few)
+	acktest.CheckGoroutines(r, notebooks(func(*bubble.Host) bool { panic("caught") }), alone)
 	require.Len(t, saved(t), 1)
 	assert.Contains(t, r.log, "last ended in the scenario that is now "+saved(t)[0])
 	assert.Contains(t, r.failure, saved(t)[0]+" fails")

@@ -13,6 +13,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -73,10 +75,26 @@ func (h *Hang) Error() string { return h.Reason + "\n\n" + h.Stacks }
 // New returns a back end that runs the system in bubbles. It must itself be used outside of any.
 func New(system System) cluster.Backend {
 	system.Name, system.Noun = cmp.Or(system.Name, "system with goroutines"), cmp.Or(system.Noun, "server")
-	return &backend{system}
+	return &backend{system: system}
 }
 
-type backend struct{ system System }
+type backend struct {
+	system System
+	// connected says that one server has reached another in some run, and wrote that one has changed its disk.
+	connected, wrote atomic.Bool
+}
+
+// Bypassed says why the runs so far prove nothing, if the servers have gone round their hosts. Otherwise it returns "".
+func (b *backend) Bypassed(s *scenario.Scenario) string {
+	switch {
+	case s.Settings.BrokerCount() > 1 && !b.connected.Load():
+		return fmt.Sprintf("no %s ever reached another through Host.Dial, so no fault came between them", b.system.Noun)
+	case (s.Faults.Allows(scenario.PowerLoss) || s.Faults.Allows(scenario.Wipe)) && !b.wrote.Load():
+		return fmt.Sprintf("no %s ever wrote to Host.Disk, so no fault had anything to destroy", b.system.Noun)
+	default:
+		return ""
+	}
+}
 
 func (b *backend) Traits() cluster.Traits {
 	faults := []scenario.Action{

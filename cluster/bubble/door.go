@@ -30,7 +30,7 @@ type door struct {
 
 func open(ctx context.Context, b *backend, setup cluster.Setup) (cluster.Cluster, error) {
 	d := &door{traits: b.Traits(), calls: make(chan func(), 1), done: make(chan struct{}, 1)}
-	d.world = &world{ctx: ctx, system: &b.system, setup: setup}
+	d.world = &world{ctx: ctx, backend: b, setup: setup}
 	d.bubble = virtual.Start(b.system.HangAfter, func() {
 		defer d.world.close()
 		for call := range d.calls {

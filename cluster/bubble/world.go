@@ -35,11 +35,11 @@ type simulation interface {
 // it receives to the server's goroutines. Only the bubble's first goroutine touches the
 // simulation: the others post what they want done.
 type world struct {
-	ctx    context.Context
-	system *System
-	setup  cluster.Setup
-	sim    simulation
-	began  time.Time
+	*backend
+	ctx   context.Context
+	setup cluster.Setup
+	sim   simulation
+	began time.Time
 	// machines is indexed by server.
 	machines []machine
 	events   []cluster.Event
@@ -69,7 +69,7 @@ func (w *world) open() error {
 	s := w.setup.Scenario
 	w.machines = make([]machine, 1+s.Settings.BrokerCount())
 	for id := range w.machines {
-		w.machines[id].disk = newDisk(rng.New(s.Seed, rng.Label("disk"), uint64(id)), w.system.InstantSync)
+		w.machines[id].disk = newDisk(rng.New(s.Seed, rng.Label("disk"), uint64(id)), w.system.InstantSync, &w.wrote)
 	}
 	setup := w.setup
 	if setup.Trace != nil {

@@ -1,6 +1,7 @@
 package raftlog_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	raftlog "github.com/ackcheck/ackcheck/examples/hashicorp"
-	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -48,23 +49,17 @@ type doomed struct {
 
 func (d *doomed) Error(args ...any) { d.message = fmt.Sprint(args...) }
 
-// find returns the message of a test that must fail.
-func find(t *testing.T, system bubble.System, faults scenario.FaultClass) (*results.Counterexample, string) {
-	t.Chdir(t.TempDir()) // The failure is saved there, so that each run has to find it anew.
-	t.Setenv("ACKCHECK_RUNS", "5000")
-	test := &doomed{TB: t}
-	found := acktest.CheckGoroutines(test, system, acktest.Options{Faults: faults}).Counterexample
-	t.Log(test.message)
-	return found, test.message
-}
-
 func TestFindsALazySync(t *testing.T) {
 	lazily := func(file *bubble.File) error {
 		time.AfterFunc(time.Second, func() { _ = file.Sync() })
 		return nil
 	}
-	found, message := find(t, system(roomyPipeline, lazily), scenario.Outage)
-	if found == nil || !strings.Contains(message, "LOST: ") || !strings.Contains(message, "Saved as") {
+	t.Chdir(t.TempDir()) // The failure is saved there, so that each run has to find it anew.
+	t.Setenv("ACKCHECK_RUNS", "")
+	test := &doomed{TB: t}
+	found := acktest.CheckGoroutines(test, system(roomyPipeline, lazily), acktest.Options{Faults: scenario.Outage}).Counterexample
+	t.Log(test.message)
+	if found == nil || found.File == "" || !strings.Contains(test.message, "LOST: ") {
 		t.Fatal("no loss was found and saved")
 	}
 	if found.Unshrunk || found.Faults > 5 {
@@ -75,9 +70,22 @@ func TestFindsALazySync(t *testing.T) {
 // With raft's default of 2 requests in flight, a leader that is refused while it pipelines stops taking
 // answers, and its sender waits for room for ever. No record is lost, but Shutdown never returns.
 func TestFindsThePipelineDeadlock(t *testing.T) {
-	_, message := find(t, system(raft.DefaultMaxRPCsInFlight, (*bubble.File).Sync), scenario.Process)
-	if !strings.Contains(message, "never ended") || !strings.Contains(message, "(*netPipeline).AppendEntries") {
-		t.Error("the deadlock was not found")
+	// Each stall deposes a leader with requests on their way, and about half of them bring the deadlock about.
+	stalls, err := scenario.Parse("", []byte("version: 1\nworkload: {shape: steady, producers: 3, interval: 500ms}\nsteps:\n"+
+		strings.Repeat("  - {stall: leader, after: 15s, for: 8s, optional: true}\n", 25)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for inFlight, deadlocks := range map[int]bool{raft.DefaultMaxRPCsInFlight: true, roomyPipeline: false} {
+		run, err := ackcheck.Run(t.Context(), bubble.New(system(inFlight, (*bubble.File).Sync)), stalls, ackcheck.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		reason, _, _ := strings.Cut(run.Crash, "\n")
+		t.Logf("with %d in flight: %d lost; %s", inFlight, run.Report.Lost, cmp.Or(reason, "every goroutine ended"))
+		if strings.Contains(run.Crash, "(*netPipeline).AppendEntries") != deadlocks || !deadlocks && run.Crash != "" {
+			t.Errorf("with %d in flight, want a deadlock to be %t; got %q", inFlight, deadlocks, run.Crash)
+		}
 	}
 }
 

@@ -90,7 +90,17 @@ func TestAProgramThatProvesNothingFails(t *testing.T) {
 	}
 }
 
-// BenchmarkSearch starts a test of its own, since only a test can have a bubble.
+func TestAGoroutineThatNeverEndsIsShown(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, err := search(t, Options{Runs: 1}, func(ctx context.Context, c *Cluster) error {
+		go func() { select {} }()
+		return writer(truly)(ctx, c)
+	})
+	require.Error(t, err)
+	assert.Regexp(t, `(?s)1 goroutine never ended.*wiretest_test.go`, err.Error())
+}
+
+// BenchmarkSearch starts a test of its own, since Search takes no benchmark.
 func BenchmarkSearch(b *testing.B) {
 	const runs = 100
 	b.Chdir(b.TempDir())
