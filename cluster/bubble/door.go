@@ -1,6 +1,7 @@
 package bubble
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,22 +114,20 @@ func (d *door) Next(by time.Duration) (*cluster.Event, error) {
 	return ev, nil
 }
 
+// Close reports what goes wrong as the servers end, unless the run had failed already: it may only follow from that.
 func (d *door) Close() error {
-	if d.err != nil {
-		close(d.calls)
-		return nil // It has been reported.
-	}
-	failed := d.world.err != nil
+	usable := d.err == nil
+	sound := usable && d.world.err == nil
 	close(d.calls)
-	err := d.explain(d.bubble.Await(nil))
-	if _, hung := errors.AsType[*Hang](err); hung {
+	if !usable {
+		return nil
+	}
+	switch err := d.explain(d.bubble.Await(nil)); {
+	case errors.As(err, new(*Hang)):
 		return err
+	case sound:
+		return cmp.Or(d.world.err, err)
+	default:
+		return nil
 	}
-	if failed {
-		return nil // Whatever else went wrong may only follow from that.
-	}
-	if d.world.err != nil {
-		return d.world.err
-	}
-	return err
 }
