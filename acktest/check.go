@@ -15,7 +15,6 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/regress"
@@ -134,7 +133,7 @@ func (c *check) work() outcome {
 	if err == nil && out.failure == "" {
 		err = c.search(&out)
 	}
-	if hang, ok := errors.AsType[*bubble.Hang](err); ok {
+	if hang, ok := errors.AsType[*cluster.Hang](err); ok {
 		out.failure, out.unsaved, out.hung = "HUNG: "+hang.Error(), hang.Scenario, true
 		out.cell.Counterexample = nil
 	} else if err != nil {

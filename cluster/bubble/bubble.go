@@ -6,7 +6,8 @@
 // runs of one scenario may differ.
 //
 // Virtual time passes only while every goroutine waits for something inside the bubble. One
-// that waits for a mutex or for real I/O stops the clock: if that lasts, the run ends with a [Hang].
+// that waits for a mutex or for real I/O stops the clock: if that lasts, the run ends with a
+// [cluster.Hang], and its goroutines stay until the process exits.
 package bubble
 
 import (
@@ -61,16 +62,6 @@ var (
 	// ErrRefused says that the record is not stored and never will be.
 	ErrRefused = errors.New("the record was refused")
 )
-
-// Hang is the error of a run whose virtual time stood still. It is no cluster.Crash, so that
-// it ends a search: Go cannot end the run's goroutines, and they may keep a core busy.
-type Hang struct {
-	// Reason names the cause, and Stacks shows the goroutines that are to blame.
-	Reason, Stacks string
-	Scenario       *scenario.Scenario
-}
-
-func (h *Hang) Error() string { return h.Reason + "\n\n" + h.Stacks }
 
 // New returns a back end that runs the system in bubbles. It must itself be used outside of any.
 func New(system System) cluster.Backend {

@@ -197,7 +197,7 @@ func TestAHangNamesItsCause(t *testing.T) {
 		})
 		system.HangAfter = 300 * time.Millisecond
 		_, err := try(t, system, "{send: a, after: 5s}")
-		hang, ok := errors.AsType[*bubble.Hang](err)
+		hang, ok := errors.AsType[*cluster.Hang](err)
 		require.True(t, ok, "%s: %v", test.want, err)
 		assert.Regexp(t, "(?s)"+test.want, hang.Error())
 		assert.Len(t, hang.Scenario.Steps, 1)

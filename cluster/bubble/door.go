@@ -69,7 +69,7 @@ func (d *door) explain(err error) error {
 		return err
 	case stuck.Hung:
 		d.world.abandon()
-		return &Hang{Reason: stuck.Reason, Stacks: stuck.Stacks, Scenario: d.world.setup.Scenario}
+		return &cluster.Hang{Reason: stuck.Reason, Stacks: stuck.Stacks, Scenario: d.world.setup.Scenario}
 	default:
 		return &cluster.Crash{Reason: fmt.Sprintf("%s, though every %s had been closed for %s", stuck.Reason, d.traits.Noun, timeToEnd), Stack: stuck.Stacks}
 	}
@@ -123,7 +123,7 @@ func (d *door) Close() error {
 		return nil
 	}
 	switch err := d.explain(d.bubble.Await(nil)); {
-	case errors.As(err, new(*Hang)):
+	case errors.As(err, new(*cluster.Hang)):
 		return err
 	case sound:
 		return cmp.Or(d.world.err, err)

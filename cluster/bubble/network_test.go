@@ -118,10 +118,11 @@ func TestSocketsFailAsRealOnesDo(t *testing.T) {
 }
 
 func TestADeadServerCannotTouchTheNetwork(t *testing.T) {
-	var lives, heard, reached atomic.Int32
+	var lives, accepted, heard, reached atomic.Int32
 	play(t, with(func(host *bubble.Host) {
 		if host.ID() == 3 {
 			serve(host, func(conn net.Conn) {
+				accepted.Add(1)
 				n, _ := io.Copy(io.Discard, conn)
 				heard.Add(int32(n))
 			})
@@ -153,6 +154,7 @@ func TestADeadServerCannotTouchTheNetwork(t *testing.T) {
 			assert.Error(t, err)
 		})
 	}), "{slow-disk: 2, delay: 1m, for: 3s}, {kill: 2, after: 4s, for: 1s}, {send: a, after: 50s}")
+	assert.EqualValues(t, 1, accepted.Load())
 	assert.EqualValues(t, 1, heard.Load())
 	assert.EqualValues(t, 2, reached.Load())
 }
