@@ -59,6 +59,16 @@ func startWatched[M any](w *watchdog, env *sim.Env[M], start func(*sim.Env[M]) s
 func watch[M any](system sim.System[M], w *watchdog) sim.System[M] {
 	watched := system
 	watched.Server = func(env *sim.Env[M]) sim.Node[M] { return startWatched(w, env, system.Server) }
+	if system.Invariant != nil {
+		watched.Invariant = func(servers []sim.Server[M]) error {
+			for i := range servers {
+				if n, ok := servers[i].Node.(*watchedNode[M]); ok {
+					servers[i].Node = n.node
+				}
+			}
+			return system.Invariant(servers)
+		}
+	}
 	if system.Controller != nil {
 		watched.Controller = func(env *sim.Env[M]) sim.Node[M] { return startWatched(w, env, system.Controller) }
 	}

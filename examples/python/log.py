@@ -109,7 +109,8 @@ def main():
             if ev["event"] == "start":
                 server = Server()  # The process is used again, and must forget all that it knew.
             answer = list(getattr(server, ev["event"])(ev))
-        print(json.dumps(answer), flush=True)
+        sys.stdout.write(json.dumps(answer) + "\n")
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":
