@@ -35,7 +35,8 @@ var mayImport = map[string]string{
 	"workloads":             "scenario",
 	"nemesis":               "internal/draw",
 	".":                     "internal/search",
-	"acktest":               ". model cluster/bubble internal/regress",
+	"acktest":               "internal/exam model cluster/bubble",
+	"internal/exam":         ". cluster/sim internal/regress",
 	"cmd/ackcheck":          "internal/cli",
 
 	"internal/topology":    "cluster",
@@ -59,7 +60,7 @@ var mayImport = map[string]string{
 	"internal/audit/input": "scenario",
 	"internal/outdir":      "results",
 	"internal/histgen":     "history",
-	"internal/cli":         "cluster/wire internal/serve cluster/live cluster/remote internal/audit internal/bughunt internal/conformance internal/outdir",
+	"internal/cli":         "internal/exam cluster/program cluster/wire internal/serve cluster/live cluster/remote internal/audit internal/bughunt internal/conformance internal/outdir",
 
 	"internal/segment/segmenttest": "internal/segment",
 	"internal/histgen/write":       "internal/histgen",

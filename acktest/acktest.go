@@ -17,25 +17,23 @@ package acktest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/exam"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
-)
-
-const (
-	defaultRuns = 1000
-	shortRuns   = 100
 )
 
 // Options says what to test. The zero Options puts three servers with one
@@ -76,10 +74,7 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 		t.Error("acktest: the System has no Server")
 		return results.Cell{}
 	}
-	system.Noun = cmp.Or(system.Noun, "server")
-	c := &check{promise: o.promise()}
-	c.backend = sim.New(watch(system, &c.watchdog))
-	return c.report(t, o)
+	return report(t, exam.OfSystem(system, o.promise()), o)
 }
 
 // CheckGoroutines is Check for servers that use goroutines, timers and sockets. It must not be
@@ -101,7 +96,7 @@ func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell
 		t.Log(note)
 	}
 	defer backend.tidy()
-	return (&check{backend: backend, promise: o.promise(), leaky: bubbles.(leaky)}).report(t, o)
+	return report(t, &exam.Exam{Backend: backend, Promise: o.promise(), Leaky: bubbles.(exam.Leaky)}, o)
 }
 
 // Kafka fails the test unless the settings lose no acknowledged record under the
@@ -124,18 +119,45 @@ func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
 			return results.Cell{}
 		}
 	}
-	return (&check{backend: model.Kafka()}).report(t, o)
+	return report(t, &exam.Exam{Backend: model.Kafka()}, o)
+}
+
+func report(t testing.TB, e *exam.Exam, o Options) results.Cell {
+	t.Helper()
+	o, err := o.resolve(testing.Testing() && testing.Short())
+	if err != nil {
+		t.Errorf("acktest: %v", err)
+		return results.Cell{}
+	}
+	options := exam.Options{
+		Faults: o.Faults, Settings: o.Settings, Runs: o.Runs, Seed: o.Seed, Servers: o.Servers, Replicas: o.Replicas,
+		StrictReads: o.StrictReads, Tactic: o.Tactic, Workload: o.Workload, Dir: regress.Dir(t.Name()), Trace: os.Getenv(exam.TraceVariable),
+	}
+	if timed, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
+		options.Deadline, _ = timed.Deadline()
+	}
+	out, err := e.Sit(context.Background(), options)
+	for _, note := range out.Notes {
+		t.Log(note)
+	}
+	switch {
+	case err != nil:
+		t.Error("acktest: " + err.Error())
+	case out.Failure != "":
+		t.Error(out.Failure)
+	}
+	return out.Cell
 }
 
 func (o *Options) promise() *scenario.Promise {
-	return new(cmp.Or(o.Promise, scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true}))
+	return new(cmp.Or(o.Promise, exam.WholePromise))
 }
 
 // resolve fills in the defaults, and applies what was set from outside.
 func (o Options) resolve(short bool) (Options, error) {
-	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, defaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
+	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, exam.DefaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
 	if short {
-		o.Runs = min(o.Runs, shortRuns)
+		o.Runs = min(o.Runs, exam.LeastRuns)
 	}
 	var err error
 	if text := os.Getenv("ACKCHECK_RUNS"); text != "" {

@@ -16,6 +16,7 @@ import (
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/exam"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
@@ -151,7 +152,7 @@ func TestPointersInMessagesAreNotNondeterminism(t *testing.T) {
 }
 
 func TestNodeThatHangs(t *testing.T) {
-	acktest.BeImpatient(t)
+	beImpatient(t)
 	r := record(t)
 	acktest.Check(r, soloWith(func(*sim.Env[string], *sim.Event[string]) { select {} }), few)
 	assert.Regexp(t, `(?s)HUNG: node 1 .*TestNodeThatHangs`, r.failure)
@@ -256,7 +257,7 @@ func TestStaleReadsAreCountedOrFail(t *testing.T) {
 	o.Runs = 200
 	acktest.Check(r, laggard, o)
 	assert.Empty(t, r.failure)
-	assert.Regexp(t, `tolerated \d+ stale reads; set StrictReads`, r.log)
+	assert.Regexp(t, `tolerated \d+ stale reads, which strict reads`, r.log)
 
 	r, o.StrictReads = record(t), true
 	acktest.Check(r, laggard, o)
@@ -290,4 +291,11 @@ func TestATestsOwnTacticAndWorkloadAreDrawnAndReplayed(t *testing.T) {
 	again := &recorder{TB: t}
 	acktest.Check(again, overflows, o)
 	assert.Contains(t, again.failure, saved(t)[0]+" fails with seed")
+}
+
+// beImpatient has the watchdog give up on a node at once, for one test.
+func beImpatient(t *testing.T) {
+	was := exam.HungLooks
+	exam.HungLooks = 3
+	t.Cleanup(func() { exam.HungLooks = was })
 }

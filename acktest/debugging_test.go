@@ -64,7 +64,7 @@ func TestTraceIsNarrowedToTheRecord(t *testing.T) {
 }
 
 func TestTraceOfACrashOrAHangIsItsEnd(t *testing.T) {
-	acktest.BeImpatient(t)
+	beImpatient(t)
 	for _, end := range []func(){func() { panic("oops") }, func() { select {} }} {
 		r := record(t)
 		keep(t, threeSends)

@@ -26,9 +26,13 @@ func (s shapes) Steps(b Brief) []scenario.Step {
 		d.CrashAtWrites()
 	case hazards.Faults() != nil && d.OneIn(3):
 		d.Endure()
+	case hazards.TornWrites && d.Class == scenario.Outage && d.OneIn(8): // Only then can every copy be torn.
+		blackout(d)
 	default:
 		rng.Weighted[func(*draw.Drawer)](s).Pick(&d.Rand)(d)
-		imperil(d)
+		if hazards.Any() && d.OneIn(2) { // A hazard can as well spoil a shape as sharpen it.
+			imperil(d)
+		}
 	}
 	if d.Operations {
 		intersperse(d)
@@ -36,7 +40,7 @@ func (s shapes) Steps(b Brief) []scenario.Step {
 	return d.Steps
 }
 
-// imperil mixes the system's hazards, if it has any, into a shape.
+// imperil mixes the system's hazards into a shape.
 func imperil(d *draw.Drawer) {
 	shape := d.Steps
 	d.Steps = nil

@@ -24,7 +24,7 @@ type Message = json.RawMessage
 
 // Options says how to run a command. The zero Options will do.
 type Options struct {
-	// Timeout is how long, in real time, a process may take over one event. Zero means 5 s.
+	// Timeout is how long, in real time, a process may take over one event. Zero means DefaultTimeout.
 	Timeout time.Duration
 }
 
@@ -42,7 +42,8 @@ type Program struct {
 }
 
 const (
-	defaultTimeout = 5 * time.Second
+	// DefaultTimeout is far more than one event should take.
+	DefaultTimeout = 5 * time.Second
 	// startTimeout leaves time for an interpreter or a JVM to start.
 	startTimeout = 10 * time.Second
 )
@@ -56,7 +57,7 @@ func Start(command []string, o Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{command: slices.Clone(command), group: group, timeout: cmp.Or(o.Timeout, defaultTimeout)}
+	p := &Program{command: slices.Clone(command), group: group, timeout: cmp.Or(o.Timeout, DefaultTimeout)}
 	first, greeting, err := p.launch()
 	if err == nil {
 		hazards := greeting.hazards()

@@ -191,7 +191,7 @@ func (w *world[M]) boot(n *Env[M]) {
 		n.volumes.maintain()
 		n.dirty = true
 	}
-	if w.setup.Trace != nil {
+	if w.setup.Trace != nil && (n.id != ControllerID || w.system.Controller != nil) {
 		w.setup.Trace(w.now, w.name(n.id)+" starts")
 	}
 	switch {

@@ -3,7 +3,6 @@
 package play
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +119,7 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 // admit refuses a scenario that the back end could play only in part, or that was not meant for it.
 func (d *Driver) admit(s *scenario.Scenario) error {
 	if s.System != "" && d.traits.Noun == "" && s.System != d.traits.Name {
-		return fmt.Errorf("%s was saved for the system %q, and says nothing about %s; play it from that system's test", cmp.Or(s.File, "the scenario"), s.System, d.traits.Name)
+		return fmt.Errorf("the scenario was saved for the system %q, and says nothing about %s; go test or ackcheck test plays it on that system", s.System, d.traits.Name)
 	}
 	for i := range s.Steps {
 		step := &s.Steps[i]

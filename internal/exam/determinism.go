@@ -1,4 +1,4 @@
-package acktest
+package exam
 
 import (
 	"context"
@@ -32,16 +32,16 @@ func sampleOf(run *results.Run) sample {
 }
 
 // compare plays each sample twice more, and fails the test at the first difference, unless runs may vary.
-func (c *check) compare(out *outcome, samples []sample) error {
+func (e *Exam) compare(out *Outcome, samples []sample) error {
 	for i, s := range samples {
-		if c.varies() || i > 0 && passed(c.shrinkBy) {
+		if e.varies() || i > 0 && (passed(e.shrinkBy) || e.ctx.Err() != nil) {
 			break
 		}
 		var traces [2][]traceLine
 		var run *results.Run
 		for j := range traces {
 			var err error
-			if traces[j], run, err = c.trace(s.scenario); err != nil {
+			if traces[j], run, err = e.trace(s.scenario); err != nil {
 				return err
 			}
 		}
@@ -53,9 +53,9 @@ func (c *check) compare(out *outcome, samples []sample) error {
 			}
 		}
 		if difference != "" {
-			out.failure, out.unsaved = "NOT DETERMINISTIC: "+difference+"\n"+determinismRules, s.scenario
-			out.failure += c.wish.show(&tape{lines: traces[0][:same]}, nil)
-			out.cell.Counterexample = nil // It was shrunk by runs that do not repeat.
+			out.Failure, out.unsaved = "NOT DETERMINISTIC: "+difference+"\n"+determinismRules, s.scenario
+			out.Failure += e.wish.show(&tape{lines: traces[0][:same]}, nil)
+			out.Cell.Counterexample = nil // It was shrunk by runs that do not repeat.
 			break
 		}
 	}
@@ -63,10 +63,10 @@ func (c *check) compare(out *outcome, samples []sample) error {
 }
 
 // trace returns every event of a run, and then what its clients saw.
-func (c *check) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
-	t, o := &tape{}, c.runOptions()
+func (e *Exam) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
+	t, o := &tape{}, e.runOptions()
 	o.Trace = t.add
-	run, err := ackcheck.Run(context.Background(), c.backend, s, o)
+	run, err := ackcheck.Run(context.Background(), e.Backend, s, o)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,4 +1,4 @@
-package acktest
+package exam
 
 import (
 	"fmt"
@@ -26,27 +26,27 @@ func (r *replays) rate() string {
 	return fmt.Sprintf("; it failed in %d of %d replays", r.failed, r.of)
 }
 
-func (c *check) varies() bool { return c.backend.Traits().Varies }
+func (e *Exam) varies() bool { return e.Backend.Traits().Varies }
 
 // repeat plays a scenario once, or several times if runs vary.
-func (c *check) repeat(s *scenario.Scenario) (replays, error) {
-	if c.varies() {
-		return c.playTimes(s, regress.Replays)
+func (e *Exam) repeat(s *scenario.Scenario) (replays, error) {
+	if e.varies() {
+		return e.playTimes(s, regress.Replays)
 	}
-	return c.playTimes(s, 1)
+	return e.playTimes(s, 1)
 }
 
-func (c *check) playTimes(s *scenario.Scenario, n int) (replays, error) {
+func (e *Exam) playTimes(s *scenario.Scenario, n int) (replays, error) {
 	r := replays{of: n}
 	for range n {
-		run, err := c.play(s)
+		run, err := e.play(s)
 		if err != nil {
 			return r, err
 		}
 		if r.failed == 0 {
 			r.played = run
 		}
-		if c.fails(run.Run) || len(run.Unmet) > 0 {
+		if e.fails(run.Run) || len(run.Unmet) > 0 {
 			r.failed++
 		}
 	}

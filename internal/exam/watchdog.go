@@ -1,4 +1,4 @@
-package acktest
+package exam
 
 import (
 	"fmt"
@@ -13,9 +13,9 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// A node hangs if it is in the same call at this many looks in a row. Counting
+// HungLooks is at how many looks in a row a node must be in the same call to hang. Counting
 // looks, not time, spares a process that was suspended or starved.
-var hungLooks = 100
+var HungLooks = 100
 
 const lookInterval = 100 * time.Millisecond
 
@@ -82,10 +82,10 @@ func watch[M any](system sim.System[M], w *watchdog) sim.System[M] {
 
 // guard does the work on a goroutine of its own. Go cannot end one that hangs,
 // so that is left behind until the test binary exits.
-func (w *watchdog) guard(deadline time.Time, work func() outcome) outcome {
-	done := make(chan outcome, 1)
+func (w *watchdog) guard(deadline time.Time, work func() Outcome) Outcome {
+	done := make(chan Outcome, 1)
 	go func() {
-		out := outcome{failure: "INCONCLUSIVE: " + exitedMessage}
+		out := Outcome{Failure: inconclusive + exitedMessage}
 		defer func() { done <- out }()
 		out = work()
 	}()
@@ -100,9 +100,9 @@ func (w *watchdog) guard(deadline time.Time, work func() outcome) outcome {
 		}
 		if calls := w.calls.Load(); calls != last || calls%2 == 0 {
 			last, looks = calls, 0
-		} else if looks++; looks == hungLooks || looks > 1 && passed(deadline) {
-			return outcome{
-				failure: fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()),
+		} else if looks++; looks == HungLooks || looks > 1 && passed(deadline) {
+			return Outcome{
+				Failure: fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()),
 				unsaved: w.scenario.Load(),
 				hung:    true,
 			}
@@ -123,7 +123,7 @@ func nodeStacks() string {
 }
 
 var (
-	watchedFrame = regexp.MustCompile(`\n.*/acktest\.(\(\*watchedNode|startWatched)`)
+	watchedFrame = regexp.MustCompile(`\n.*/exam\.(\(\*watchedNode|startWatched)`)
 	panicFrame   = regexp.MustCompile(`\npanic\(.*\n.*\n`)
 )
 

@@ -1,4 +1,4 @@
-package acktest
+package exam
 
 import (
 	"fmt"
@@ -13,24 +13,24 @@ import (
 )
 
 // replaySaved plays the test's saved scenarios, up to the first that fails.
-func (c *check) replaySaved(out *outcome) error {
-	saved, err := regress.Load(c.dir, c.template.System)
+func (e *Exam) replaySaved(out *Outcome) error {
+	saved, err := regress.Load(e.options.Dir, e.template.System)
 	if err != nil {
 		return err
 	}
 	for _, s := range saved {
-		if out.failure != "" {
+		if out.Failure != "" {
 			break
 		}
-		if s.Faults != "" && s.Faults != c.options.Faults {
-			out.notes = append(out.notes, fmt.Sprintf("%s is left out: it has %s faults", s.File, s.Faults))
+		if s.Faults != "" && s.Faults != e.options.Faults {
+			out.Notes = append(out.Notes, fmt.Sprintf("%s is left out: it has %s faults", s.File, s.Faults))
 			continue
 		}
 		// The fix may have been to the settings, so the file's own are out of date.
 		fixed := s.Settings.FixedFlaws
-		s.Settings = c.template.Settings
+		s.Settings = e.template.Settings
 		s.Settings.FixedFlaws = slices.Concat(s.Settings.FixedFlaws, fixed)
-		if err := c.replay(out, s); err != nil {
+		if err := e.replay(out, s); err != nil {
 			return fmt.Errorf("playing %s with this test's settings: %w", s.File, err)
 		}
 	}
@@ -38,51 +38,51 @@ func (c *check) replaySaved(out *outcome) error {
 }
 
 // replay tries several timings, since any change to the code shifts the one that failed.
-func (c *check) replay(out *outcome, s *scenario.Scenario) error {
+func (e *Exam) replay(out *Outcome, s *scenario.Scenario) error {
 	var doubts []string
 	conclusive := false
 	for timing := range shrink.TimingSeeds {
-		again, err := c.replayTiming(s, timing == 0)
+		again, err := e.replayTiming(s, timing == 0)
 		if err != nil {
 			return err
 		}
 		run := again.played
 		cell := ackcheck.CellOf(run.Run)
 		if again.failed > 0 {
-			out.cell = cell
+			out.Cell = cell
 			heading := fmt.Sprintf("%s fails with seed %d%s", s.File, s.Seed, again.rate())
-			out.failure = strings.Join(append(append([]string{heading}, run.Unmet...), c.tell(run)), "\n")
+			out.Failure = strings.Join(append(append([]string{heading}, run.Unmet...), e.tell(run)), "\n")
 			return nil
 		}
-		if c.wish.on && timing == 0 {
-			out.notes = append(out.notes, fmt.Sprintf("%s does not fail with seed %d\n%s", s.File, s.Seed, c.tell(run)))
+		if e.wish.on && timing == 0 {
+			out.Notes = append(out.Notes, fmt.Sprintf("%s does not fail with seed %d\n%s", s.File, s.Seed, e.tell(run)))
 		}
 		doubts = run.Doubts
 		conclusive = conclusive || run.Verdict != checker.Inconclusive
 		if cell.Expects {
 			// Expectations are written for one timing, and a step that never ran has not met its own.
 			if !conclusive {
-				out.failure = fmt.Sprintf("INCONCLUSIVE: %s: %s", s.File, strings.Join(doubts, "; "))
+				out.Failure = fmt.Sprintf("INCONCLUSIVE: %s: %s", s.File, strings.Join(doubts, "; "))
 			}
 			return nil
 		}
 		s.Seed++
 	}
 	if !conclusive {
-		out.notes = append(out.notes, fmt.Sprintf("%s no longer plays out in full: %s", s.File, strings.Join(doubts, "; ")))
+		out.Notes = append(out.Notes, fmt.Sprintf("%s no longer plays out in full: %s", s.File, strings.Join(doubts, "; ")))
 	}
 	return nil
 }
 
 // replayTiming gives the saved timing all of its replays, and any other the rest of them once it has failed.
-func (c *check) replayTiming(s *scenario.Scenario, saved bool) (replays, error) {
+func (e *Exam) replayTiming(s *scenario.Scenario, saved bool) (replays, error) {
 	if saved {
-		return c.repeat(s)
+		return e.repeat(s)
 	}
-	once, err := c.playTimes(s, 1)
-	if err != nil || once.failed == 0 || !c.varies() {
+	once, err := e.playTimes(s, 1)
+	if err != nil || once.failed == 0 || !e.varies() {
 		return once, err
 	}
-	rest, err := c.playTimes(s, regress.Replays-1)
+	rest, err := e.playTimes(s, regress.Replays-1)
 	return replays{once.played, 1 + rest.failed, 1 + rest.of}, err
 }

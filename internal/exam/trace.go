@@ -1,4 +1,4 @@
-package acktest
+package exam
 
 import (
 	"errors"

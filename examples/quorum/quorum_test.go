@@ -1,0 +1,55 @@
+package quorum_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ackcheck/ackcheck/acktest"
+	"github.com/ackcheck/ackcheck/examples/quorum"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+func options(faults scenario.FaultClass, servers int) acktest.Options {
+	return acktest.Options{Faults: faults, Servers: servers, StrictReads: true}
+}
+
+func TestLosesNothing(t *testing.T) {
+	for name, o := range map[string]acktest.Options{
+		"outage": options(scenario.Outage, 3), "disk": options(scenario.Disk, 3), "five": options(scenario.Outage, 5),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			acktest.Check(t, quorum.System(quorum.NoMistake), o)
+		})
+	}
+}
+
+// doomed is a test that is meant to fail. It keeps the message.
+type doomed struct {
+	testing.TB
+	message string
+}
+
+func (d *doomed) Error(args ...any) { d.message = fmt.Sprint(args...) }
+
+func TestFindsMistakes(t *testing.T) {
+	for name, mistake := range map[string]quorum.Mistake{
+		"no checksum": quorum.NoChecksum, "ignored sync error": quorum.IgnoreSyncError, "no lease margin": quorum.NoLeaseMargin,
+		"vote counted twice": quorum.CountVoteTwice, "forgotten term": quorum.ForgetTerm,
+		"metadata first": quorum.MetadataFirst, "truncate and refill": quorum.TruncateAndRefill,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir()) // The failure is saved there, so that each run has to find it anew.
+			o := options(scenario.Outage, 3)
+			if mistake == quorum.CountVoteTwice { // Among three, one vote is enough anyway.
+				o = options(scenario.Outage, 5)
+			}
+			test := &doomed{TB: t}
+			found := acktest.Check(test, quorum.System(mistake), o).Counterexample
+			t.Log(test.message)
+			if found == nil || found.File == "" || found.Unshrunk {
+				t.Fatal("the mistake was not found, shrunk and saved")
+			}
+		})
+	}
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster/program"
+	"github.com/ackcheck/ackcheck/internal/exam"
+	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/regress"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+type testCommand struct {
+	options    exam.Options
+	faults     []string
+	partitions int
+	timeout    time.Duration
+	trace      bool
+	format     string
+}
+
+// testResult is the outcome under one class of faults.
+type testResult struct {
+	Faults  scenario.FaultClass `json:"faults"`
+	Verdict checker.Verdict     `json:"verdict"`
+	Notes   []string            `json:"notes"`
+	Failure string              `json:"failure"`
+	Cell    results.Cell        `json:"cell"`
+}
+
+func newTest() *cobra.Command {
+	var c testCommand
+	cmd := &cobra.Command{
+		Use:   "test [flags] -- COMMAND...",
+		Short: "Search your own replicated log, in any language, for lost records",
+		Long: `Runs the command once for each server. Each reads events and writes effects as lines of JSON,
+and ackcheck is its clock, network and disk. A failure is shrunk, told and saved, and saved
+scenarios are played first. docs/programs.md has the protocol.`,
+		Example: `  ackcheck test -- python3 log.py
+  ackcheck test --servers 5 --faults disk --trace -- ./my-server`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // The command's own flags are not ours, even without "--".
+	flags.StringSliceVar(&c.faults, "faults", []string{"process", "outage"}, "fault `classes`: process, power, disk, outage")
+	flags.IntVar(&c.options.Servers, "servers", 3, "number of servers, each of which is a replica")
+	flags.IntVar(&c.partitions, "partitions", 1, "number of partitions")
+	flags.IntVar(&c.options.Runs, "runs", exam.DefaultRuns, "runs for each class of faults")
+	flags.Uint64Var(&c.options.Seed, "seed", results.DefaultSeed, "seed of the search")
+	flags.BoolVar(&c.options.StrictReads, "strict-reads", false, "count a stale read as an anomaly")
+	flags.StringVar(&c.options.Dir, "saved", "", "the `folder` of saved scenarios (default: testdata/ackcheck/NAME, by the system's name)")
+	flags.DurationVar(&c.timeout, "timeout", program.DefaultTimeout, "take a server to hang after this long on one event")
+	flags.BoolVar(&c.trace, "trace", false, "print what led to a failure, with the servers' log lines")
+	flags.StringVar(&c.format, "format", "text", "what to print: text or json")
+	complete(cmd, "format", "text", "json")
+	return cmd
+}
+
+func (c *testCommand) check(command []string) (classes []scenario.FaultClass, err error) {
+	switch c.format = strings.ToLower(c.format); {
+	case len(command) == 0:
+		return nil, errors.New("give the command that runs one server, as in: ackcheck test -- python3 log.py")
+	case c.format != "text" && c.format != "json":
+		return nil, fmt.Errorf("--format must be text or json, not %q", c.format)
+	case c.options.Runs < 1 || c.timeout <= 0 || len(c.faults) == 0:
+		return nil, errors.New("--runs, --timeout and --faults cannot be zero or empty")
+	case c.options.Servers < 1 || c.options.Servers > scenario.MaxRF:
+		return nil, fmt.Errorf("--servers must be from 1 to %d, not %d", scenario.MaxRF, c.options.Servers)
+	}
+	for _, name := range c.faults {
+		class, err := scenario.ParseFaultClass(name)
+		if err != nil || class == scenario.Zone {
+			return nil, fmt.Errorf("--faults takes process, power, disk and outage, not %q", name)
+		}
+		classes = append(classes, class)
+	}
+	c.options.Settings = new(scenario.DefaultSettings())
+	c.options.Settings.Topics[0].Partitions = c.partitions
+	if c.options.Trace = os.Getenv(exam.TraceVariable); c.trace {
+		c.options.Trace = cmp.Or(c.options.Trace, "1")
+	}
+	return classes, c.options.Settings.Validate()
+}
+
+func (c *testCommand) run(cmd *cobra.Command, command []string) error {
+	classes, err := c.check(command)
+	if err != nil {
+		return err
+	}
+	p, err := program.Start(command, program.Options{Timeout: c.timeout})
+	if err != nil {
+		return errors.New(terminalLines(err.Error()))
+	}
+	defer p.Close()
+	system := p.System()
+	c.options.Dir = cmp.Or(c.options.Dir, regress.Dir(strings.ReplaceAll(regress.SystemName(system.Name), "/", "_")))
+
+	var all []testResult
+	for _, c.options.Faults = range classes {
+		out, err := exam.OfSystem(system, &exam.WholePromise).Sit(cmd.Context(), c.options)
+		if err != nil {
+			return err
+		}
+		result := testResult{c.options.Faults, out.Verdict(), append([]string{}, out.Notes...), out.Failure, out.Cell}
+		if all = append(all, result); c.format == "text" {
+			if err := result.writeText(cmd.OutOrStdout()); err != nil {
+				return err
+			}
+		}
+	}
+	if c.format == "json" {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(all); err != nil {
+			return err
+		}
+	}
+	switch {
+	case slices.ContainsFunc(all, func(r testResult) bool { return r.Verdict == checker.Invalid }):
+		return errFailed
+	case slices.ContainsFunc(all, func(r testResult) bool { return r.Verdict == checker.Inconclusive }):
+		return errInconclusive
+	}
+	return nil
+}
+
+func (r *testResult) writeText(w io.Writer) error {
+	word := map[checker.Verdict]string{checker.Valid: "PASS", checker.Invalid: "FAIL", checker.Inconclusive: "INCONCLUSIVE"}[r.Verdict]
+	text := strings.TrimSpace(strings.Join(r.Notes, "\n") + "\n" + strings.TrimPrefix(r.Failure, word+": "))
+	_, err := fmt.Fprintf(w, "%s under %s faults\n  %s\n", word, r.Faults, strings.ReplaceAll(terminalLines(text), "\n", "\n  "))
+	return err
+}
+
+// terminalLines makes a program's words safe for a terminal, and keeps their lines.
+func terminalLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = markup.Terminal(line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,174 @@
+// Package exam puts one system to the test, for acktest and for the command line alike. It plays the
+// saved scenarios, searches, checks that runs repeat, and decides whether that showed enough.
+package exam
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/regress"
+	"github.com/ackcheck/ackcheck/nemesis"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
+)
+
+// DefaultRuns is the usual size of a search, and LeastRuns what one that is cut short needs in order to pass.
+const (
+	DefaultRuns = 1000
+	LeastRuns   = 100
+)
+
+// TraceVariable is where Options.Trace is taken from.
+const TraceVariable = "ACKCHECK_TRACE"
+
+// WholePromise allows no anomaly.
+var WholePromise = scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true}
+
+// Options is acktest.Options with its defaults filled in, and what a test would know besides.
+type Options struct {
+	Faults            scenario.FaultClass
+	Settings          *scenario.Settings
+	Runs              int
+	Seed              uint64
+	Servers, Replicas int
+	StrictReads       bool
+	Tactic            nemesis.Tactic
+	Workload          workloads.Workload
+
+	// Dir holds the saved scenarios.
+	Dir   string
+	Trace string
+	// Deadline may be zero. The search ends at half of the time that is left, and shrinking at three quarters.
+	Deadline time.Time
+}
+
+// Leaky is a back end whose network and disks a system could go round, out of the nemesis's reach.
+type Leaky interface {
+	Bypassed(*scenario.Scenario) string
+}
+
+// Exam is for one call of Sit.
+type Exam struct {
+	Backend cluster.Backend
+	// Promise is nil for Kafka's, and Leaky for most back ends.
+	Promise *scenario.Promise
+	Leaky   Leaky
+
+	ctx      context.Context
+	watchdog watchdog
+	options  Options
+	template scenario.Scenario
+	wish     traceWish
+	// latest is the trace of the run that is being played, if it has one.
+	latest atomic.Pointer[tape]
+	// searchBy and shrinkBy are zero if there is no deadline.
+	searchBy, shrinkBy time.Time
+}
+
+// OfSystem returns the exam of state machines, which also notices one that never returns.
+func OfSystem[M any](system sim.System[M], promise *scenario.Promise) *Exam {
+	system.Noun = cmp.Or(system.Noun, "server")
+	e := &Exam{Promise: promise}
+	e.Backend = sim.New(watch(system, &e.watchdog))
+	return e
+}
+
+// Outcome is what an exam has to say. The work hands it back and touches nothing
+// else, since it may be left behind in a node that hangs.
+type Outcome struct {
+	Cell  results.Cell
+	Notes []string
+	// Failure is empty for a pass.
+	Failure string
+
+	err error
+	// unsaved is the scenario that shows the failure, unless a file holds it already.
+	unsaved *scenario.Scenario
+	// hung says that the run never ended.
+	hung bool
+}
+
+// inconclusive begins a Failure that is only a lack of evidence.
+const inconclusive = "INCONCLUSIVE: "
+
+// Verdict tells a lack of evidence from a finding.
+func (o *Outcome) Verdict() checker.Verdict {
+	switch {
+	case o.Failure == "":
+		return checker.Valid
+	case strings.HasPrefix(o.Failure, inconclusive):
+		return checker.Inconclusive
+	default:
+		return checker.Invalid
+	}
+}
+
+// Sit runs the exam, and saves the scenario of a failure. The end of ctx keeps one that has been found.
+func (e *Exam) Sit(ctx context.Context, o Options) (Outcome, error) {
+	if err := e.prepare(ctx, o); err != nil {
+		return Outcome{}, err
+	}
+	out := e.watchdog.guard(e.shrinkBy, e.work)
+	if out.hung {
+		out.Failure += e.wish.show(e.latest.Load(), nil)
+	}
+	if out.unsaved != nil {
+		path, err := regress.Save(o.Dir, out.unsaved)
+		if err != nil {
+			out.Failure += fmt.Sprintf("\n\nThe scenario could not be saved (%v):\n%s", err, out.unsaved.Marshal())
+		} else {
+			out.Failure += fmt.Sprintf("\n\nSaved as %s, which this test plays first from now on.", path)
+		}
+		if out.Cell.Counterexample != nil {
+			out.Cell.Counterexample.File = path
+		}
+	}
+	return out, out.err
+}
+
+// prepare makes the template that every run is drawn from.
+func (e *Exam) prepare(ctx context.Context, o Options) (err error) {
+	e.ctx, e.options, e.template.Faults = ctx, o, o.Faults
+	if !o.Deadline.IsZero() {
+		left := time.Until(o.Deadline)
+		e.searchBy, e.shrinkBy = o.Deadline.Add(-left/2), o.Deadline.Add(-left/4)
+	}
+	if e.wish, err = parseTraceWish(o.Trace); err != nil {
+		return err
+	}
+	if e.template.Settings, err = o.settings(); err != nil || e.Promise == nil {
+		return err
+	}
+	e.template.System = regress.SystemName(e.Backend.Traits().Name)
+	if o.Replicas == 0 {
+		replicateEverywhere(&e.template.Settings)
+	}
+	return nil
+}
+
+func (e *Exam) work() Outcome {
+	var out Outcome
+	err := e.template.Validate()
+	if err == nil {
+		err = e.replaySaved(&out)
+	}
+	if err == nil && out.Failure == "" {
+		err = e.search(&out)
+	}
+	if hang, ok := errors.AsType[*cluster.Hang](err); ok {
+		out.Failure, out.unsaved, out.hung = "HUNG: "+hang.Error(), hang.Scenario, true
+		out.Cell.Counterexample = nil
+	} else {
+		out.err = err
+	}
+	return out
+}
