@@ -148,6 +148,11 @@ func (d *Drawer) Endure() {
 	d.Trigger(d.Add(scenario.Step{Do: scenario.Wait}))
 	d.Add(scenario.Step{Do: scenario.Wait, After: d.dwell()})
 	strike := rng.Pick(&d.Rand, d.Crash, d.Silence)
+	if onClock(do) { // A wrong clock misleads only a process that lives on.
+		strike = func(t scenario.Target) scenario.Step {
+			return scenario.Step{Do: rng.Pick(&d.Rand, scenario.Cut, scenario.Stall, scenario.Pause), Target: t}
+		}
+	}
 	for _, t := range victims {
 		d.PlanCure(d.Add(strike(t)))
 	}
@@ -158,6 +163,7 @@ func (d *Drawer) Endure() {
 
 // skew sets one clock against all the others, since what matters is how they differ.
 func (d *Drawer) skew(do scenario.Action, t scenario.Target) {
+	d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.Online)
 	s := *d.Add(d.hazard(do, t))
 	s.Target, s.Rate, s.Jump = brokers, -s.Rate, -s.Jump
 	d.Add(s)

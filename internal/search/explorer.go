@@ -87,6 +87,9 @@ func (e *explorer) afresh() bool {
 	if !e.Traits.Controller {
 		share = 40
 	}
+	if e.Traits.Hazards.Any() { // They have many more beginnings to try.
+		share = 70
+	}
 	return len(e.corpus.shelves) == 0 || !e.uses(corpusPart) || e.Percent(share) || e.N(e.runs) < 12
 }
 
