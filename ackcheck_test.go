@@ -56,7 +56,7 @@ func TestShippedScenariosMeetTheirExpectations(t *testing.T) {
 			require.NoError(t, err)
 			cell := ackcheck.CellOf(run)
 			assert.Equal(t, results.Passed, cell.Status(), "%s\n%s", cell.Reason(), strings.Join(run.Story.Lines, "\n"))
-			assert.LessOrEqual(t, len(run.Story.Lines), 25)
+			assert.LessOrEqual(t, len(run.Story.Lines), 30)
 		})
 	}
 }
@@ -85,11 +85,15 @@ steps: [{isolate: 1}, {send: x}, {wait: new-leader}]`)
 		story = append(story, strings.TrimSpace(map[bool]string{true: text, false: line}[timed]))
 	}
 	assert.Equal(t, []string{
+		"Settings: RF 3, min ISR 2, unclean election off, ELR on, fsync off",
 		"Leader: 1  Isr: 1,2,3  Elr: none  HW: 0",
 		"cut broker 1 off from brokers 2,3 and the controller",
 		"x is stored on broker 1",
 		"send x (acks=1): acknowledged at offset 0",
 		"Leader: 2  Isr: 2,3  Elr: none  HW: 0  (clean election)",
+		"^ WHY: Broker 2 is elected without x: it never had it.",
+		"When x was acknowledged, only broker 1 had it: acks=1 waits for no follower.",
+		"The record is still on broker 1, which will truncate it.",
 		"end the cut fault on broker 1",
 		"broker 1 truncates x, the last copy",
 		"LOST: x was acknowledged above the high watermark, and the final read from broker 3 lacks it",

@@ -197,6 +197,8 @@ type Result struct {
 	// Renumbered says that the producer resent the record under a new producer
 	// epoch, across which Kafka does not deduplicate.
 	Renumbered bool
+	// Server is the one that answered, or 0 if the client does not say.
+	Server history.BrokerID
 }
 
 // Action is a step's fault or command, with its roles and spans resolved.

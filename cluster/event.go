@@ -72,6 +72,9 @@ type PartitionState struct {
 	Fenced scenario.Nodes
 	// PartitionEpoch counts the partition's changes, if the back end can tell.
 	PartitionEpoch int32
+	// Inferred says that nobody reports a leader: Leader is the server that last
+	// acknowledged a record, and Epoch only counts its changes.
+	Inferred bool
 	// Election is how Leader was chosen.
 	Election Election
 	// HighWatermark is the latest that a leader reported, or history.NoOffset.

@@ -161,53 +161,53 @@ var bugs = []Bug{
 		Faults: scenario.Process, Anomaly: "nonmonotonic-send", rule: checkFirstSequence, masks: renumberOnlyAfterGap,
 	}, {
 		Name: profile.StaleFollowerOffset, Source: "Replica.resetReplicaState", Origin: Unfixed,
-		About:  "a leader that missed being deposed trusts its followers' old offsets",
+		About:  profile.Cause(profile.StaleFollowerOffset),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: forgetAfterMissedEpoch,
 	}, {
 		Name: profile.EqualEpochReapplied, Source: "Partition.makeLeader", Origin: Unfixed,
-		About:  "the late echo of one ISR change makes the leader forget the next",
+		About:  profile.Cause(profile.EqualEpochReapplied),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: ignoreEqualEpoch,
 	}, {
 		Name: profile.UnregisteredReplicaJoinsISR, Source: "Partition.isBrokerEpochIsrEligible", Origin: Unfixed,
-		About:  "a broker joins the ISR on a fetch that its former self sent before registering",
+		About:  profile.Cause(profile.UnregisteredReplicaJoinsISR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: joinOnlyIfRegistered,
 	}, {
 		Name: profile.RefusedProposalAccepted, Source: "Partition.handleAlterPartitionError", Origin: Unfixed,
-		About:  "the leader drops a refused ISR change, and the controller accepts an earlier copy",
+		About:  profile.Cause(profile.RefusedProposalAccepted),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: refusalIsFinal,
 	}, {
 		Name: profile.TruncationNotFlushed, Source: "FileRecords.truncateTo", Origin: Unfixed,
-		About:  "a power loss brings back a truncated record, and a newer epoch hides it",
+		About:  profile.Cause(profile.TruncationNotFlushed),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: flushTruncation,
 	}, {
 		Name: profile.StaleRegistration, Source: "BrokerLifecycleManager", Origin: Unfixed,
-		About:  "the late registration of a broker's earlier process leaves it fenced for good",
+		About:  profile.Cause(profile.StaleRegistration),
 		Faults: scenario.Process, Anomaly: "no-recovery", Unhunted: true, rule: registerAgainIfStale,
 	}, {
 		Name: profile.RemovedReplicaStaysEligible, Source: "PartitionChangeBuilder.maybePopulateTargetElr", Origin: Unfixed,
-		About:  "a removed replica deletes its log, stays in the ELR, and is elected once it is added again",
+		About:  profile.Cause(profile.RemovedReplicaStaysEligible),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: onlyReplicasAreEligible,
 		masks: reassignmentKeepsMinISR, tune: spareBrokers,
 	}, {
 		Name: profile.ReassignmentEndsUnderMinISR, Source: "PartitionReassignmentReplicas", Origin: Unfixed,
-		About:  "a reassignment deletes in-sync copies until fewer than min ISR are left",
+		About:  profile.Cause(profile.ReassignmentEndsUnderMinISR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: reassignmentKeepsMinISR, tune: spareBrokers,
 	}, {
 		Name: profile.MinISRRaisedUnheard, Source: "BrokerMetadataPublisher.onMetadataUpdate", Origin: Unfixed,
-		About:  "the controller fills the ELR by a higher min ISR, while the leader still commits by the lower",
+		About:  profile.Cause(profile.MinISRRaisedUnheard),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: leaderHearsOfMinISR,
 	}, {
 		Name: profile.MinISRChangeClearsELR, Source: "ReplicationControlManager.removeTopicElrs", Origin: Unfixed,
-		About:  "raising min ISR forgets the ELR, which held the only other copy",
+		About:  profile.Cause(profile.MinISRChangeClearsELR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: keepELRWhileFrozen,
 	}, {
 		Name: profile.DroppedDiskStaysEligible, Source: "LogManager.readBrokerEpochFromCleanShutdownFiles", Origin: Unfixed,
-		About:  "a broker that restarts without a log directory counts as clean, and its empty replica stays in the ELR",
+		About:  profile.Cause(profile.DroppedDiskStaysEligible),
 		Faults: scenario.Disk, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: droppedDiskIsUnclean,
 		tune: func(s *scenario.Settings, _ bool) { s.LogDirs = 2 },
 	}, {
 		Name: profile.DeletedRecordsReturn, Source: "Partition.lowWatermarkIfLeader", Origin: Unfixed,
-		About:  "DeleteRecords succeeds without a replica that is then elected",
+		About:  profile.Cause(profile.DeletedRecordsReturn),
 		Faults: scenario.Process, Anomaly: "deleted-read", Unhunted: true, Operations: true, rule: deletionIsDurable,
 	},
 }

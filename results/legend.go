@@ -31,7 +31,7 @@ func (r *Report) Headline() string {
 func (r *Report) describeReleases(subject string, row Row) string {
 	releases := r.releases()
 	if len(releases) == 1 {
-		return r.describeRow(strings.ToUpper(subject[:1])+subject[1:], row, true)
+		return r.describeRow(english.Capital(subject), row, true)
 	}
 	var parts []string
 	for i, release := range releases {
@@ -61,14 +61,14 @@ func (r *Report) describeRow(subject string, row Row, last bool) string {
 		subject = "It"
 	}
 	if kept != nil {
-		say("lost nothing to " + list(kept, "or"))
+		say("lost nothing to " + english.List(kept, "or"))
 	}
 	if lost != nil {
-		say("lost records to " + list(lost, "and"))
+		say("lost records to " + english.List(lost, "and"))
 	}
 	if flawed != nil {
 		slices.Sort(flaws)
-		say(fmt.Sprintf("can lose records, rarely, under %s, through %s in Kafka (†)", list(rare, "or"), english.Count(len(slices.Compact(flaws)), "known flaw")))
+		say(fmt.Sprintf("can lose records, rarely, under %s, through %s in Kafka (†)", english.List(rare, "or"), english.Count(len(slices.Compact(flaws)), "known flaw")))
 	}
 	if flawed != nil && last {
 		sentences = append(sentences, "For their stories: "+r.command(flawed, true))
@@ -77,13 +77,6 @@ func (r *Report) describeRow(subject string, row Row, last bool) string {
 		say("is not shown to be safe, though no loss turned up")
 	}
 	return strings.Join(sentences, " ")
-}
-
-func list(items []string, last string) string {
-	if len(items) == 1 {
-		return items[0]
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + last + " " + items[len(items)-1]
 }
 
 // Legend explains the words that the table uses, and ends with the verdict.

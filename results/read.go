@@ -211,6 +211,9 @@ func (s *Story) validate() error {
 		if n := len(s.Moments[i].Replicas); n != len(s.Replicas) {
 			return fmt.Errorf("moment %d of the story has %s, and the story has %d", i+1, english.Count(n, "replica"), len(s.Replicas))
 		}
+		if n := len(s.Moments[i].Others); n != len(s.Others) {
+			return fmt.Errorf("moment %d of the story has %s, and the story has %d", i+1, english.Count(n, "other node"), len(s.Others))
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -81,7 +82,7 @@ func outcomes(cells []*Cell) string {
 	for i, c := range cells {
 		releases = append(releases, c.Kafka.String())
 		if i == len(cells)-1 || cells[i+1].outcome() != c.outcome() {
-			parts, releases = append(parts, c.outcome()+" on "+list(releases, "and")), nil
+			parts, releases = append(parts, c.outcome()+" on "+english.List(releases, "and")), nil
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -111,7 +112,7 @@ func (r *Report) comparison() []string {
 	}
 	lines := []string{"What differs:"}
 	for _, d := range r.differences() {
-		lines = append(lines, fmt.Sprintf("  %s, at acks %s, min ISR %s, unclean %s: %s", d.title, list(d.acks, "or"), list(d.minISRs, "or"), onOff(d.unclean), d.outcomes))
+		lines = append(lines, fmt.Sprintf("  %s, at acks %s, min ISR %s, unclean %s: %s", d.title, english.List(d.acks, "or"), english.List(d.minISRs, "or"), onOff(d.unclean), d.outcomes))
 	}
 	if len(lines) == 1 {
 		lines[0] += " no cell's outcome."
@@ -149,6 +150,6 @@ func (r *Report) describeELR() string {
 	case off == nil:
 		return fmt.Sprintf("ELR on (clusters from before %s: --elr=false)", profile.Since(profile.ELRByDefault))
 	default:
-		return "ELR on in " + list(on, "and") + " only"
+		return "ELR on in " + english.List(on, "and") + " only"
 	}
 }

@@ -67,10 +67,17 @@ type StepOutcome struct {
 
 // Story is a run as an operator would follow it, for one partition.
 type Story struct {
-	// Lines is the story in at most about 25 lines of plain text.
+	// Lines is the story in at most 30 lines of plain text.
 	Lines []string `json:"lines"`
+	// Noun is the system's word for a server. It is empty for Kafka.
+	Noun string `json:"noun,omitempty"`
+	// Settings and Advice are the first and the last of the Lines, in a story that has them.
+	Settings string `json:"settings,omitempty"`
+	Advice   string `json:"advice,omitempty"`
 	// Replicas are the partition's brokers, lowest first.
 	Replicas []history.BrokerID `json:"replicas"`
+	// Others names the nodes that a fault hits and that hold no replica, such as "the controller".
+	Others []string `json:"others,omitempty"`
 	// Record names the record that the story follows, if there is one, and
 	// Offset is where it was stored, or -1.
 	Record  string         `json:"record,omitempty"`
@@ -83,14 +90,20 @@ type Moment struct {
 	Millis int64      `json:"ms"`
 	Kind   MomentKind `json:"kind"`
 	Text   string     `json:"text"`
+	// Why is set on the one moment that decides the finding, and gives the reason in a few sentences.
+	Why []string `json:"why,omitempty"`
 	// Leader is 0 while the partition is offline.
 	Leader history.BrokerID   `json:"leader"`
 	ISR    []history.BrokerID `json:"isr"`
 	ELR    []history.BrokerID `json:"elr"`
-	// HighWatermark is -1 until a leader has reported one.
+	// HighWatermark is the latest that a leader reported, or -1 if that is not known.
 	HighWatermark history.Offset `json:"high_watermark"`
 	// Replicas matches Story.Replicas.
 	Replicas []ReplicaState `json:"replicas"`
+	// Others has the faults that each of Story.Others is under.
+	Others [][]scenario.Action `json:"others,omitempty"`
+	// Quorum names the node that leads the controller quorum, or is "no majority". It is empty without a quorum.
+	Quorum string `json:"quorum,omitempty"`
 }
 
 // MomentKind says what a Moment is.
@@ -113,7 +126,10 @@ type ReplicaState struct {
 	// Faults names the faults that it is under, such as "pause".
 	Faults []scenario.Action `json:"faults,omitempty"`
 	LogEnd history.Offset    `json:"log_end"`
-	// Records names what its log holds from the offset From on: a window round the story's record.
+	// Holds says that its log has the story's record.
+	Holds bool `json:"holds,omitempty"`
+	// Records names what its log holds from the offset From on: a window round
+	// the story's record. An offset that has no record has no name.
 	From    history.Offset `json:"from"`
 	Records []string       `json:"records"`
 }

@@ -80,13 +80,13 @@ func (r Row) Linearizable() string {
 	case held == nil:
 		return "no"
 	case unknown:
-		return subject + ", under " + list(held, "or") + "; otherwise not known"
+		return subject + ", under " + english.List(held, "or") + "; otherwise not known"
 	case broke == nil:
 		return subject
 	case followsLoss:
 		return subject + ", unless LOST"
 	default:
-		return subject + ", except under " + list(broke, "or")
+		return subject + ", except under " + english.List(broke, "or")
 	}
 }
 

@@ -39,7 +39,7 @@ func (c *Cell) zoneAlone() string {
 	case c.Zones:
 		return loss + ", writes stop"
 	default:
-		return loss + ", writes need zone " + list(z.StopsWrites, "and")
+		return loss + ", writes need zone " + english.List(z.StopsWrites, "and")
 	}
 }
 

@@ -70,6 +70,7 @@ func (w *world[M]) serve(n *Env[M], ev *Event[M]) {
 		w.post(n, client, Data, answered).Call = call
 		v := &w.views[call.Partition]
 		if isAppend && call.reply.status == statusOK && !v.reported && v.Leader != history.BrokerID(n.id) {
+			v.Inferred = true
 			w.setLeader(call.Partition, history.BrokerID(n.id), v.Epoch+1)
 		}
 	}

@@ -166,7 +166,7 @@ func (c *stockClient[M]) finish(t *task, outcome history.Outcome, offset history
 	c.tasks = slices.DeleteFunc(c.tasks, func(other *task) bool { return other == t })
 	result := cluster.Result{ID: t.ID, Outcome: outcome, Offset: offset, Epoch: history.NoEpoch, Error: reason}
 	if outcome == history.OK {
-		result.Records = t.records
+		result.Records, result.Server = t.records, history.BrokerID(t.server)
 	}
 	c.env.Complete(result)
 }

@@ -61,6 +61,7 @@ func (e *Env[M]) ReportLeader(p history.Partition, epoch history.LeaderEpoch) {
 
 func (w *world[M]) claimLead(server NodeID, p history.Partition, epoch history.LeaderEpoch) {
 	if v := &w.views[p]; epoch > v.Epoch || v.Leader == 0 {
+		v.Inferred = false
 		w.setLeader(p, history.BrokerID(server), epoch)
 	}
 }

@@ -12,6 +12,10 @@ type Diary struct {
 	Entries []Entry
 	// Final indexes the first entry of the final reads, or is 0 if they were not reached.
 	Final int
+	// Probes is the lowest value of the records that test the cluster after healing, or 0 if it did not get so far.
+	Probes history.Value
+	// Servers has the one that answered each operation of the history, where the client said so.
+	Servers map[int]history.BrokerID
 	// Thinned says that the run grew long, and that the diary then followed only Options.Follow.
 	Thinned bool
 

@@ -93,7 +93,7 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	d.facts.reset(s, d.traits)
 	d.facts.Watched = o.Watch
 	if o.Diary {
-		d.facts.Diary = &Diary{follow: o.Follow, mayThin: d.traits.Simulated && !d.traits.Varies}
+		d.facts.Diary = &Diary{Servers: map[int]history.BrokerID{}, follow: o.Follow, mayThin: d.traits.Simulated && !d.traits.Varies}
 	}
 	d.planClients()
 	if err := d.traffic.reset(s, o.Workloads); err != nil {
@@ -412,6 +412,9 @@ func (d *Driver) complete(result *cluster.Result) {
 	}
 	if len(d.facts.History.Ops) > longRun {
 		op.Records = d.polled.share(op.Partition, op.Records)
+	}
+	if diary := d.facts.Diary; diary != nil && result.Server != 0 {
+		diary.Servers[result.ID] = result.Server
 	}
 	d.pending--
 	d.traffic.answered(op.Client, op.Return)

@@ -30,6 +30,9 @@ func (d *Driver) finish() {
 	d.drain()
 	d.sleep(d.timeInFlight())
 
+	if diary := d.facts.Diary; diary != nil {
+		diary.Probes = d.lastValue + 1
+	}
 	deadline := d.deadline()
 	partitions := history.Partition(d.scenario.Settings.PartitionCount())
 	markers := make([]history.Value, partitions)

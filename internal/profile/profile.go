@@ -78,6 +78,24 @@ const (
 	DeletedRecordsReturn        = "deleted-records-return"
 )
 
+var causes = map[string]string{
+	StaleFollowerOffset:         "a leader that missed being deposed trusts its followers' old offsets",
+	EqualEpochReapplied:         "the late echo of one ISR change makes the leader forget the next",
+	UnregisteredReplicaJoinsISR: "a broker joins the ISR on a fetch that its former self sent before registering",
+	RefusedProposalAccepted:     "the leader drops a refused ISR change, and the controller accepts an earlier copy",
+	TruncationNotFlushed:        "a power loss brings back a truncated record, and a newer epoch hides it",
+	StaleRegistration:           "the late registration of a broker's earlier process leaves it fenced for good",
+	RemovedReplicaStaysEligible: "a removed replica deletes its log, stays in the ELR, and is elected once it is added again",
+	ReassignmentEndsUnderMinISR: "a reassignment deletes in-sync copies until fewer than min ISR are left",
+	MinISRRaisedUnheard:         "the controller fills the ELR by a higher min ISR, while the leader still commits by the lower",
+	MinISRChangeClearsELR:       "raising min ISR forgets the ELR, which held the only other copy",
+	DroppedDiskStaysEligible:    "a broker that restarts without a log directory counts as clean, and its empty replica stays in the ELR",
+	DeletedRecordsReturn:        "DeleteRecords succeeds without a replica that is then elected",
+}
+
+// Cause says what goes wrong in a known flaw. It is empty for any other name.
+func Cause(flaw string) string { return causes[flaw] }
+
 // flawsNeed gives the rules without which a flaw cannot happen. Every release has the other flaws.
 var flawsNeed = map[string]Rule{
 	UnregisteredReplicaJoinsISR: FetchBeforeRegistering,

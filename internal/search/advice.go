@@ -122,7 +122,7 @@ func promisedAway(s *scenario.Scenario, a *checker.Anomaly) bool {
 // that several. It says nothing if ctx ends first.
 func (r *Runner) advise(ctx context.Context, run *results.Run, a *checker.Anomaly) string {
 	if flaw := r.blame(ctx, run); flaw != "" {
-		return "This is " + flaw + ", a known flaw in Kafka: with that fixed in the model, the same run does no harm."
+		return "This is " + flaw + ", a known flaw in Kafka" + because(flaw) + ". With that fixed in the model, the same run does no harm."
 	}
 	tolerated := 0 // A change for another anomaly need not stop a loss that the run had besides.
 	if a.Kind != checker.LostWrite {
@@ -144,6 +144,13 @@ func (r *Runner) advise(ctx context.Context, run *results.Run, a *checker.Anomal
 		return ""
 	}
 	return advice
+}
+
+func because(flaw string) string {
+	if cause := profile.Cause(flaw); cause != "" {
+		return ": " + cause
+	}
+	return ""
 }
 
 // bestMend prefers changes that Kafka backs with a promise to one that only spoils this schedule.

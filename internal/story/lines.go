@@ -16,23 +16,35 @@ const (
 	turn                     // a cure, or a change of leader
 	cause                    // a fault
 	telling                  // what clients and operators did, and the record's copies
-	essential                // the finding
+	essential                // the finding, the operations that show it, and the step that decided it
 )
 
-// lines words the moments, leaving out the least telling ones if there are too many.
-func (t *teller) lines(most int) []string {
+// maxLines bounds a story's text.
+const maxLines = 30
+
+// lines words the story, leaving out the least telling moments if there are too many.
+func (t *teller) lines() []string {
+	var lines, ending []string
+	if t.story.Settings != "" {
+		lines = append(lines, t.story.Settings)
+	}
+	if t.story.Advice != "" {
+		ending = append(ending, t.story.Advice)
+	}
 	moments := t.story.Moments
+	room := maxLines - len(lines) - len(ending)
 	var keep []int
-	for i, m := range moments {
+	for i := range moments {
+		m := &moments[i]
+		room -= len(m.Why)
 		command := m.Kind == results.MomentStep && t.weights[i] == telling
-		if t.settled == 0 || i < t.settled || command || m.Kind == results.MomentFinding || m.Kind == results.MomentClient {
+		if t.settled == 0 || i < t.settled || command || t.weights[i] == essential || m.Kind == results.MomentClient {
 			keep = append(keep, i)
 		}
 	}
-	var lines []string
-	if len(keep) > most {
-		omitted := len(keep) - most + 1
-		lines = append(lines, fmt.Sprintf("(%d lesser events are left out; --trace shows everything)", omitted))
+	if len(keep) > room {
+		omitted := len(keep) - room + 1
+		lines = append(lines, fmt.Sprintf("(%d lesser events are left out; %s shows everything)", omitted, t.either("--trace", "a trace")))
 		slices.SortStableFunc(keep, func(a, b int) int { return cmp.Compare(t.weights[a], t.weights[b]) })
 		keep = keep[omitted:]
 		slices.Sort(keep)
@@ -44,6 +56,10 @@ func (t *teller) lines(most int) []string {
 			indent = ""
 		}
 		lines = append(lines, fmt.Sprintf("%6.1fs  %s%s", float64(m.Millis)/1000, indent, m.Text))
+		label := "^ WHY:"
+		for _, sentence := range m.Why {
+			lines, label = append(lines, fmt.Sprintf("%17s %s", label, sentence)), ""
+		}
 	}
-	return lines
+	return append(lines, ending...)
 }
