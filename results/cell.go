@@ -52,6 +52,10 @@ func (c Cell) Slug() string {
 	if c.Bug != "" && !c.BugFixed {
 		return c.Bug
 	}
+	return c.settingsSlug()
+}
+
+func (c *Cell) settingsSlug() string {
 	slug := fmt.Sprintf("acks-%s-min-isr-%d", c.Acks, c.MinISR)
 	if c.Unclean {
 		slug += "-unclean"

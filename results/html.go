@@ -1,121 +1,252 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/htmlpage"
 )
 
-var statusTones = map[Status]htmlpage.Tone{Passed: htmlpage.Good, Failed: htmlpage.Broken, Inconclusive: htmlpage.Unsure}
+// page is a report on its way to HTML.
+type page struct {
+	htmlpage.Page
+	*Report
+	// sections has the number of each cell's.
+	sections map[*Cell]int
+}
 
-// WriteHTML writes one page that works offline, where each cell opens its figures and its story.
+// WriteHTML writes one page that works offline. It says what survives and what
+// does not, and each cell opens its figures and its story.
 func (r *Report) WriteHTML(w io.Writer) error {
-	page := htmlpage.Page{Title: "ackcheck " + r.Command, Subtitle: r.Assumptions(), Verdict: statusCell(r.Status())}
+	p := &page{Page: htmlpage.Page{Title: "ackcheck " + r.Command, Subtitle: r.Assumptions()}, Report: r, sections: map[*Cell]int{}}
 	for i := range r.Cells {
-		if err := r.addSection(&page, &r.Cells[i]); err != nil {
+		if err := p.addSection(&r.Cells[i]); err != nil {
 			return err
 		}
 	}
+	p.Verdict = statusCell(r.Status(), slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.harmed() || c.flawed() }))
 	if r.Command == "matrix" && len(r.Cells) > 0 {
-		r.addMatrix(&page)
+		p.addMatrix()
 	} else {
-		r.addList(&page)
-	}
-	return page.Write(w)
-}
-
-func statusCell(s Status) htmlpage.Cell { return htmlpage.Cell{Text: string(s), Tone: statusTones[s]} }
-
-// labelCell is good only where the records are promised and conclusive runs kept them.
-func (c *Cell) labelCell() htmlpage.Cell {
-	tone := htmlpage.Unsure
-	switch {
-	case c.Violations > 0:
-		tone = htmlpage.Broken
-	case c.RunsLosingCommitted > 0:
-		tone = htmlpage.Bad
-	case c.RunsLosingAcked > 0 || c.flawed():
-		tone = htmlpage.Warn
-	case c.kept():
-		tone = htmlpage.Good
-	}
-	return htmlpage.Cell{Text: c.Label(), Tone: tone}
-}
-
-func (r *Report) addMatrix(page *htmlpage.Page) {
-	const settingColumns = 3 // acks, min ISR and unclean election come before the cells
-	table, sections := r.Table(), map[*Cell]int{}
-	for i := range r.Cells {
-		sections[&r.Cells[i]] = i + 1
-	}
-	page.Headline, page.Head, page.Notes = r.Headline(), table[0], r.Legend()
-	if r.Status() == Passed { // A bare PASS above losing cells would read as "nothing was lost".
-		page.Verdict.Text += ": no promise broken"
-	}
-	for i, row := range r.Rows() {
-		line := htmlpage.Row{Marked: row.Baseline()}
-		for _, text := range table[i+1] {
-			line.Cells = append(line.Cells, htmlpage.Cell{Text: text})
-		}
-		for j, c := range row.Cells {
-			cell := c.labelCell()
-			cell.Opens = sections[c]
-			line.Cells[settingColumns+j] = cell
-		}
-		page.Rows = append(page.Rows, line)
-	}
-}
-
-func (r *Report) addList(page *htmlpage.Page) {
-	page.Head = []string{"result", "what", "why", "found"}
-	for i := range r.Cells {
-		c := &r.Cells[i]
-		status := statusCell(c.Status())
-		status.Opens = i + 1
-		var found htmlpage.Cell
-		if c.RunsLosingAcked > 0 || c.Violations > 0 { // A scenario that expects a loss passes by showing one.
-			found = c.labelCell()
-			found.Opens = i + 1
-		}
-		page.Rows = append(page.Rows, htmlpage.Row{Cells: []htmlpage.Cell{status, {Text: c.Heading()}, {Text: c.Reason()}, found}})
+		p.addList()
 	}
 	if r.Interrupted {
-		page.Notes = []string{interruptedNote}
+		p.Reason = strings.TrimSpace(p.Reason + " " + interruptedNote)
+	}
+	p.addTerms()
+	return p.Write(w)
+}
+
+// statusCell keeps green from a PASS that stands beside harm, where it would read as "nothing was lost".
+func statusCell(s Status, harm bool) htmlpage.Cell {
+	tone := map[Status]htmlpage.Tone{Passed: htmlpage.Good, Failed: htmlpage.Broken, Inconclusive: htmlpage.Unsure}[s]
+	if s == Passed && harm {
+		tone = htmlpage.Plain
+	}
+	return htmlpage.Cell{Text: string(s), Tone: tone}
+}
+
+// harmed reports whether a run lost a record or had an anomaly, expected or not.
+func (c *Cell) harmed() bool {
+	return c.lostAny() || c.Violations > 0 || c.Name != "" && c.Counterexample != nil || c.libraryLost()
+}
+
+func (c *Cell) libraryLost() bool {
+	return c.Client != nil && c.Client.Told != nil && c.Client.Told.Lost > 0
+}
+
+// result is what became of a cell's records. It is good only where conclusive runs kept them, and in a search only as promised.
+func (p *page) result(c *Cell) htmlpage.Cell {
+	cell := htmlpage.Cell{Text: c.Label(), Tone: htmlpage.Unsure, Opens: p.sections[c]}
+	switch {
+	case p.Shard != nil && c.Runs == 0 && !p.Partial:
+		cell.Text = "other shard"
+	case c.Violations > 0:
+		cell.Tone = htmlpage.Broken
+	case c.RunsLosingCommitted > 0:
+		cell.Tone = htmlpage.Bad
+	case c.lostAny() || c.flawed():
+		cell.Tone = htmlpage.Warn
+	case c.libraryLost():
+		cell.Text, cell.Tone = "lost by the client", htmlpage.Bad
+	case c.harmed():
+		cell.Text, cell.Tone = "anomaly", htmlpage.Warn
+	case c.Name != "" && c.Runs == 1 && c.proven(): // One scripted run says nothing of what the settings survive.
+		cell.Text, cell.Tone = "nothing lost", htmlpage.Plain
+	case c.kept():
+		cell.Tone = htmlpage.Good
+	}
+	return cell
+}
+
+func (c *Cell) class() htmlpage.Term { return htmlpage.Class(string(c.Faults), c.Lossy) }
+
+// addList is for scenario files and single cells.
+func (p *page) addList() {
+	grid := htmlpage.Grid{Head: []htmlpage.Term{{Name: "records"}, {Name: "what"}, {Name: "verdict"}, {Name: "why"}}}
+	var lost, odd, open int
+	tally := map[Status]int{}
+	for i := range p.Cells {
+		c := &p.Cells[i]
+		tally[c.Status()]++
+		switch {
+		case c.lostAny() || c.libraryLost():
+			lost++
+		case c.harmed():
+			odd++
+		case !c.proven():
+			open++
+		}
+		grid.Rows = append(grid.Rows, htmlpage.Row{Cells: []htmlpage.Cell{p.result(c), {Text: c.Heading()}, statusCell(c.Status(), c.harmed() || c.flawed()), {Text: c.Reason()}}})
+	}
+	if len(p.Cells) == 1 {
+		c := &p.Cells[0]
+		line := p.line(c)
+		line.Subject, line.Detail, line.Opens = c.Heading(), "", 0
+		p.Answers, p.Reason = []htmlpage.Answer{{Title: p.fate(c) + ".", Lines: []htmlpage.Line{line}}}, english.Capital(c.Reason())+"."
+		p.Sections[0].Reason = ""
+		return
+	}
+	noun := "scenario"
+	if len(p.Cells) > 0 && p.Cells[0].Name == "" {
+		noun = "cell"
+	}
+	title := lostIn(lost, len(p.Cells), noun) + "."
+	if odd > 0 {
+		title += " " + english.Count(odd, "other") + " had an anomaly."
+	}
+	if open > 0 {
+		title += " " + english.Count(open, "other") + " proved nothing."
+	}
+	if len(p.Cells) > 0 {
+		grid.Filter = noun + "s"
+		p.Answers, p.Grids = []htmlpage.Answer{{Title: title}}, []htmlpage.Grid{grid}
+	}
+	p.Reason = fmt.Sprintf("%d passed, %d failed, %d inconclusive.", tally[Passed], tally[Failed], tally[Inconclusive])
+	if slices.ContainsFunc(p.Cells, func(c Cell) bool { return c.ExpectsFailure }) {
+		p.Reason += " A scenario that expects a loss passes by showing it."
 	}
 }
 
-func (r *Report) addSection(page *htmlpage.Page, c *Cell) error {
-	section := htmlpage.Section{Title: c.Heading(), Verdict: c.labelCell(), Reason: c.Reason()}
-	if c.Name != "" { // One scripted run says nothing of what the settings survive.
-		section.Verdict = statusCell(c.Status())
+func lostIn(n, of int, noun string) string {
+	if n == 0 {
+		return "No loss turned up in " + english.Count(of, noun)
 	}
-	story := c.Story
-	if x := c.Counterexample; x != nil {
-		story = x.Story
-		section.Reason += "; the run below has " + english.Count(x.Faults, "fault")
+	return fmt.Sprint("Records were lost in ", n, " of ", english.Count(of, noun))
+}
+
+// fate says in a sentence what became of a cell's records.
+func (p *page) fate(c *Cell) string {
+	switch {
+	case c.RunsLosingCommitted > 0:
+		return "Committed records were lost"
+	case c.RunsLosingAcked > 0:
+		return "Acknowledged records were lost"
+	case c.RunsLosingReads > 0:
+		return "Records that had been read were lost"
+	case c.libraryLost():
+		return "Records were lost that the client library had called a success"
+	case c.harmed():
+		return "No acknowledged record was found missing, but something else went wrong"
+	case !c.proven():
+		return "Too little was proven to say what survives"
+	case c.Name == "" && c.ignoresUnclean():
+		return "Not shown to be safe: " + kraftIgnores + ", " + zooKeeperObeys
+	case c.flawed() && c.kept() && !p.WithFlaws && c.Events > 0:
+		return "Every record survived " + english.Count(c.conclusive(), "run") + " with Kafka's known flaws fixed, but " + english.Count(len(c.KnownFlaws), "flaw") + " can lose records, rarely"
+	case c.flawed() && c.kept():
+		return "Records can be lost, rarely, through " + english.Count(len(c.KnownFlaws), "known flaw") + " in Kafka"
+	case c.Name != "" && c.Runs == 1:
+		return "Nothing was lost in this one run"
+	case c.kept():
+		return "Every acknowledged record survived " + english.Count(c.conclusive(), "run")
+	default:
+		return "No loss turned up, but these settings are not shown to be safe"
 	}
-	if story != nil && len(story.Moments) > 0 {
+}
+
+func (p *page) line(c *Cell) htmlpage.Line {
+	return htmlpage.Line{Cell: p.result(c), Subject: string(c.Faults), Detail: "(" + c.class().Meaning + "). " + p.fate(c) + "."}
+}
+
+func (p *page) addSection(c *Cell) error {
+	p.sections[c] = len(p.Sections) + 1
+	section := htmlpage.Section{Name: c.settingsSlug(), Title: c.Heading(), Result: p.result(c), Reason: p.fate(c) + ". ackcheck's verdict is " + string(c.Status()) + ": " + c.Reason() + "."}
+	if c.Name != "" {
+		section.Name = "run-" + c.Name
+	} else {
+		section.Facts = append(section.Facts, htmlpage.Fact{Name: string(c.Faults) + " faults", Value: c.class().Meaning + ", with any number of pauses, network partitions, leader moves and clean restarts"})
+	}
+	if c.ZoneAlone != nil {
+		section.Facts = append(section.Facts, htmlpage.Fact{Name: "a zone alone", Value: c.zoneAlone(), Source: "when a zone of a healthy cluster loses power"})
+	}
+	if c.flawed() {
+		for _, flaw := range htmlpage.Flaws(c.KnownFlaws) {
+			section.Facts = append(section.Facts, htmlpage.Fact{Name: flaw.Name, Value: flaw.Meaning})
+		}
+		if c.FlawExamples == nil && c.Name == "" {
+			section.Facts = append(section.Facts, htmlpage.Fact{Name: "for their stories", Value: p.command(c, true)})
+		}
+	}
+
+	var titles []string
+	var examples []Counterexample
+	switch x := c.Counterexample; {
+	case x != nil:
+		titles, examples = []string{x.heading()}, []Counterexample{*x}
+	case c.Story != nil:
+		titles, examples = []string{"The story"}, []Counterexample{{Story: c.Story}}
+	}
+	for i := range c.FlawExamples {
+		titles, examples = append(titles, c.flawHeading(i)), append(examples, c.FlawExamples[i])
+	}
+	for i := range examples {
+		x := &examples[i]
+		story := cmp.Or(x.Story, &Story{})
 		data, err := json.Marshal(story)
 		if err != nil {
 			return err
 		}
-		page.Stories = append(page.Stories, data)
-		section.Story = len(page.Stories)
+		number := p.Add(htmlpage.Story{Lines: story.Lines, JSON: data, Scenario: x.Scenario, File: path.Base(cmp.Or(x.File, "scenario.yaml"))})
+		section.Stories = append(section.Stories, htmlpage.Telling{Title: titles[i], Story: number})
 	}
-	if story != nil {
-		section.Blocks = append(section.Blocks, htmlpage.Block{Title: "The story as text", Lines: story.Lines, Open: section.Story == 0})
-	}
-	section.Blocks = append(section.Blocks, htmlpage.Block{Title: "Figures", Lines: c.figures(), Open: story == nil})
-	if x := c.Counterexample; x != nil {
-		lines := strings.Split(strings.TrimSuffix(x.Scenario, "\n"), "\n")
-		section.Blocks = append(section.Blocks, htmlpage.Block{Title: "The scenario, for ackcheck run " + x.File, Lines: lines})
-	}
-	for i, x := range c.FlawExamples {
-		section.Blocks = append(section.Blocks, htmlpage.Block{Title: "The known flaw " + c.KnownFlaws[i], Lines: x.Story.Lines})
-	}
-	page.Sections = append(page.Sections, section)
+	section.Blocks = []htmlpage.Block{{Title: "Figures", Lines: c.figures(), Open: examples == nil || c.Client != nil}}
+	p.Sections = append(p.Sections, section)
 	return nil
+}
+
+// addTerms defines the words of the settings, and those marks that some result has.
+func (p *page) addTerms() {
+	var flaws []string
+	var shown strings.Builder
+	for i := range p.Cells {
+		c := &p.Cells[i]
+		if c.Kafka == "" && slices.ContainsFunc([]*Story{c.Story, cmp.Or(c.Counterexample, &Counterexample{}).Story}, func(s *Story) bool { return s != nil && s.Noun != "" }) {
+			return // These are Kafka's words.
+		}
+		if c.flawed() {
+			flaws = append(flaws, c.KnownFlaws...)
+		}
+		shown.WriteString(p.result(c).Text + "\n")
+	}
+	always := []string{"fault class", "RF", "ISR", "min ISR", "ELR", "acks", "committed", "unclean", "fsync", "promise"}
+	p.Terms = htmlpage.Terms(func(name string) bool {
+		switch name {
+		case "(3)":
+			name = "("
+		case "linearizable":
+			return p.Command == "matrix"
+		}
+		return slices.Contains(always, name) || strings.Contains(shown.String(), name)
+	})
+	if strings.Contains(shown.String(), "‡") {
+		p.Terms = append(p.Terms, htmlpage.Term{Name: "‡", Meaning: "Not shown to be safe: " + kraftIgnores + ", " + zooKeeperObeys + "."})
+	}
+	p.Terms = append(p.Terms, htmlpage.Flaws(flaws)...)
 }

@@ -3,148 +3,151 @@
 package results_test
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/internal/audit"
+	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// tab is a report, opened from a file in headless Chromium.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-
-	mu sync.Mutex
-	// complaints are console messages, exceptions, dialogs, and requests for anything but the file.
-	complaints []string
-	loaded     bool
-}
-
-func openTab(t *testing.T, r *results.Report) *tab {
-	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	require.NoError(t, err, "install Chromium, or set CHROMIUM to its path")
-	file := filepath.Join(t.TempDir(), "report.html")
-	require.NoError(t, os.WriteFile(file, []byte(rendered(t, r.WriteHTML)), 0o644))
-	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(file)}).String()
-
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU,
-		chromedp.WindowSize(1200, 1100), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	ctx, cancelDeadline := context.WithTimeout(context.Background(), 5*time.Minute) // Only so that a hang ends.
-	ctx, cancelBrowser := chromedp.NewExecAllocator(ctx, options...)
-	ctx, cancelTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { cancelTab(); cancelBrowser(); cancelDeadline() })
-
-	b := &tab{t: t, ctx: ctx}
-	require.NoError(t, chromedp.Listen(ctx, func(event any) {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		switch e := event.(type) {
-		case *network.EventRequestWillBeSent:
-			if e.Request.URL == address {
-				b.loaded = true
-			} else if e.Request.URL != "data:," {
-				b.complaints = append(b.complaints, "request for "+e.Request.URL)
-			}
-		case *runtime.EventExceptionThrown:
-			b.complaints = append(b.complaints, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
-		case *runtime.EventConsoleAPICalled:
-			b.complaints = append(b.complaints, fmt.Sprint("console.", e.Type))
-		case *log.EventEntryAdded:
-			b.complaints = append(b.complaints, e.Entry.Text)
-		case *page.EventJavascriptDialogOpening:
-			b.complaints = append(b.complaints, "dialog: "+e.Message)
-		}
-	}))
-	b.do(chromedp.Navigate(address))
-	return b
-}
-
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
-}
-
-func (b *tab) eval(expression string) string {
-	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	require.NoError(b.t, err)
-	return value
-}
-
-func (b *tab) waitFor(condition string) {
-	b.t.Helper()
-	for b.eval(condition) != "true" {
-		time.Sleep(10 * time.Millisecond)
+// played returns a report of shipped scenarios, such as "stories/clean-failover".
+func played(t *testing.T, names ...string) *results.Report {
+	r := &results.Report{Version: results.Version, Command: "run"}
+	for _, name := range names {
+		s, err := scenario.Load("../scenarios/" + name + ".yaml")
+		require.NoError(t, err)
+		run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{Story: true})
+		require.NoError(t, err)
+		cell := ackcheck.CellOf(run)
+		cell.Story = run.Story
+		r.Cells = append(r.Cells, cell)
 	}
+	return r
 }
 
-// texts returns the text of every visible element that the selector matches.
-func (b *tab) texts(selector string) []string {
-	b.t.Helper()
-	texts, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](
-		fmt.Sprintf("[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent)", selector)))
-	require.NoError(b.t, err)
-	return texts
+const (
+	powerLoss = "real/power-loss-plus-kill"
+	longMend  = "unclean.leader.election.enable=false"
+)
+
+// audited returns an audit whose topics all fail, and share one story.
+func audited(t *testing.T, topics ...string) (*audit.Report, *audit.Loss) {
+	x := played(t, powerLoss).Cells[0].Counterexample
+	loss := &audit.Loss{Faults: x.Faults, Scenario: x.Scenario, File: "loss.yaml", Story: x.Story}
+	r := &audit.Report{
+		Verdict: audit.Fail, Require: []scenario.FaultClass{scenario.Outage},
+		Trials: []audit.Trial{{Cells: []audit.Cell{{Faults: scenario.Outage, Runs: 1, RunsLosingAcked: 1, Loss: loss}}}},
+	}
+	for _, name := range topics {
+		topic := audit.Topic{
+			Name: name, Verdict: audit.Fail, Trial: new(0), CheapestLoss: scenario.Outage,
+			Mend: &audit.Mend{Changes: []string{"min.insync.replicas=2", longMend}, Also: []string{"reassign " + name}},
+		}
+		for _, setting := range []string{"replication.factor", "min.insync.replicas", "unclean.leader.election.enable", "flush.messages", "acks"} {
+			topic.Sources = append(topic.Sources, audit.Source{Setting: setting, At: strings.Repeat("deploy/production/", 6) + "topics.yaml:12"})
+		}
+		r.Topics = append(r.Topics, topic)
+	}
+	return r, loss
 }
 
-func (b *tab) heard() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	require.True(b.t, b.loaded, "requests are not being seen")
-	return slices.Clone(b.complaints)
+var longTopic = strings.Repeat("orders.settlement.", 6)
+
+func TestBrowserDrawsWhatEachStepSays(t *testing.T) {
+	r := played(t, powerLoss, "findings/equal-epoch-reapplied", "zones/three-zone-outage", "operations/overtaken-by-retention")
+	b := openTab(t, r)
+	assert.Empty(t, b.texts("section"))
+	for n, c := range r.Cells {
+		story := c.Story
+		b.do(chromedp.Click(chromedp.CSS(fmt.Sprintf(".grid tr:nth-child(%d) a", n+1))))
+		b.waitFor(fmt.Sprintf(`document.querySelector("#run-%s:target .now") !== null`, c.Name))
+		assert.Subset(t, b.texts("svg text"), story.Others, "each has a lane")
+		assert.Len(t, b.texts(".timeline polyline"), len(story.Replicas))
+		for i, m := range story.Moments {
+			require.Equal(t, []string{fmt.Sprintf("Step %d of %d: %s", i+1, len(story.Moments), m.Text)}, b.texts(".now"))
+			assert.Contains(t, b.texts(".logs caption")[0], fmt.Sprint("last reported as ", m.HighWatermark))
+			for lane, replica := range m.Replicas {
+				column := fmt.Sprintf(":nth-child(%d)", lane+2)
+				logged := strings.Fields(strings.ReplaceAll(strings.Join(b.texts(".logs .held"+column+", .logs .followed"+column), " "), "◆", ""))
+				assert.Subset(t, replica.Records, logged)
+				assert.Equal(t, []string{fmt.Sprint(replica.LogEnd)}, b.texts(".logs tfoot td"+column))
+				assert.Equal(t, replica.Holds, len(b.texts(".logs .followed"+column)) == 1)
+				assert.Equal(t, m.Leader == story.Replicas[lane], slices.Contains(b.texts(".logs thead th"+column+" small"), "leader"))
+			}
+			b.do(chromedp.KeyEvent(kb.ArrowRight))
+		}
+		for _, sign := range b.texts(".steps [aria-hidden]") {
+			assert.Contains(t, b.texts(".key b"), sign)
+		}
+	}
+	assert.Contains(t, r.Cells[1].Story.Others, "the controller")
+	assert.Contains(t, b.eval(`document.querySelector("#run-three-zone-outage .timeline").textContent`), "zone a")
+	assert.Empty(t, b.heard())
 }
 
-func TestBrowserStepsThroughAStory(t *testing.T) {
+func TestBrowserShowsTheReasonAndTheMendUnasked(t *testing.T) {
+	r := played(t, powerLoss)
+	story := r.Cells[0].Story
+	deciding := slices.IndexFunc(story.Moments, func(m results.Moment) bool { return m.Why != nil })
+	b := openTab(t, r)
+	b.do(chromedp.WaitVisible(chromedp.CSS(".ending")))
+	for _, want := range []string{"LOST: ", story.Moments[deciding].Why[0], "Prevented by "} {
+		assert.Contains(t, b.texts(".ending")[0], want)
+	}
+	b.do(chromedp.Click(chromedp.CSS(".why")))
+	assert.Contains(t, b.texts(".now")[0], fmt.Sprintf("Step %d of", deciding+1))
+
+	assert.Empty(t, b.texts(".told"))
+	b.do(chromedp.Click(chromedp.CSS(".as-text")))
+	assert.Equal(t, []string{strings.Join(story.Lines, "\n") + "\n"}, b.texts(".told"))
+}
+
+func TestBrowserPlaysTheStoryOfAnOlderReport(t *testing.T) {
 	r := saved(t)
 	story := r.Cells[1].Counterexample.Story
 	b := openTab(t, r)
 	assert.Equal(t, []string{"no loss", "LOST (3)"}, b.texts("#grid a"))
-	assert.Empty(t, b.texts("section"))
-
-	b.do(chromedp.Click("#grid a.bad"), chromedp.WaitVisible("#s2 .next"))
-	assert.Subset(t, b.texts("svg text"), []string{"broker 1", "broker 2", "broker 3", "leader", "in ISR", "power-loss", "high watermark"})
-	assert.Len(t, b.texts("svg polyline"), len(story.Replicas))
-	for i, m := range story.Moments {
-		require.Equal(t, []string{fmt.Sprintf("Step %d of %d: %s", i+1, len(story.Moments), m.Text)}, b.texts(".now"))
-		for lane, replica := range m.Replicas {
-			column := fmt.Sprintf(":nth-child(%d)", lane+2)
-			assert.Equal(t, []string{fmt.Sprint(replica.LogEnd)}, b.texts(".logs tfoot td"+column))
-			assert.Equal(t, slices.Contains(replica.Records, story.Record), len(b.texts(".logs .followed"+column)) == 1)
-			assert.Equal(t, m.Leader == story.Replicas[lane], slices.Contains(b.texts(".logs thead th"+column+" small"), "leader"))
-		}
-		b.do(chromedp.Click("#s2 .next"))
-	}
+	b.do(chromedp.Click(chromedp.CSS("#grid a.bad")), chromedp.WaitVisible(chromedp.CSS(".next")), chromedp.KeyEvent(kb.End))
+	assert.Contains(t, b.texts(".ending")[0], story.Lines[len(story.Lines)-1])
 	assert.Len(t, b.texts(".logs .gone"), len(story.Replicas), "every copy is marked as gone")
+	assert.Equal(t, "leader", b.texts(".logs thead th:nth-child(3) small")[0], "the last step's leader, and not that of the final reads")
+	assert.Empty(t, b.heard())
+}
+
+func TestBrowserDrawsNoLogsThatWereNotSeen(t *testing.T) {
+	r := played(t, powerLoss)
+	for _, m := range r.Cells[0].Story.Moments {
+		clear(m.Replicas)
+	}
+	b := openTab(t, r)
+	b.do(chromedp.WaitVisible(chromedp.CSS(".next")))
+	assert.Empty(t, b.texts(".timeline polyline, .logs td"))
 	assert.Empty(t, b.heard())
 }
 
 func TestBrowserWorksByKeyboard(t *testing.T) {
-	b := openTab(t, saved(t))
-	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Enter))
-	b.waitFor(`document.activeElement.id === "s2" && document.querySelector(".now") !== null`)
+	r := played(t, "stories/clean-failover", powerLoss)
+	b := openTab(t, r)
+	b.do(chromedp.KeyEvent(kb.Tab + "power" + kb.Home + kb.Tab + kb.Enter))
+	b.waitFor(`document.activeElement.id === "run-power-loss-plus-kill" && document.querySelector(".now") !== null`)
 	for _, c := range []struct{ keys, want string }{
-		{kb.ArrowRight + kb.ArrowRight + kb.ArrowLeft, "Step 2 of"}, {kb.End, "LOST: "}, {kb.Home + kb.ArrowLeft, "Step 1 of"},
+		{kb.ArrowRight + kb.ArrowRight + kb.ArrowLeft, "Step 2 of"}, {kb.End, "LOST: "}, {"w", "last-known-leader"},
+		{kb.Home + kb.ArrowLeft, "Step 1 of"}, {kb.Tab + kb.Tab + kb.Tab + kb.Enter, "Step 2 of"},
 	} {
 		b.do(chromedp.KeyEvent(c.keys))
 		assert.Contains(t, b.texts(".now")[0], c.want)
@@ -153,6 +156,131 @@ func TestBrowserWorksByKeyboard(t *testing.T) {
 	b.waitFor(`document.activeElement.matches("#grid a.bad")`)
 	assert.Empty(t, b.texts("section"))
 	assert.Empty(t, b.heard())
+}
+
+// spills lists the visible elements that reach past the screen's edge, but for those of a picture that scrolls.
+const spills = `[...document.querySelectorAll("body *")].filter(e => e.checkVisibility() && !e.closest(".timeline svg") &&
+	e.getBoundingClientRect().right > innerWidth).map(e => e.tagName + "." + e.className)`
+
+func TestBrowserFitsAPhone(t *testing.T) {
+	b := openTab(t, saved(t))
+	b.narrow()
+	assert.Empty(t, b.eval(spills))
+	assert.Equal(t, "true", b.eval(`document.querySelector("a.bad").getBoundingClientRect().bottom < innerHeight`), "the baseline's loss is on the first screen")
+
+	r, loss := audited(t, "payments", longTopic)
+	b.load(r, "#topic-"+longTopic)
+	b.do(chromedp.WaitVisible(chromedp.CSS(".next")), chromedp.Click(chromedp.CSS(".as-text")), chromedp.Click(chromedp.CSS("section:target summary")))
+	assert.Empty(t, b.eval(spills))
+	assert.Equal(t, "390", b.eval("document.documentElement.scrollWidth"))
+	for step := range loss.Story.Moments {
+		assert.Equal(t, "true", b.eval(`(() => {
+			const [cursor, names, frame] = [".cursor", ".backing", ".timeline"].map(s => document.querySelector(s).getBoundingClientRect());
+			return names.left > frame.left - 3 && cursor.left > names.right - 2 && cursor.right < frame.right + 2;
+		})()`), "step %d and the lanes' names are in sight", step+1)
+		b.do(chromedp.KeyEvent(kb.ArrowRight))
+	}
+}
+
+func TestBrowserPrintsStoriesAndMends(t *testing.T) {
+	r, loss := audited(t, "payments", longTopic)
+	hasStory := func(paper string, story *results.Story) {
+		t.Helper()
+		require.Contains(t, story.Lines[len(story.Lines)-1], "Prevented by")
+		for _, line := range story.Lines {
+			assert.Contains(t, paper, squeezed(line))
+		}
+	}
+	b := openTab(t, r)
+	paper := b.printed()
+	hasStory(paper, loss.Story)
+	for _, topic := range r.Topics {
+		assert.Contains(t, paper, squeezed("min.insync.replicas=2, "+longMend+". Also: reassign "+topic.Name), "the table's mend")
+	}
+	assert.Contains(t, paper, squeezed("The same story as for payments"))
+
+	b.do(chromedp.Click(chromedp.CSS(".filter input")), chromedp.KeyEvent("settlement"))
+	paper = b.printed()
+	hasStory(paper, loss.Story)
+	assert.NotContains(t, paper, "payments")
+
+	two := played(t, powerLoss, "stories/unclean-election")
+	b.load(two, "#run-unclean-election")
+	b.do(chromedp.WaitVisible(chromedp.CSS(".next")))
+	paper = b.printed()
+	hasStory(paper, two.Cells[1].Story)
+	assert.NotContains(t, paper, "last-known-leader", "only the open story")
+
+	b.load(saved(t), "")
+	hasStory(b.printed(), saved(t).Cells[1].Counterexample.Story)
+}
+
+func TestBrowserLinksOutliveTheirReport(t *testing.T) {
+	r := saved(t)
+	b := openTab(t, r)
+	title := func() string {
+		b.waitFor(`document.activeElement.matches("section:target")`)
+		return b.texts("section h2")[0]
+	}
+	b.do(chromedp.Click(chromedp.CSS("#grid a.bad")))
+	first, link := title(), b.eval("location.hash")
+
+	b.load(r, "#s2")
+	assert.Equal(t, first, title(), "a row number still leads there")
+	assert.Equal(t, link, b.eval("location.hash"))
+
+	slices.Reverse(r.Cells)
+	b.load(r, link)
+	assert.Equal(t, first, title())
+	assert.Empty(t, b.texts(".missing"))
+
+	r.Cells = r.Cells[1:]
+	b.load(r, link)
+	b.do(chromedp.WaitVisible(chromedp.CSS(".missing")))
+
+	before, _ := audited(t, "payments", "a/b c")
+	after, _ := audited(t, "a/b c", "a b/c", "orders", "payments")
+	b.load(before, "#s2")
+	first = title()
+	b.load(after, b.eval("location.hash"))
+	assert.Equal(t, first, title())
+	assert.Empty(t, b.heard())
+}
+
+func TestBrowserLeadsEveryTopicToItsStoryAndScenario(t *testing.T) {
+	r, loss := audited(t, "payments", "orders", "old-orders")
+	b := openTab(t, r)
+	b.do(chromedp.Click(chromedp.CSS(".filter input")), chromedp.KeyEvent("ORDERS old-"))
+	assert.Equal(t, []string{"old-orders"}, b.texts(".grid td:first-child"))
+	assert.Equal(t, []string{"1 of 3"}, b.texts(".filter output"))
+
+	folder := t.TempDir()
+	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+	require.NoError(t, err)
+	b.do(chromedp.Click(chromedp.CSS(".grid tr:not([hidden]) a")), chromedp.WaitVisible(chromedp.CSS("#topic-old-orders .ending")), chromedp.Click(chromedp.CSS(".save")))
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(filepath.Join(folder, loss.File))
+		return string(text) == loss.Scenario
+	}, time.Minute, 10*time.Millisecond)
+
+	b.eval(`navigator.clipboard.writeText = async text => { window.copied = text }`)
+	b.do(chromedp.Click(chromedp.CSS("button.copy")))
+	assert.Equal(t, loss.Scenario, b.eval("window.copied"))
+
+	b.eval(`navigator.clipboard.writeText = () => Promise.reject()`)
+	b.do(chromedp.Click(chromedp.CSS("button.copy")))
+	assert.Equal(t, strings.TrimSpace(loss.Scenario), strings.TrimSpace(b.eval("getSelection()")))
+	assert.Empty(t, b.heard())
+}
+
+func TestBrowserNeedsNoScriptToTellAStory(t *testing.T) {
+	r, loss := audited(t, "payments", "orders")
+	b := openTab(t, r)
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	require.NoError(t, err)
+	b.load(r, "#s2")
+	b.do(chromedp.Click(chromedp.CSS(".shared a")))
+	assert.Equal(t, []string{strings.Join(loss.Story.Lines, "\n") + "\n"}, b.texts(".told"))
 }
 
 func TestBrowserFollowsTheColourScheme(t *testing.T) {
@@ -168,8 +296,8 @@ func TestBrowserFollowsTheColourScheme(t *testing.T) {
 
 func TestBrowserShowsNamesAsText(t *testing.T) {
 	b := openTab(t, hostile(t))
-	b.do(chromedp.WaitVisible("#s1 .next"))
-	for _, selector := range []string{"h2", ".now", ".steps li", ".logs .followed"} {
+	b.do(chromedp.WaitVisible(chromedp.CSS(".next")))
+	for _, selector := range []string{"h2", ".now", ".steps li", ".logs .followed", ".ending", ".settings", "svg text"} {
 		assert.Contains(t, strings.Join(b.texts(selector), "\n"), hostileName, selector)
 	}
 	assert.Equal(t, "2,0", b.eval("[document.scripts.length, document.images.length]"))

@@ -87,7 +87,7 @@ func (r *Report) Legend() []string {
 		"(3): it took 3 faults together, the fewest found. It is neither odds nor a count of records.",
 	}
 	if len(r.Cells) > 0 && r.Cells[0].Operations {
-		lines = slices.Insert(lines, 1, "It has reassignments, min ISR changes, rolls and DeleteRecords too, as far as they keep its promise.")
+		lines = slices.Insert(lines, 1, "It has "+operationsList)
 	}
 	if len(r.releases()) < 2 {
 		lines = append(lines, "linearizable: whether clients saw one log, in real-time order. With acks 0 or 1 that covers only reads.")
@@ -98,35 +98,65 @@ func (r *Report) Legend() []string {
 	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.ignoresUnclean() }) {
 		lines = append(lines, "‡: not shown to be safe. "+kraftIgnores+",", "  "+zooKeeperObeys+".")
 	}
-	var flaws, missed []string
-	total := NewCounts()
+	var flaws []string
 	for i := range r.Cells {
-		c := &r.Cells[i]
-		total.Add(&c.Counts)
-		if c.flawed() {
+		if c := &r.Cells[i]; c.flawed() {
 			flaws = append(flaws, c.KnownFlaws...)
 		}
+	}
+	if flaws != nil {
+		slices.Sort(flaws)
+		lines = append(lines, "†: in rare races, known flaws in Kafka lose committed records here, and break linearizability:")
+		lines = append(lines, inPairs(slices.Compact(flaws))...)
+	}
+	lines = append(lines, r.searchNotes()...)
+	if missed := r.missed(); missed != nil {
+		lines = append(append(lines, missedNote), inPairs(missed)...)
+	}
+	return slices.Concat(lines, r.passedOver(), r.comparison(), r.verdictLines())
+}
+
+const (
+	operationsList = "reassignments, min ISR changes, rolls and DeleteRecords too, as far as they keep its promise."
+	missedNote     = "Not found, not promised: these cells can lose more than this search showed."
+)
+
+func (r *Report) total() Counts {
+	total := NewCounts()
+	for i := range r.Cells {
+		total.Add(&r.Cells[i].Counts)
+	}
+	return total
+}
+
+func (r *Report) searchNotes() []string {
+	var lines []string
+	if len(r.Flaws) > 0 && len(r.Cells) > 0 && r.Cells[0].KnownFlaws == nil && !slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.flawed() }) {
+		// It was saved before flaws were tried in each cell.
+		lines = append(lines, "no loss: in these runs. Rare races in Kafka still lose records: "+strings.Join(r.Flaws, ", ")+".")
+	}
+	if r.Exhaustive > 0 {
+		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", english.Count(r.total().Runs, "schedule")))
+	}
+	return lines
+}
+
+// missed names the cells that lost less than their settings allow.
+func (r *Report) missed() []string {
+	var missed []string
+	for i := range r.Cells {
+		c := &r.Cells[i]
 		if c.Runs > 0 && !c.ignoresUnclean() && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
 			missed = append(missed, c.Slug())
 		}
 	}
-	slices.Sort(flaws)
-	switch {
-	case flaws != nil:
-		lines = append(lines, "†: in rare races, known flaws in Kafka lose committed records here, and break linearizability:")
-		lines = append(lines, inPairs(slices.Compact(flaws))...)
-	case len(r.Flaws) > 0 && len(r.Cells) > 0 && r.Cells[0].KnownFlaws == nil: // saved before flaws were tried in each cell
-		lines = append(lines, "no loss: in these runs. Rare races in Kafka still lose records: "+strings.Join(r.Flaws, ", ")+".")
-	}
-	if r.Exhaustive > 0 {
-		lines = append(lines, fmt.Sprintf("Ran %s. Faults are enumerated; message timings are sampled, not enumerated.", english.Count(total.Runs, "schedule")))
-	}
-	if missed != nil {
-		lines = append(lines, "Not found, not promised: these cells can lose more than this search showed.")
-		lines = append(lines, inPairs(missed)...)
-	}
-	lines = append(lines, (&Cell{Counts: Counts{Excused: total.Excused, RunsBeyondClass: total.RunsBeyondClass}}).notes()...)
-	return slices.Concat(lines, r.comparison(), r.verdictLines())
+	return missed
+}
+
+// passedOver counts what the verdict does not hold against any cell.
+func (r *Report) passedOver() []string {
+	total := r.total()
+	return (&Cell{Counts: Counts{Excused: total.Excused, RunsBeyondClass: total.RunsBeyondClass}}).notes()
 }
 
 func inPairs(names []string) []string {

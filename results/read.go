@@ -184,6 +184,11 @@ func (c *Cell) validate() error {
 	if len(c.FlawExamples) > len(c.KnownFlaws) || slices.ContainsFunc(c.FlawExamples, func(x Counterexample) bool { return x.Story == nil }) {
 		return errors.New(`each of its "flaw_examples" needs a story, and a name in "known_flaws"`)
 	}
+	for i := range c.FlawExamples {
+		if err := c.FlawExamples[i].Story.validate(); err != nil {
+			return err
+		}
+	}
 	if x := c.Counterexample; x != nil {
 		switch {
 		case !slices.Contains(losses, x.Loss):

@@ -57,12 +57,12 @@ type difference struct {
 	acks, minISRs   []string
 }
 
-func (r *Report) differences() []difference {
+func (r *Report) differences(name func(*Cell) string) []difference {
 	var all []difference
 	for _, row := range r.Rows() {
 		for cells := range slices.Chunk(row.Cells, len(r.releases())) {
 			if slices.ContainsFunc(cells, func(c *Cell) bool { return c.outcome() != cells[0].outcome() }) {
-				all = append(all, difference{cells[0].Title(), outcomes(cells), row.Unclean, []string{row.Acks.String()}, []string{fmt.Sprint(row.MinISR)}})
+				all = append(all, difference{name(cells[0]), outcomes(cells), row.Unclean, []string{row.Acks.String()}, []string{fmt.Sprint(row.MinISR)}})
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (r *Report) differences() []difference {
 	all = joined(joined(all, minISRs, acks), acks, minISRs)
 	titles := r.Rows()[0].Cells
 	column := func(d difference) int {
-		return slices.IndexFunc(titles, func(c *Cell) bool { return c.Title() == d.title })
+		return slices.IndexFunc(titles, func(c *Cell) bool { return name(c) == d.title })
 	}
 	slices.SortStableFunc(all, func(a, b difference) int { return column(a) - column(b) })
 	return all
@@ -110,13 +110,32 @@ func (r *Report) comparison() []string {
 	if len(releases) < 2 {
 		return nil
 	}
-	lines := []string{"What differs:"}
-	for _, d := range r.differences() {
-		lines = append(lines, fmt.Sprintf("  %s, at acks %s, min ISR %s, unclean %s: %s", d.title, english.List(d.acks, "or"), english.List(d.minISRs, "or"), onOff(d.unclean), d.outcomes))
+	indented := func(title string, lines []string) []string {
+		for i := range lines {
+			lines[i] = "  " + lines[i]
+		}
+		return append([]string{title}, lines...)
 	}
+	lines := indented("What differs:", r.describeDifferences((*Cell).Title))
 	if len(lines) == 1 {
 		lines[0] += " no cell's outcome."
 	}
+	if changes := describeChanges(releases); changes != nil {
+		lines = append(lines, indented("What changed in Kafka:", changes)...)
+	}
+	return lines
+}
+
+func (r *Report) describeDifferences(name func(*Cell) string) []string {
+	var lines []string
+	for _, d := range r.differences(name) {
+		lines = append(lines, fmt.Sprintf("%s, at acks %s, min ISR %s, unclean %s: %s", d.title, english.List(d.acks, "or"), english.List(d.minISRs, "or"), onOff(d.unclean), d.outcomes))
+	}
+	return lines
+}
+
+// describeChanges lists what changed in Kafka from the oldest of the releases to the newest.
+func describeChanges(releases []scenario.Release) []string {
 	oldest, newest := profile.Of(releases[0]).Version, profile.Of(releases[0]).Version
 	for _, release := range releases {
 		if v := profile.Of(release).Version; v.Before(oldest) {
@@ -125,11 +144,9 @@ func (r *Report) comparison() []string {
 			newest = v
 		}
 	}
-	for i, change := range profile.Between(oldest, newest) {
-		if i == 0 {
-			lines = append(lines, "What changed in Kafka:")
-		}
-		lines = append(lines, fmt.Sprintf("  %s: %s", change.Since, change.Text))
+	var lines []string
+	for _, change := range profile.Between(oldest, newest) {
+		lines = append(lines, fmt.Sprintf("%s: %s", change.Since, change.Text))
 	}
 	return lines
 }

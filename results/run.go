@@ -76,6 +76,8 @@ type Story struct {
 	Advice   string `json:"advice,omitempty"`
 	// Replicas are the partition's brokers, lowest first.
 	Replicas []history.BrokerID `json:"replicas"`
+	// Zones has the zone of each of them, if there are zones.
+	Zones []string `json:"zones,omitempty"`
 	// Others names the nodes that a fault hits and that hold no replica, such as "the controller".
 	Others []string `json:"others,omitempty"`
 	// Record names the record that the story follows, if there is one, and

@@ -57,15 +57,17 @@ func (r Row) Writes() string {
 // Linearizable says under which of the row's fault classes every history was
 // linearizable. With acks 0 or 1 an acknowledgement fixes no place in the log, so
 // that covers only the reads.
-func (r Row) Linearizable() string {
+func (r Row) Linearizable() string { return r.linearizable((*Cell).Title) }
+
+func (r Row) linearizable(name func(*Cell) string) string {
 	var held, broke []string
 	unknown, followsLoss := false, true
 	for _, c := range r.Cells {
 		switch {
 		case c.RunsNotLinearizable > 0:
-			broke, followsLoss = append(broke, c.Title()), followsLoss && c.RunsLosingCommitted > 0
+			broke, followsLoss = append(broke, name(c)), followsLoss && c.RunsLosingCommitted > 0
 		case c.proven() && c.Promised:
-			held, followsLoss = append(held, c.Title()), followsLoss && c.RunsLosingCommitted == 0
+			held, followsLoss = append(held, name(c)), followsLoss && c.RunsLosingCommitted == 0
 		default: // A search too short to break it shows nothing.
 			unknown = true
 		}

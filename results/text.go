@@ -83,11 +83,7 @@ func (r *Report) Details(c *Cell) []string {
 	story := c.Story
 	if x := c.Counterexample; x != nil && (c.Status() != Passed || c.Name == "" || x.Loss != scenario.NoLoss || c.Story != nil) {
 		story = x.Story
-		heading := "The story, with " + english.Count(x.Faults, "fault")
-		if x.Unshrunk {
-			heading += " (not shrunk, as the search was stopped)"
-		}
-		lines = append(lines, "", heading+":")
+		lines = append(lines, "", x.heading()+":")
 	} else if story != nil {
 		lines = append(lines, "", "The story:")
 	}
@@ -98,8 +94,11 @@ func (r *Report) Details(c *Cell) []string {
 		lines = append(lines, "", "To repeat it: "+r.command(c, false)+"  (--out DIR saves its scenario)")
 	}
 	for i, x := range c.FlawExamples {
-		lines = append(lines, "", "The known flaw "+c.KnownFlaws[i]+", with "+english.Count(x.Faults, "fault")+":")
+		lines = append(lines, "", c.flawHeading(i)+":")
 		lines = append(lines, x.Story.Lines...)
+		if cause := profile.Cause(c.KnownFlaws[i]); cause != "" && !strings.Contains(x.Story.Advice, cause) {
+			lines = append(lines, "The flaw's cause: "+cause+".")
+		}
 	}
 	if c.flawed() && c.FlawExamples == nil {
 		lines = append(lines, "", "Add --story to be told how each known flaw loses a record, or --fail-on-flaws to fail on them.")
@@ -108,6 +107,18 @@ func (r *Report) Details(c *Cell) []string {
 		lines = lines[1:]
 	}
 	return lines
+}
+
+func (x *Counterexample) heading() string {
+	heading := "The story, with " + english.Count(x.Faults, "fault")
+	if x.Unshrunk {
+		heading += " (not shrunk, as the search was stopped)"
+	}
+	return heading
+}
+
+func (c *Cell) flawHeading(i int) string {
+	return "The known flaw " + c.KnownFlaws[i] + ", with " + english.Count(c.FlawExamples[i].Faults, "fault")
 }
 
 func (c *Cell) figures() []string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/htmlpage"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -20,26 +21,33 @@ type ZoneAlone struct {
 
 // zoneAlone returns "no loss, writes go on", or "" if that was not measured.
 func (c *Cell) zoneAlone() string {
-	z := c.ZoneAlone
-	if z == nil {
+	if c.ZoneAlone == nil {
 		return ""
 	}
-	loss := "none seen"
+	return c.zoneLoss().Text + ", writes " + c.zoneWrites()
+}
+
+func (c *Cell) zoneLoss() htmlpage.Cell {
 	switch {
-	case z.Loss == scenario.CommittedLoss:
-		loss = "LOST"
-	case z.Loss == scenario.TailLoss:
-		loss = "tail"
+	case c.ZoneAlone.Loss == scenario.CommittedLoss:
+		return htmlpage.Cell{Text: "LOST", Tone: htmlpage.Bad}
+	case c.ZoneAlone.Loss == scenario.TailLoss:
+		return htmlpage.Cell{Text: "tail", Tone: htmlpage.Warn}
 	case c.Acks == history.AcksAll:
-		loss = "no loss"
-	}
-	switch len(z.StopsWrites) {
-	case 0:
-		return loss + ", writes go on"
-	case c.Zones:
-		return loss + ", writes stop"
+		return htmlpage.Cell{Text: "no loss", Tone: htmlpage.Good}
 	default:
-		return loss + ", writes need zone " + english.List(z.StopsWrites, "and")
+		return htmlpage.Cell{Text: "none seen", Tone: htmlpage.Unsure}
+	}
+}
+
+func (c *Cell) zoneWrites() string {
+	switch stops := c.ZoneAlone.StopsWrites; len(stops) {
+	case 0:
+		return "go on"
+	case c.Zones:
+		return "stop"
+	default:
+		return "need zone " + english.List(stops, "and")
 	}
 }
 

@@ -252,9 +252,9 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	assert.Contains(t, markdown, `| a\|b | fail |`)
 
 	page := written(report.WriteHTML)
-	assert.Contains(t, page, "<td>&lt;script&gt;alert(1)&lt;/script&gt;</td>")
+	assert.Contains(t, page, ">&lt;script&gt;alert(1)&lt;/script&gt;</td>")
 	assert.NotContains(t, page, "<script>alert")
-	assert.Equal(t, 1, strings.Count(page, "The story as text"), "topics of one configuration share their story")
+	assert.Equal(t, 1, strings.Count(page, `class="told"`), "topics of one configuration share their story")
 
 	var sarif struct {
 		Runs []struct {

@@ -49,6 +49,7 @@ func TestDefaultMatrix(t *testing.T) {
 		assert.Equal(t, c.PromisedAcked, c.RunsLosingAcked == 0, c.Slug())
 		if x := c.Counterexample; x != nil {
 			assert.LessOrEqual(t, x.Faults, map[scenario.Loss]int{scenario.TailLoss: 1, scenario.CommittedLoss: 4}[x.Loss], c.Slug())
+			checkPicture(t, c.Slug(), x.Story, x.Scenario)
 			assert.Contains(t, execute(t, "run", filepath.Join(dir, x.File)), "LOST: ", c.Slug())
 		}
 	}

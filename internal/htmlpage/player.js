@@ -1,5 +1,5 @@
 
-const maxLogRows = 16;
+const maxLogRows = 13;
 
 // logTable shows each replica's log, side by side, just after a step.
 function logTable(story, step) {
@@ -8,44 +8,74 @@ function logTable(story, step) {
   const longest = story.moments.reduce((n, m) => Math.max(n, ...m.replicas.map(replica => replica.records?.length ?? 0)), 1);
   const entry = (replica, lane, offset) => {
     const record = replica.records?.[offset - replica.from];
-    if (record !== undefined && record === story.record) return html("td", { class: "followed" }, "◆ " + record);
-    const gone = offset === story.offset && !holds(story, moment, lane) && story.moments.slice(0, step).some(m => holds(story, m, lane));
-    if (gone) return html("td", { class: "gone" }, record === undefined ? "✕ gone" : "✕ now " + record);
-    return record === undefined ? html("td", {}) : html("td", { class: "held" }, record);
+    if (record && record === story.record) return html("td", { class: "followed" }, "◆ " + record);
+    const gone = offset === story.offset && !holds(story, moment, lane) &&
+      story.moments.slice(0, step).some(m => m.replicas[lane].records?.[offset - m.replicas[lane].from] === story.record);
+    if (gone) return html("td", { class: "gone" }, record ? "✕ now " + record : "✕ gone");
+    if (record) return html("td", { class: "held" }, record);
+    // The record window ends before a long log does, and an empty cell would say that nothing is there.
+    return offset < replica.log_end && offset - from === maxLogRows - 1 ? html("td", { class: "held" }, "…") : html("td", {});
   };
-  const rows = Array.from({ length: Math.min(longest + 1, maxLogRows) }, (_, i) => from + i).map(offset =>
+  const length = story.moments.some(m => m.replicas.some(replica => replica.log_end >= from + maxLogRows)) ? maxLogRows : Math.min(longest + 1, maxLogRows);
+  const rows = !showsLogs(story) ? [] : Array.from({ length }, (_, i) => from + i).map(offset =>
     html("tr", offset === moment.high_watermark ? { class: "watermark" } : {},
-      html("th", { scope: "row" }, offset),
-      ...moment.replicas.map((replica, lane) => {
-        // The record window ends before a long log does, and an empty cell would say that nothing is there.
-        const beyond = offset < replica.log_end && offset - replica.from >= (replica.records?.length ?? 0);
-        return beyond ? html("td", { class: "held" }, "…") : entry(replica, lane, offset);
-      })));
-  const watermark = moment.high_watermark < 0 ? "No high watermark yet." : `High watermark (double line): ${moment.high_watermark}.`;
+      html("th", { scope: "row" }, offset), ...moment.replicas.map((replica, lane) => entry(replica, lane, offset))));
+  let caption = `After step ${step + 1}.`;
+  if (!showsLogs(story)) caption += " No log was seen to hold anything.";
+  else if (moment.high_watermark >= 0) caption += ` Double line: the ${story.noun ? "end of what is committed" : "high watermark"}, last reported as ${moment.high_watermark}.`;
+  const ends = html("tr", {}, html("th", { scope: "row" }, "log end"), ...moment.replicas.map(replica => html("td", {}, replica.log_end)));
   return html("table", { class: "logs" },
-    html("caption", {}, `The logs after step ${step + 1}. ${watermark}`),
-    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, "offset"), ...story.replicas.map((broker, lane) =>
-      html("th", { scope: "col" }, "broker " + broker,
-        html("small", {}, roleNames[role(moment, broker)]), html("small", {}, faultsOf(moment.replicas[lane])))))),
+    html("caption", {}, caption),
+    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, showsLogs(story) ? "offset" : ""), ...story.replicas.map((id, lane) =>
+      html("th", { scope: "col" }, server(story, id),
+        html("small", {}, roleNames(story)[role(story, moment, id)][0]), html("small", {}, listed(moment.replicas[lane].faults)))))),
     html("tbody", {}, ...rows),
-    html("tfoot", {}, html("tr", {}, html("th", { scope: "row" }, "log end"), ...moment.replicas.map(replica => html("td", {}, replica.log_end)))));
+    html("tfoot", {}, ...showsLogs(story) ? [ends] : []));
 }
 
-function play(section, story) {
+// upToDate mends the story of an older report, whose advice is only a line, and whose last picture has the final reads in it.
+function upToDate(story) {
+  story.advice ??= story.lines?.at(-1)?.match(/^(Prevented by|No setting|No one setting|This is) .*/)?.[0];
+  story.moments.forEach((moment, i) => {
+    if (moment.kind !== "finding" || i === 0) return;
+    for (const field of ["leader", "isr", "elr", "high_watermark", "replicas"]) moment[field] = story.moments[i - 1][field];
+  });
+  return story;
+}
+
+function button(attributes, action, ...children) {
+  const node = html("button", { type: "button", ...attributes }, ...children);
+  node.addEventListener("click", action);
+  return node;
+}
+
+// ending stands below the player whatever the step: the finding, its reason and what prevents it.
+function ending(story, show) {
+  const rows = [], row = (name, ...children) => rows.push(html("dt", {}, name), html("dd", {}, ...children));
+  for (const moment of story.moments) {
+    if (moment.kind === "finding") row("Result", moment.text);
+  }
+  story.moments.forEach((moment, i) => {
+    if (moment.why) row("Why", button({ class: "why" }, () => show(i), `${deciding} Step ${i + 1}`), " " + moment.why.join(" "));
+  });
+  if (story.advice) row(story.advice.startsWith("This is") ? "Cause" : "Mend", story.advice);
+  return rows.length > 0 ? html("dl", { class: "facts ending" }, ...rows) : "";
+}
+
+// Each mounted article has the function that takes its keys.
+const players = new WeakMap();
+
+function play(article, story) {
   const last = story.moments.length - 1;
   let step = 0;
-  const button = (attributes, target, ...children) => {
-    const node = html("button", { type: "button", ...attributes }, ...children);
-    node.addEventListener("click", () => show(target()));
-    return node;
-  };
-  const previous = button({ class: "previous", title: "Left arrow" }, () => step - 1, "← Previous");
-  const next = button({ class: "next", title: "Right arrow" }, () => step + 1, "Next →");
+  const previous = button({ class: "previous", title: "Left arrow" }, () => show(step - 1), "← Previous");
+  const next = button({ class: "next", title: "Right arrow" }, () => show(step + 1), "Next →");
+  const asText = button({ class: "as-text", "aria-pressed": false }, () => asText.setAttribute("aria-pressed", article.classList.toggle("with-text")), "As text");
   const now = html("span", { class: "now", "aria-live": "polite" });
   const timeline = new Timeline(story, show);
-  const steps = story.moments.map((moment, i) => button({ class: moment.kind === "fault" || moment.kind === "finding" ? moment.kind : "" }, () => i,
+  const steps = story.moments.map((moment, i) => button({ class: moment.why ? "deciding" : { fault: "fault", finding: "finding" }[moment.kind] ?? "" }, () => show(i),
     html("span", { class: "quiet" }, i + 1), html("span", { class: "quiet" }, seconds(moment)),
-    html("span", { "aria-hidden": true }, sign(moment)), html("span", {}, moment.text)));
+    html("span", { "aria-hidden": true }, sign(moment)), html("span", {}, moment.text, ...moment.why ? [html("em", {}, moment.why.join(" "))] : [])));
   const list = html("ol", { class: "steps" }, ...steps.map(node => html("li", {}, node)));
   const logs = html("div", { class: "scroll" });
 
@@ -62,43 +92,19 @@ function play(section, story) {
       else node.removeAttribute("aria-current");
     });
     if (list.contains(document.activeElement)) steps[step].focus({ preventScroll: true });
-    list.scrollTop = steps[step].offsetTop - list.clientHeight / 2;
+    list.scrollTop = steps[step].offsetTop - (list.clientHeight - steps[step].offsetHeight) / 2;
   }
 
-  section.addEventListener("keydown", event => {
-    const wanted = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: last }[event.key];
-    if (wanted === undefined || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  players.set(article, event => {
+    const decided = story.moments.findIndex(moment => moment.why);
+    const wanted = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: last, w: decided < 0 ? undefined : decided }[event.key];
+    if (wanted === undefined) return;
     event.preventDefault();
     show(wanted);
   });
-  section.querySelector(".player").append(
-    html("div", { class: "controls" }, previous, next, now),
-    html("div", { class: "scroll" }, timeline.node),
-    html("div", { class: "panes" }, list, logs));
+  article.querySelector("h3").after(html("div", { class: "player" },
+    story.settings ? html("p", { class: "quiet settings" }, story.settings) : "",
+    html("div", { class: "controls" }, previous, next, now, asText),
+    timeline.node, key(story), html("div", { class: "panes" }, list, logs), ending(story, show)));
   show(0);
 }
-
-const stories = JSON.parse(document.getElementById("stories").textContent) ?? [];
-let opener = null;
-
-// CSS shows the section that the address names, so the page can be read without this script.
-function follow() {
-  const section = document.querySelector("section:target, section:only-of-type");
-  if (!section) {
-    opener?.focus();
-    return;
-  }
-  opener?.removeAttribute("aria-current");
-  opener = document.querySelector(`#grid a[href="#${section.id}"]`);
-  opener?.setAttribute("aria-current", "true");
-  const story = stories[section.dataset.story - 1];
-  if (story && !section.querySelector(".controls")) play(section, story);
-  if (section.matches(":target")) section.scrollIntoView();
-  section.focus({ preventScroll: true });
-}
-
-addEventListener("hashchange", follow);
-addEventListener("load", follow);
-addEventListener("keydown", event => {
-  if (event.key === "Escape" && document.querySelector("section:target")) location.hash = "grid";
-});

@@ -48,6 +48,16 @@ func (t *teller) cast() {
 		}
 	}
 	t.story.Replicas = slices.Collect(ever.IDs())
+	if zones := t.Scenario.Settings.ZoneList(); len(zones) > 0 {
+		t.story.Zones = make([]string, ever.Len())
+		for _, zone := range zones {
+			for i, b := range t.story.Replicas {
+				if zone.Nodes.Has(b) {
+					t.story.Zones[i] = zone.Name
+				}
+			}
+		}
+	}
 	for i := range t.Faults {
 		if f := &t.Faults[i]; f.Do.Lasts() {
 			t.others |= f.Target &^ ever

@@ -118,6 +118,7 @@ func (t *teller) read(e *play.Entry) {
 	case play.Forgot:
 		t.add(e.At, results.MomentStep, cause, "it lacks the quorum's latest decisions, and the wiped member voted for it all the same")
 	case play.Registered:
+		t.distrusted |= (t.state.ISR | t.state.ELR) & scenario.Brokers(e.Broker)
 		t.add(e.At, results.MomentStep, background, t.server(e.Broker)+" registers after an unclean stop")
 	}
 }
@@ -149,8 +150,12 @@ func (t *teller) readChange(e *play.Entry) {
 func (t *teller) tellChange(e *play.Entry) {
 	was, now := t.state, t.Changes[e.Index].PartitionState
 	t.state = now
+	t.distrusted &^= now.ISR &^ was.ISR
 	for b := range (now.ISR &^ was.ISR).IDs() {
 		t.copies[b].joinedAt, t.copies[b].joinedWithout = e.At, t.stored != 0 && !t.holders.Has(b)
+		if was.Leader == now.Leader && !t.holders.Has(b) {
+			t.noteFollower(b)
+		}
 	}
 	switch {
 	case was.Leader != now.Leader || now.Leader != 0 && t.epoch(&was) != t.epoch(&now):

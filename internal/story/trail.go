@@ -27,6 +27,8 @@ type trail struct {
 	terms []term
 	// forced says that an operator has asked for an election, which has yet to come.
 	forced bool
+	// distrusted holds those that were in the ISR or the ELR until they registered after an unclean stop.
+	distrusted scenario.Nodes
 }
 
 // fate is one server's part in the trail.
@@ -64,9 +66,11 @@ type sighting struct {
 type term struct {
 	sighting
 	fate
-	forced bool
-	// late says that the record had been stored by then.
-	late bool
+	forced     bool
+	distrusted scenario.Nodes
+	// late says that the record had been stored by then, and followed that during
+	// the term another server truncated the record, or joined the ISR without it.
+	late, followed bool
 }
 
 func (t *teller) sight(at time.Duration) sighting {
@@ -81,11 +85,17 @@ func (t *teller) noteElection(at time.Duration) {
 	case t.holders.Has(leader):
 		t.terms = nil
 	default:
-		t.terms = append(t.terms, term{t.sight(at), t.copies[leader], t.forced, t.stored != 0})
+		t.terms = append(t.terms, term{sighting: t.sight(at), fate: t.copies[leader], forced: t.forced, distrusted: t.distrusted, late: t.stored != 0})
 	}
 	t.forced = false
 	if t.awaitsLeader {
 		t.settled, t.awaitsLeader = len(t.story.Moments), false
+	}
+}
+
+func (t *teller) noteFollower(b history.BrokerID) {
+	if n := len(t.terms) - 1; n >= 0 && t.terms[n].state.Leader != b {
+		t.terms[n].followed = true
 	}
 }
 
@@ -165,6 +175,9 @@ func (t *teller) lose(e *play.Entry) {
 		f.lostBy, f.lostTo = loses, f.damage.Do
 	case t.anomaly == nil || t.state.Deleted || !slices.Contains(t.state.Replicas, e.Broker) || t.startsAbove(e.Log):
 		f.lostBy = deletes
+	}
+	if f.lostBy == truncates {
+		t.noteFollower(e.Broker)
 	}
 	t.holders &^= scenario.Brokers(e.Broker)
 	rest := "the last copy"

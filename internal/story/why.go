@@ -53,11 +53,12 @@ func (t *teller) whyTwice() []string {
 	}
 }
 
-// whyLost picks the first of these: the record was never stored; a leader took over without it,
-// and none after had it; its last copy went; or else the final read itself left it out.
+// whyLost picks the first of these: the record was never stored; the read left out what its server
+// holds; a leader took over without it, for good; its last copy went; or the read's server lacked it.
 func (t *teller) whyLost() (moment int, why []string) {
 	name := t.story.Record
 	reader := t.answerer(t.anomaly.Against)
+	fatal := t.fatalTerm(reader)
 	switch {
 	case t.stored == 0 && t.unanswered(t.acked()):
 		return t.ack.moment, []string{"With acks=0 the producer waits for no answer, and no broker ever stores " + name + "."}
@@ -65,8 +66,8 @@ func (t *teller) whyLost() (moment int, why []string) {
 		return t.ack.moment, []string{fmt.Sprintf("No %s has %s on its disk, now or later.", t.noun(), name)}
 	case t.holders != 0 && (reader == 0 || t.holders.Has(reader)):
 		return t.last(), []string{fmt.Sprintf("The read leaves %s out, though it is still stored on %s.", name, t.nodes(t.holders))}
-	case len(t.terms) > 0 && (t.goneAt == 0 || t.terms[0].moment < t.goneAt):
-		return t.whyElected(&t.terms[0])
+	case fatal != nil:
+		return t.whyElected(fatal)
 	case t.goneAt > 0:
 		return t.goneAt, []string{"No copy of " + name + " is left: " + t.describeFates(t.stored) + ".", t.describeAck()}
 	default:
@@ -74,9 +75,21 @@ func (t *teller) whyLost() (moment int, why []string) {
 	}
 }
 
+// fatalTerm picks among the leaders that lacked the record: the first that another server followed, or, if
+// copies remain, the one that served the read. A leader that came and went with no follower decided nothing.
+func (t *teller) fatalTerm(reader history.BrokerID) *term {
+	i := slices.IndexFunc(t.terms, func(e term) bool { return e.followed && (t.goneAt == 0 || e.moment < t.goneAt) })
+	if i < 0 && t.holders != 0 {
+		i = slices.IndexFunc(t.terms, func(e term) bool { return e.state.Leader == reader })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &t.terms[i]
+}
+
 func (t *teller) acked() *history.Op { return &t.History.Ops[t.ack.op] }
 
-// whyElected explains a loss by the first of the leaders that lacked the record.
 func (t *teller) whyElected(e *term) (moment int, why []string) {
 	name, leader := t.story.Record, e.state.Leader
 	if !e.late {
@@ -93,6 +106,9 @@ func (t *teller) whyElected(e *term) (moment int, why []string) {
 	why = []string{fmt.Sprintf("%s %s without %s: it %s.", english.Capital(t.server(leader)), takes, name, t.describeLack(&e.fate, "it")), t.describeEligibility(e)}
 	if e.lostBy == "" && !t.trustedAtAck(e) {
 		why = append(why, t.describeAck())
+	}
+	if e.state.Election == cluster.LastKnownElection && e.distrusted&e.holders != 0 {
+		why = append(why, "An unclean stop has ruled out "+t.nodes(e.distrusted&e.holders)+", though the record survived it.")
 	}
 	var truncated scenario.Nodes
 	for b := range e.holders.IDs() {
@@ -124,6 +140,8 @@ func (t *teller) describeEligibility(e *term) string {
 		return "The election is unclean: it picks a replica that is not " + isr + "."
 	case election == cluster.LastKnownElection:
 		return t.either("No replica is left in the ISR or the ELR, so the controller falls back on the last known leader.", "")
+	case election == cluster.ELRElection && t.anomaly.Kind == checker.LostWrite && !t.anomaly.Committed:
+		return t.either("It is in the ELR, whose members need hold only what is committed.", "")
 	case election == cluster.ELRElection:
 		return t.either("It is in the ELR, whose members are trusted to hold every committed record.", "")
 	case t.trustedAtAck(e):
@@ -151,6 +169,8 @@ func (t *teller) describeAck() string {
 		return "With acks=0 the producer waits for no broker."
 	case holders.Len() == len(t.ack.state.Replicas):
 		return ""
+	case holders == 0 && t.goneAt > 0 && t.goneAt < t.ack.moment:
+		return fmt.Sprintf("By the time that the client saw %s %s, every copy was gone.", t.story.Record, event)
 	case holders == 0:
 		return fmt.Sprintf("When %s was %s, it was on no disk.", t.story.Record, event)
 	}
