@@ -198,6 +198,7 @@ func TestDraw(t *testing.T) {
 	var page, again bytes.Buffer
 	breach := r.Anomalies[len(r.Anomalies)-1]
 	require.NoError(t, checker.Draw(&page, h, checker.Options{}, breach))
+	assert.Contains(t, page.String(), "linearization point")
 	assert.Contains(t, page.String(), "op 18: send 18 → offset 18")
 	assert.Contains(t, page.String(), "op 21: final-read ends before offset 18")
 	assert.Contains(t, page.String(), "all up to offset 15")

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -49,8 +50,20 @@ func Draw(w io.Writer, h *history.History, o Options, a Anomaly) error {
 		slices.SortFunc(partials, slices.Compare) // They come in the order of a map.
 	}
 	budget = math.MaxInt // The picture replays the steps.
-	return porcupine.Visualize(model, info, w)
+	var page bytes.Buffer
+	if err := porcupine.Visualize(model, info, &page); err != nil {
+		return err
+	}
+	_, err := w.Write(bytes.Replace(page.Bytes(), []byte(`<div id="calc">`), []byte(caption+`<div id="calc">`), 1))
+	return err
 }
+
+// caption goes below Porcupine's picture, which explains nothing, and whose legend is cut off in a wide font.
+const caption = `<style>#legend svg { overflow: visible; max-width: 85vw }</style>
+<p style="max-width: 46em">No one order of these operations fits a single log. Each box runs from an operation's call to its return, and
+boxes that overlap get rows of their own. An LP, or linearization point, is the instant at which an operation takes effect.
+The grey ones are the longest order that works, and the red ones are operations that cannot come next. Point at a box to see the log.</p>
+`
 
 func (p *partition) describe(w window, s *step) string {
 	source, offset := "beyond the cut", p.at(s.position).Offset

@@ -54,7 +54,8 @@ func statusCell(s Status, harm bool) htmlpage.Cell {
 
 // harmed reports whether a run lost a record or had an anomaly, expected or not.
 func (c *Cell) harmed() bool {
-	return c.lostAny() || c.Violations > 0 || c.Name != "" && c.Counterexample != nil || c.libraryLost()
+	scripted := c.Name != "" && (c.Counterexample != nil || len(c.RunsShowing) > 0 || c.ExpectsFailure && len(c.Unmet) == 0)
+	return c.lostAny() || c.Violations > 0 || c.libraryLost() || scripted
 }
 
 func (c *Cell) libraryLost() bool {
@@ -204,7 +205,9 @@ func (p *page) addSection(c *Cell) error {
 		titles, examples = []string{"The story"}, []Counterexample{{Story: c.Story}}
 	}
 	for i := range c.FlawExamples {
-		titles, examples = append(titles, c.flawHeading(i)), append(examples, c.FlawExamples[i])
+		x := c.FlawExamples[i]
+		x.File = cmp.Or(x.File, c.KnownFlaws[i]+".yaml")
+		titles, examples = append(titles, c.flawHeading(i)), append(examples, x)
 	}
 	for i := range examples {
 		x := &examples[i]

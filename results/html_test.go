@@ -86,6 +86,9 @@ func TestAnExpectedLossIsStillCalledALoss(t *testing.T) {
 	c.Name, c.Expects, c.ExpectsFailure = "expects a loss", true, true
 	assert.Regexp(t, `(?s)<h2>Committed records were lost.*<span class="tag plain">PASS`, header(t, r))
 	assert.NotContains(t, rendered(t, r.WriteHTML), "tag good")
+
+	c.RunsLosingAcked, c.RunsLosingCommitted, c.Counterexample = 0, 0, nil
+	assert.Regexp(t, `(?s)something else went wrong.*>anomaly<.*<span class="tag plain">PASS`, header(t, r), "it expected an anomaly")
 }
 
 func TestNoAnswerClaimsMoreThanItsCell(t *testing.T) {

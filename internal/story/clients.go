@@ -40,8 +40,11 @@ func (t *teller) tellCited(before time.Duration) {
 
 func (t *teller) tellOp(i int, w weight) {
 	op := &t.History.Ops[i]
+	if slices.Contains(t.told, i) { // On a real clock, the diary notes an operation a little after its return.
+		return
+	}
 	if at := slices.Index(t.cited, i); at >= 0 {
-		t.cited, w = slices.Delete(t.cited, at, at+1), essential
+		t.cited, t.told, w = slices.Delete(t.cited, at, at+1), append(t.told, i), essential
 	}
 	at := op.Return
 	if at == history.Never {

@@ -33,8 +33,8 @@ type teller struct {
 	settled int
 	// awaitsLeader says that the last copy is gone, and nobody has been elected without it.
 	awaitsLeader bool
-	// cited lists the anomaly's operations that are yet to be told, by the time of their return.
-	cited []int
+	// cited lists the anomaly's operations that are yet to be told, by the time of their return, and told the others.
+	cited, told []int
 
 	// final says that the final reads have begun. What ackcheck does to check the cluster is told only
 	// if a later step shows it: the change that untold indexes, if above 0, and the probes that are stored.
@@ -183,7 +183,7 @@ func (t *teller) readFault(e *play.Entry) {
 	if a.Do.Lasts() {
 		t.faults = append(t.faults, a)
 	}
-	if a.Do.IsLossy() {
+	if a.Do.IsLossy() || a.Do == scenario.FlipBit {
 		t.copies[a.Target.First()].damage = &t.Faults[e.Index]
 	}
 	t.add(e.At, results.MomentFault, cause, t.reword(play.Describe(&a))+where)

@@ -1,8 +1,10 @@
 package story_test
 
 import (
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -224,6 +226,12 @@ func TestWhatWasNotSeenIsHedged(t *testing.T) {
 	assert.Regexp(t, "^Probably here: broker 2 .* not certain.$", reason)
 }
 
+func TestASendIsToldOnceOnARealClock(t *testing.T) {
+	f, a := facts(t, uncleanElection)
+	f.History.Ops[a.Op].Return -= time.Microsecond
+	assert.Equal(t, 1, strings.Count(text(story.Tell(f, a, "")), "send x"))
+}
+
 func TestABrokenInvariantIsNoCrash(t *testing.T) {
 	f, _ := facts(t, uncleanElection)
 	for crash, want := range map[string]string{"INVARIANT: two leaders\nmore": "INVARIANT: two leaders", "panic: oops\nstack": "CRASH: panic: oops"} {
@@ -231,4 +239,14 @@ func TestABrokenInvariantIsNoCrash(t *testing.T) {
 		moments := story.Tell(f, nil, "").Moments
 		assert.Equal(t, want, moments[len(moments)-1].Text)
 	}
+}
+
+func TestTheManualShowsAStoryAsItIsTold(t *testing.T) {
+	s, err := scenario.Load("../../scenarios/real/acks-1-isolated-leader.yaml")
+	require.NoError(t, err)
+	run, err := ackcheck.Run(t.Context(), model.Kafka(), s, ackcheck.Options{Story: true})
+	require.NoError(t, err)
+	manual, err := os.ReadFile("../../docs/reports.md")
+	require.NoError(t, err)
+	assert.Contains(t, strings.ReplaceAll(string(manual), "\r\n", "\n"), text(run.Story))
 }

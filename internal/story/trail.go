@@ -184,7 +184,7 @@ func (t *teller) lose(e *play.Entry) {
 	if t.holders != 0 {
 		rest = "leaving it on " + t.nodes(t.holders)
 	}
-	text := fmt.Sprintf("%s %s %s, %s", t.server(e.Broker), f.lostBy, t.story.Record, rest)
+	text := fmt.Sprintf("%s %s %s, %s", t.server(e.Broker), t.word(f.lostBy), t.story.Record, rest)
 	if probe := t.untoldProbe(); probe != 0 { // It took the record's place in one stroke.
 		t.probed, text = probe, text+", and stores "+t.describeProbe(probe)
 	}
@@ -193,6 +193,14 @@ func (t *teller) lose(e *play.Entry) {
 	if t.holders == 0 {
 		t.goneAt, t.settled, t.awaitsLeader = t.last(), len(t.story.Moments), f.lostBy == loses
 	}
+}
+
+// word does not guess that another system meant to cut its log.
+func (t *teller) word(v verb) string {
+	if v == truncates {
+		return t.either(string(v), "drops")
+	}
+	return string(v)
 }
 
 // explains reports whether a fault accounts for a change of a log. One that did no harm is followed by no report.

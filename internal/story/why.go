@@ -117,7 +117,7 @@ func (t *teller) whyElected(e *term) (moment int, why []string) {
 		}
 	}
 	if truncated != 0 {
-		why = append(why, fmt.Sprintf("The record is still on %s, which will truncate it.", t.nodes(truncated)))
+		why = append(why, fmt.Sprintf("The record is still on %s, which will %s it.", t.nodes(truncated), t.either("truncate", "drop")))
 	}
 	return e.moment, why
 }
@@ -195,9 +195,11 @@ func (t *teller) past(f *fate, name string) string {
 	case f.lostBy == deletes:
 		return "deleted " + name
 	case f.lostBy == truncates:
-		return "truncated " + name
+		return t.either("truncated ", "dropped ") + name
 	case f.lostTo == scenario.PowerLoss:
 		return "lost " + name + t.either(" unflushed", "") + " in a power loss"
+	case f.lostTo == scenario.FlipBit:
+		return "lost " + name + " to a flipped bit"
 	case f.lostTo == scenario.Wipe:
 		return "lost " + name + " to a wiped disk"
 	case f.lostTo == scenario.FailDisk || f.lostTo == scenario.DropDisk:
