@@ -36,6 +36,8 @@ type Traits struct {
 	Simulated bool
 	// Varies says that a simulated back end repeats a run only roughly, as goroutines do.
 	Varies bool
+	// SamplesLogs says that LogChanged comes from looking at the disks now and then, and so can miss a change.
+	SamplesLogs bool
 	// Controller is set when there is a controller to cut off, and an ISR that it keeps.
 	Controller bool
 	// MovesLeaders is set when scenario.MoveLeader works.

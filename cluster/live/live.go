@@ -72,6 +72,7 @@ func (b *Backend) Traits() cluster.Traits {
 		Name:         "Apache Kafka " + b.install.Version,
 		Release:      scenario.Release(b.install.Profile().Name),
 		Controller:   true,
+		SamplesLogs:  true,
 		MovesLeaders: true,
 		Operations:   true,
 		Faults: []scenario.Action{

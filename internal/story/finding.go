@@ -70,7 +70,7 @@ func (t *teller) standing() string {
 		return "sent with acks=0 and committed"
 	case t.anomaly.Committed:
 		return "acknowledged and committed"
-	case t.unanswered(send) && t.disks && t.Traits.Simulated && t.stored == 0:
+	case t.unanswered(send) && t.disks && !t.Traits.SamplesLogs && t.stored == 0:
 		return "sent with acks=0, no broker stored it"
 	case t.unanswered(send):
 		return "sent with acks=0 and never seen committed"

@@ -212,7 +212,7 @@ func TestWhatWasNotSeenIsHedged(t *testing.T) {
 	_, reason := why(t, story.Tell(f, a, ""))
 	assert.NotRegexp(t, "sampled|Probably", reason)
 
-	f.Traits.Simulated = false
+	f.Traits.SamplesLogs = true
 	_, reason = why(t, story.Tell(f, a, ""))
 	assert.Contains(t, reason, "The disks were only sampled")
 

@@ -30,7 +30,7 @@ func (t *teller) explain() {
 		moment, why = t.guessWhyLost()
 	default:
 		moment, why = t.whyLost()
-		if !t.Traits.Simulated {
+		if t.Traits.SamplesLogs {
 			why = append(why, "The disks were only sampled, so a short-lived copy may have been missed.")
 		}
 	}
