@@ -142,9 +142,9 @@ func (d *Driver) recordFault(m *move) {
 	switch {
 	case !d.options.Diary && d.options.Trace == nil: // A search has no time for words.
 	case m.Cure:
-		note = DescribeCure(&m.Action)
+		note = Reword(DescribeCure(&m.Action), d.traits.Noun)
 	default:
-		note = Describe(&m.Action)
+		note = Reword(Describe(&m.Action), d.traits.Noun)
 	}
 	d.trace(note)
 	d.recordDone(history.Fault).Note = note

@@ -3,6 +3,7 @@ package play
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -186,4 +187,32 @@ func DescribeOutcome(op *history.Op) string {
 		return op.Outcome.String()
 	}
 	return op.Outcome.String() + " (" + op.Note + ")"
+}
+
+func plural(noun string) string {
+	for _, end := range []string{"s", "x", "ch", "sh"} {
+		if strings.HasSuffix(noun, end) {
+			return noun + "es"
+		}
+	}
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && strings.TrimRight(stem, "aeiou") == stem {
+		return stem + "ies"
+	}
+	return noun + "s"
+}
+
+var numberedBrokers = regexp.MustCompile(`\bbrokers? \d`)
+
+// Reword puts a system's own noun, if it has one, into this file's words, which name no record.
+func Reword(text, noun string) string {
+	if noun == "" {
+		return text
+	}
+	return numberedBrokers.ReplaceAllStringFunc(text, func(match string) string {
+		word, number, _ := strings.Cut(match, " ")
+		if word == "brokers" {
+			return plural(noun) + " " + number
+		}
+		return noun + " " + number
+	})
 }

@@ -3,7 +3,6 @@ package story
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -26,30 +25,7 @@ func (t *teller) either(kafka, other string) string {
 
 func (t *teller) noun() string { return cmp.Or(t.Traits.Noun, "broker") }
 
-func plural(noun string) string {
-	for _, end := range []string{"s", "x", "ch", "sh"} {
-		if strings.HasSuffix(noun, end) {
-			return noun + "es"
-		}
-	}
-	if stem, ok := strings.CutSuffix(noun, "y"); ok && strings.TrimRight(stem, "aeiou") == stem {
-		return stem + "ies"
-	}
-	return noun + "s"
-}
-
-var numberedBrokers = regexp.MustCompile(`\bbrokers? \d`)
-
-// reword puts the system's noun into package play's words for a fault, which name no record.
-func (t *teller) reword(text string) string {
-	return numberedBrokers.ReplaceAllStringFunc(text, func(match string) string {
-		word, number, _ := strings.Cut(match, " ")
-		if word == "brokers" {
-			return plural(t.noun()) + " " + number
-		}
-		return t.noun() + " " + number
-	})
-}
+func (t *teller) reword(text string) string { return play.Reword(text, t.Traits.Noun) }
 
 func (t *teller) nodes(n scenario.Nodes) string { return t.reword(play.DescribeNodes(n)) }
 
