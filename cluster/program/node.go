@@ -18,7 +18,7 @@ const maxFailures = 100
 
 // node is one life of a server.
 type node struct {
-	timeout time.Duration
+	program *Program
 	process *process
 	env     *sim.Env[Message]
 	calls   map[int]call
@@ -38,7 +38,7 @@ func start(p *Program, env *sim.Env[Message]) *node {
 		fail(err)
 	}
 	env.OnExit(func() { p.release(process) })
-	n := &node{timeout: p.timeout, process: process, env: env, calls: map[int]call{}}
+	n := &node{program: p, process: process, env: env, calls: map[int]call{}}
 	ev := event{
 		Event: "start", ID: env.ID(), Servers: env.Servers(), Partitions: env.Scenario().Settings.PartitionCount(),
 		Seed: 1 + env.Rand(1<<31-1), Files: map[string][]byte{},
@@ -99,7 +99,7 @@ func (n *node) number(ev *sim.Event[Message]) int {
 func (n *node) tell(ev *event) {
 	for range maxFailures {
 		ev.Now = new(micros(n.env.Now() / time.Microsecond))
-		line, err := n.process.ask(ev, n.timeout)
+		line, err := n.process.ask(ev, n.program.timeout)
 		if err != nil {
 			fail(err)
 		}
@@ -154,12 +154,14 @@ func (n *node) do(e *effect) error {
 	}
 	switch e.Do {
 	case "send":
+		n.program.sent.Store(true)
 		env.Send(e.To, e.Message)
 	case "set-timer":
 		env.SetTimer(*e.Timer, e.After.duration())
 	case "stop-timer":
 		env.StopTimer(*e.Timer)
 	case "write":
+		n.program.wrote.Store(true)
 		_, err := sim.OpenFile(env.Disk(), e.File).WriteAt(*e.Data, *e.Offset)
 		return err
 	case "truncate":

@@ -13,10 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/procgroup"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // Message is whatever the servers send each other.
@@ -34,6 +36,9 @@ type Program struct {
 	group    *procgroup.Group
 	greeting greeting
 	timeout  time.Duration
+
+	// sent and wrote say that some server has used the simulated network, and the simulated disk.
+	sent, wrote atomic.Bool
 
 	mu sync.Mutex
 	// idle holds the processes that play no server just now, longest idle first.
@@ -79,6 +84,19 @@ func (p *Program) System() sim.System[Message] {
 		MovesLeaders: g.MovesLeaders, Marks: g.Marks, Hazards: g.hazards(),
 		Server:   func(env *sim.Env[Message]) sim.Node[Message] { return start(p, env) },
 		Describe: func(m Message) string { return string(m) },
+	}
+}
+
+// Bypassed says why the runs so far show nothing of such a scenario's faults, or returns "". A
+// program could keep its data in files or sockets of its own, which no fault reaches.
+func (p *Program) Bypassed(s *scenario.Scenario) string {
+	switch {
+	case s.Settings.BrokerCount() > 1 && !p.sent.Load():
+		return "no server ever had the effect send, so no fault came between them"
+	case s.Faults != scenario.Process && !p.wrote.Load():
+		return "no server ever had the effect write, so no fault had anything to destroy"
+	default:
+		return ""
 	}
 }
 

@@ -127,6 +127,21 @@ func TestHangEndsTheRunAndWhatTheProcessStarted(t *testing.T) {
 	assert.Len(t, hang.Scenario.Steps, 1)
 }
 
+func TestAProgramThatGoesRoundTheSimulatorShowsNothing(t *testing.T) {
+	const send, write = `{"do":"send","to":1,"message":0}`, `{"do":"write","file":"a","offset":0,"data":"aGk="}`
+	for effects, why := range map[string]string{write: "the effect send", send: "the effect write", send + "," + write: ""} {
+		p, err := program.Start([]string{os.Args[0], "node", filepath.Join(t.TempDir(), "notes"), "start=[" + effects + "]"}, program.Options{})
+		require.NoError(t, err)
+		t.Cleanup(p.Close)
+		s := &scenario.Scenario{Settings: scenario.DefaultSettings(), Faults: scenario.Outage}
+		c, err := sim.New(p.System()).Open(t.Context(), cluster.Setup{Scenario: s})
+		require.NoError(t, err)
+		require.NoError(t, c.Close())
+		assert.Contains(t, p.Bypassed(s), why)
+		assert.Equal(t, why == "", p.Bypassed(s) == "")
+	}
+}
+
 func TestGreeting(t *testing.T) {
 	for answer, cause := range map[string]string{
 		`{"protocol": 2, "new": true}`: `"protocol": 2, and this ackcheck speaks 1`,

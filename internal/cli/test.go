@@ -109,7 +109,9 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 
 	var all []testResult
 	for _, c.options.Faults = range classes {
-		out, err := exam.OfSystem(system, &exam.WholePromise).Sit(cmd.Context(), c.options)
+		e := exam.OfSystem(system, &exam.WholePromise)
+		e.Leaky = p
+		out, err := e.Sit(cmd.Context(), c.options)
 		if err != nil {
 			return err
 		}
