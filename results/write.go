@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/markup"
@@ -37,6 +38,11 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	table := [][]string{{"result", "what", "why"}}
 	if r.Command == "matrix" {
 		table = r.Table()
+		for i := 0; len(table) > 0 && i < len(table[0]); i++ {
+			if at := slices.IndexFunc(r.Cells, func(c Cell) bool { return strings.HasPrefix(table[0][i], c.Title()) }); at >= 0 {
+				table[0][i] = className(&r.Cells[at]) + ": " + table[0][i]
+			}
+		}
 		fmt.Fprintf(&b, "%s\n\n", markup.Markdown(r.Headline()))
 	}
 	for i := 0; r.Command != "matrix" && i < len(r.Cells); i++ {

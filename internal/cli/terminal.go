@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -77,6 +78,17 @@ func stacked(table [][]string) [][]string {
 	return append([][]string{titles, releases}, table[1:]...)
 }
 
+// named puts the name of each class of faults, as --faults takes it, above the title that says what it is.
+func named(report *results.Report, table [][]string) [][]string {
+	names := make([]string, len(table[0]))
+	for i, title := range table[0] {
+		if at := slices.IndexFunc(report.Cells, func(c results.Cell) bool { return c.Title() == title }); at >= 0 {
+			names[i] = string(report.Cells[at].Faults) + ":"
+		}
+	}
+	return append([][]string{names}, table...)
+}
+
 func writeText(report *results.Report, w io.Writer) error {
 	var b strings.Builder
 	lines := func(indent string, lines ...string) {
@@ -88,7 +100,7 @@ func writeText(report *results.Report, w io.Writer) error {
 	if report.Command == "matrix" {
 		lines("", strings.SplitAfter(report.Headline(), ". ")...)
 		lines("", "")
-		columns(&b, stacked(report.Table()))
+		columns(&b, named(report, stacked(report.Table())))
 		lines("", "")
 		lines("", report.Legend()...)
 	}

@@ -205,11 +205,21 @@ func (t *teller) catchUp(now time.Duration) {
 	}
 }
 
+// wasSent tells a record from one whose bits have flipped. A probe is among the last operations.
+func (t *teller) wasSent(v history.Value) bool {
+	for _, op := range slices.Backward(t.History.Ops) {
+		if op.Kind == history.Send && op.Value == v {
+			return true
+		}
+	}
+	return false
+}
+
 // untoldProbe returns the latest probe that a log holds, unless it has been told or is the story's own record.
 func (t *teller) untoldProbe() history.Value {
 	var latest history.Value
 	for _, log := range t.logs {
-		if n := len(log); n > 0 && t.Diary.Probes > 0 && log[n-1].Value >= t.Diary.Probes {
+		if n := len(log); n > 0 && t.Diary.Probes > 0 && log[n-1].Value >= t.Diary.Probes && t.wasSent(log[n-1].Value) {
 			latest = max(latest, log[n-1].Value)
 		}
 	}

@@ -232,6 +232,19 @@ func TestASendIsToldOnceOnARealClock(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(text(story.Tell(f, a, "")), "send x"))
 }
 
+func TestADamagedRecordIsNotTakenForTheFinalWrite(t *testing.T) {
+	system := sim.System[int]{Noun: "server", Server: func(env *sim.Env[int]) sim.Node[int] {
+		return &soloServer{env: env, log: sim.OpenLog[history.Record](env.Disk(), "log")}
+	}}
+	system.Records = func(buf []history.Record, disk *sim.Disk, _ history.Partition, from history.Offset) []history.Record {
+		for _, r := range sim.OpenLog[history.Record](disk, "log").Entries()[from:] {
+			buf = append(buf, history.Record{Offset: r.Offset, Value: r.Value | 1<<40})
+		}
+		return buf
+	}
+	assert.NotContains(t, text(tell(t, sim.New(system), "steps: [send: a, kill: 2]")), "ackcheck sends #10995")
+}
+
 func TestABrokenInvariantIsNoCrash(t *testing.T) {
 	f, _ := facts(t, uncleanElection)
 	for crash, want := range map[string]string{"INVARIANT: two leaders\nmore": "INVARIANT: two leaders", "panic: oops\nstack": "CRASH: panic: oops"} {
