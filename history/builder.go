@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 	"time"
@@ -17,8 +18,8 @@ const (
 )
 
 // Memory is taken in blocks, because a slice that grows holds its old and its new copy at once.
+// Those of operations double, so that once they are freed the checker's long slices fit in them.
 const (
-	opsPerBlock     = 1 << 12
 	recordsPerBlock = 1 << 12
 	opsPerCopy      = 1 << 16
 )
@@ -68,9 +69,8 @@ func (b *builder) store(op Op) {
 	if len(b.head) < cap(b.head) {
 		b.head = append(b.head, op)
 	} else {
-		if n := b.ops - len(b.head); n%opsPerBlock == 0 {
-			// The first block grows by itself, so that a short history stays small.
-			b.blocks = append(b.blocks, make([]Op, 0, min(n, opsPerBlock)))
+		if block, _ := place(b.ops - len(b.head)); block == len(b.blocks) {
+			b.blocks = append(b.blocks, make([]Op, 0, 1<<block))
 		}
 		last := &b.blocks[len(b.blocks)-1]
 		*last = append(*last, op)
@@ -107,8 +107,14 @@ func (b *builder) op(i int) *Op {
 	if i < len(b.head) {
 		return &b.head[i]
 	}
-	i -= len(b.head)
-	return &b.blocks[i/opsPerBlock][i%opsPerBlock]
+	block, at := place(i - len(b.head))
+	return &b.blocks[block][at]
+}
+
+// place finds the i-th operation of the blocks.
+func place(i int) (block, at int) {
+	block = bits.Len(uint(i+1)) - 1
+	return block, i + 1 - 1<<block
 }
 
 // finish returns the history, in the order of calls. Calls that tie keep the order in which they were added.

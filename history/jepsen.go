@@ -119,18 +119,16 @@ func (e *event) parse(form edn.Form) error {
 	if form.Kind() != edn.Map {
 		return fmt.Errorf("%s is not an operation, which is a map with :type, :f and :process", excerpt(form.Text()))
 	}
-	for key := form.First(); key.Kind() != edn.Absent; {
-		value := key.Next()
+	for key, value := range form.Pairs {
 		if value.Kind() == edn.Absent {
-			return fmt.Errorf("the operation's key %s has no value", excerpt(key.Text()))
+			return fmt.Errorf("the operation's key %s has no value", excerpt(key))
 		}
-		if field := e.field(key.Text()); field != nil {
+		if field := e.field(key); field != nil {
 			if field.Kind() != edn.Absent {
-				return fmt.Errorf("the operation has %s twice", key.Text())
+				return fmt.Errorf("the operation has %s twice", key)
 			}
 			*field = value
 		}
-		key = value.Next()
 	}
 	if e.kind.Nil() || e.f.Kind() == edn.Absent || e.process.Nil() {
 		return fmt.Errorf("%s is not an operation, which has :type, :f and :process", excerpt(form.Text()))

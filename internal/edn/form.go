@@ -73,6 +73,18 @@ func (f Form) Next() Form {
 	return Form{f.d, f.d.nodes[f.at].after, f.limit}
 }
 
+// Pairs yields the text of each key of a map, and its value, which is Absent if the last key has none.
+func (f Form) Pairs(yield func(key []byte, value Form) bool) {
+	text, nodes := f.d.text, f.d.nodes[:f.d.nodes[f.at].after]
+	limit := int32(len(nodes))
+	for at := f.at + 1; at < limit; at = nodes[at].after {
+		key := &nodes[at]
+		if at = key.after; !yield(text[key.start:key.end], Form{f.d, at, limit}) || at == limit {
+			return
+		}
+	}
+}
+
 // Is reports whether the form is this keyword or symbol, which is given in lower case, in any case.
 func (f Form) Is(word string) bool {
 	text := f.Text()

@@ -3,41 +3,51 @@ package edn
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 )
 
 const (
-	batchBytes   = 256 << 10
-	batchesAhead = 4
+	batchBytes   = 128 << 10
+	batchesAhead = 16
 )
 
 // batch is the forms that one buffer holds.
 type batch[T any] struct {
 	buf   []byte
 	nodes []node
-	forms []located[T]
+	forms []located
+	// values has those of the first forms, and unread says why the next has none.
+	values []T
+	unread error
 }
 
-type located[T any] struct {
+type located struct {
 	tree
-	line  int
-	value T
+	line int
 }
 
-// Each parses each form and has read make a value of it, while another goroutine gives visit those
-// values in order. It ends with the first error and its line, which is io.EOF at best.
+// Each parses each form, has read make a value of it, and gives visit those values in order. The
+// three work on goroutines of their own. It ends with the first error and its line, which is io.EOF at best.
 func Each[T any](d *Decoder, read func(*T, Form) error, visit func(value *T, line int) error) (line int, err error) {
-	parsed, free := make(chan *batch[T], batchesAhead), make(chan *batch[T], batchesAhead)
+	free, parsed, valued := make(chan *batch[T], batchesAhead), make(chan *batch[T], batchesAhead), make(chan *batch[T], batchesAhead)
 	for range batchesAhead {
 		free <- &batch[T]{}
 	}
+	go func() {
+		for b := range parsed {
+			b.read(read)
+			valued <- b
+		}
+		close(valued)
+	}()
 	var refused atomic.Bool
 	visited := make(chan error)
 	go func() {
 		var err error
-		for b := range parsed {
-			for i := 0; i < len(b.forms) && err == nil; i++ {
-				line, err = b.forms[i].line, visit(&b.forms[i].value, b.forms[i].line)
+		for b := range valued {
+			if err == nil {
+				line, err = b.visit(visit)
 			}
 			refused.Store(err != nil)
 			free <- b
@@ -46,7 +56,7 @@ func Each[T any](d *Decoder, read func(*T, Form) error, visit func(value *T, lin
 	}()
 	for ; err == nil && !refused.Load(); d.room = min(2*d.room, batchBytes) {
 		b := <-free
-		err = b.fill(d, read)
+		err = b.fill(d)
 		parsed <- b
 	}
 	close(parsed)
@@ -57,7 +67,7 @@ func Each[T any](d *Decoder, read func(*T, Form) error, visit func(value *T, lin
 }
 
 // fill fills the batch's buffer once, and takes every form that is whole in it.
-func (b *batch[T]) fill(d *Decoder, read func(*T, Form) error) error {
+func (b *batch[T]) fill(d *Decoder) error {
 	if size := max(d.room, len(d.text)); len(b.buf) < size {
 		b.buf, b.nodes = make([]byte, size), make([]node, min(size, batchBytes)/4)
 	}
@@ -65,16 +75,35 @@ func (b *batch[T]) fill(d *Decoder, read func(*T, Form) error) error {
 	err := d.fill()
 	for b.buf = d.buf; err == nil; {
 		if err = d.parse(); err == nil {
-			b.forms = append(b.forms, located[T]{tree: d.tree, line: d.line})
+			b.forms = append(b.forms, located{d.tree, d.line})
 			d.nodes = d.nodes[len(d.nodes):]
-			last := &b.forms[len(b.forms)-1]
-			if err = read(&last.value, last.root()); err != nil {
-				b.forms = b.forms[:len(b.forms)-1]
-			}
 		}
 	}
 	if errors.Is(err, io.ErrShortBuffer) {
 		return nil
 	}
 	return err
+}
+
+func (b *batch[T]) read(read func(*T, Form) error) {
+	b.values = slices.Grow(b.values[:0], len(b.forms))[:len(b.forms)]
+	clear(b.values)
+	for i := range b.forms {
+		if b.unread = read(&b.values[i], b.forms[i].root()); b.unread != nil {
+			b.values = b.values[:i]
+			return
+		}
+	}
+}
+
+func (b *batch[T]) visit(visit func(*T, int) error) (line int, err error) {
+	for i := range b.values {
+		if err := visit(&b.values[i], b.forms[i].line); err != nil {
+			return b.forms[i].line, err
+		}
+	}
+	if len(b.values) < len(b.forms) {
+		return b.forms[len(b.values)].line, b.unread
+	}
+	return 0, nil
 }
