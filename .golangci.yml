@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kafka, browser]
+  build-tags: [kafka, browser, docs]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

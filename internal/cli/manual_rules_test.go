@@ -1,0 +1,48 @@
+//go:build docs
+
+package cli_test
+
+// placeholders gives a value to each word that the manual leaves to its reader.
+var placeholders = map[string]string{
+	"N":               "1",
+	"FILE":            "scenarios/stories/clean-failover.yaml",
+	"/results/shards": "shards", // a pod's volume; the page has made shards by then
+	"/results/merged": "merged",
+}
+
+// manualRule is an exception to running a command as it is written.
+type manualRule struct {
+	match string // a regular expression for the command's words, after the shell has expanded them
+	why   string
+	// A skipped ackcheck command still has its flags parsed.
+	skip bool
+	// Otherwise prefix goes before the command, and flags override its own.
+	prefix, flags string
+}
+
+// The first rule that matches applies. A rule that no command needs fails the test.
+var manualRules = []manualRule{
+	{skip: true, match: `^ackcheck .*--bootstrap-server`, why: "needs an outside cluster"},
+	{skip: true, match: `^kubectl `, why: "needs an outside cluster"},
+	{skip: true, match: `^ackcheck .*--on kafka`, why: "needs real Kafka"},
+	{match: `^ackcheck conform .*--list`, why: "needs no Kafka, unlike the next rule's"},
+	{skip: true, match: `^ackcheck conform`, why: "needs real Kafka"},
+	{skip: true, match: `^go test -tags kafka `, why: "needs real Kafka"},
+	{skip: true, match: `^python3 examples/clients/table.py`, why: "needs Kafka's jars and the libraries from pip"},
+	{skip: true, match: `^(scripts/get-kafka|pip install|go mod tidy)`, why: "needs the network"},
+	{skip: true, match: `^(\.ci/run|go test \./\.\.\.|go test -tags (browser|docs) .*)$`, why: ".ci/run runs it, beside this test"},
+	{skip: true, match: `^go test$`, why: "names the tool, or is the tutorial's, which TestTutorial runs"},
+	{skip: true, match: `^ackcheck (audit|check|report|test)$`, why: "names a subcommand that needs arguments"},
+
+	{match: `^ackcheck serve$`, prefix: "timeout --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
+	{match: `^ackcheck (matrix|run) .*--runs \d{4,}`, flags: "--runs 16", why: "a long search"},
+	{match: `^ackcheck matrix .*--exhaustive`, flags: "--exhaustive 1", why: "a long search"},
+	{match: `^ACKCHECK_RUNS=\d{4,} go test `, prefix: "env ACKCHECK_RUNS=100", why: "a long search"},
+	{match: `^scripts/soak `, flags: "--runs 8 --acks all", why: "a long search"},
+	{match: `^scripts/mutants -json`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
+	{match: `^go test .*-bench Without `, flags: "-list Without", why: "one iteration takes minutes, so it is only built and found"},
+	{match: `^go test .*-bench Recorder `, flags: "-list Recorder", why: "one iteration takes 30 s, so it is only built and found"},
+	{match: `^go test .*-bench `, flags: "-benchtime 1x -count 1", why: "a benchmark"},
+	{match: `^go test .*-fuzz `, flags: "-fuzztime 1x", why: "fuzzing never ends"},
+	{match: `^go test .*-cases `, flags: "-cases 1000", why: "a million cases"},
+}
