@@ -50,13 +50,15 @@ type workshop struct {
 	root  string
 	env   []string
 	clean []string // the names at the root before any page has run
+	// outputs keeps what each inline command printed, so that one which several pages mention runs once.
+	outputs map[string]string
 
 	mu   sync.Mutex // the commands of a pipe run at once
 	used map[int]bool
 }
 
 func newWorkshop(t *testing.T) *workshop {
-	w := &workshop{root: t.TempDir(), used: map[int]bool{}}
+	w := &workshop{root: t.TempDir(), outputs: map[string]string{}, used: map[int]bool{}}
 	files, err := exec.Command("git", "-C", checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
 	require.NoError(t, err)
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(files), "\x00"), "\x00") {
@@ -156,6 +158,12 @@ func (r *reader) run(e example) {
 	folder := r.root
 	if e.inline {
 		folder = r.folder
+		key, before := folder+": "+e.text, len(r.printed)
+		if output, done := r.outputs[key]; done {
+			r.printed += output
+			return
+		}
+		defer func() { r.outputs[key] = r.printed[before:] }()
 	}
 	shell, err := interp.New(interp.Dir(folder), interp.Env(expand.ListEnviron(r.env...)), interp.ExecHandlers(r.byTheRules))
 	require.NoError(r.t, err)
@@ -178,7 +186,7 @@ func (r *reader) runStatement(shell *interp.Runner, statement *syntax.Stmt, labe
 	log, err := os.Create(filepath.Join(r.t.TempDir(), "log"))
 	require.NoError(r.t, err)
 	require.NoError(r.t, interp.StdIO(nil, log, log)(shell))
-	ctx, cancel := context.WithTimeout(r.t.Context(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)
 	defer cancel()
 
 	r.skipped, r.failures, r.notes = false, nil, nil
