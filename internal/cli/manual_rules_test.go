@@ -36,6 +36,8 @@ var manualRules = []manualRule{
 
 	{match: `^ackcheck serve$`, prefix: "timeout --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
 	{match: `^ackcheck (matrix|run) .*--runs \d{4,}`, flags: "--runs 16", why: "a long search"},
+	{match: `^ackcheck matrix .*(--operations|--zones|--kafka-version|--rf 5)`, flags: "--runs 16", why: "costs more than the default table"},
+	{match: `^ackcheck test `, flags: "--runs 32", why: "each run starts several processes"},
 	{match: `^ackcheck matrix .*--exhaustive`, flags: "--exhaustive 1", why: "a long search"},
 	{match: `^ACKCHECK_RUNS=\d{4,} go test `, prefix: "env ACKCHECK_RUNS=100", why: "a long search"},
 	{match: `^scripts/soak `, flags: "--runs 8 --acks all", why: "a long search"},
