@@ -22,7 +22,7 @@ type manualRule struct {
 
 // The first rule that matches applies. A rule that no command needs fails the test.
 var manualRules = []manualRule{
-	{skip: true, match: `^ackcheck .*--bootstrap-server`, why: "needs an outside cluster"},
+	{skip: true, match: `^ackcheck .*(--on cluster|--bootstrap-server)`, why: "needs an outside cluster"},
 	{skip: true, match: `^ackcheck .*--on kafka`, why: "needs real Kafka"},
 	{match: `^ackcheck conform .*--list`, why: "needs no Kafka, unlike the next rule's"},
 	{skip: true, match: `^ackcheck conform`, why: "needs real Kafka"},

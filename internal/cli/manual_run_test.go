@@ -212,6 +212,8 @@ func (r *reader) runStatement(shell *interp.Runner, statement *syntax.Stmt, labe
 		if m := exitsWith.FindStringSubmatch(comment.Text); m != nil && m[1] != "0" {
 			status, _ := strconv.Atoi(m[1])
 			want = []int{status}
+		} else if strings.TrimSpace(comment.Text) == "fails" {
+			want = []int{1}
 		}
 	}
 	log, err := os.Create(filepath.Join(r.t.TempDir(), "log"))
