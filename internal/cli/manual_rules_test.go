@@ -16,6 +16,8 @@ type manualRule struct {
 	why   string
 	// A skipped ackcheck command still has its flags parsed.
 	skip bool
+	// list has go test build the tests or benchmarks that it selects, and only name them.
+	list bool
 	// Otherwise prefix goes before the command, and flags override its own.
 	prefix, flags string
 }
@@ -33,17 +35,18 @@ var manualRules = []manualRule{
 	{skip: true, match: `^go test$`, why: "names the tool, or is the tutorial's, which TestTutorial runs"},
 	{skip: true, match: `^ackcheck (audit|check|report|test)$`, why: "names a subcommand that needs arguments"},
 
+	{list: true, match: `^go test .*-bench (Without|Recorder) `, why: "even one iteration takes 30 s or more"},
+	{list: true, match: `^go test -v -run FindsMistakes$`, why: ".ci/run runs it among the examples' tests"},
+
 	{match: `^ackcheck serve$`, prefix: "timeout --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
-	{match: `^ackcheck (matrix|run) .*--runs \d{4,}`, flags: "--runs 16", why: "a long search"},
-	{match: `^ackcheck matrix .*(--operations|--zones|--kafka-version|--rf 5)`, flags: "--runs 16", why: "costs more than the default table"},
-	{match: `^ackcheck test `, flags: "--runs 32", why: "each run starts several processes"},
+	{match: `^ackcheck run .*--runs \d{4,}`, flags: "--runs 16", why: "a long search"},
 	{match: `^ackcheck matrix .*--exhaustive`, flags: "--exhaustive 1", why: "a long search"},
+	{match: `^ackcheck matrix`, flags: "--runs 16", why: "there are a dozen tables; the README's first command runs one whole"},
+	{match: `^ackcheck test -- `, flags: "--runs 16", why: "each run starts several processes"},
 	{match: `^ACKCHECK_RUNS=\d{4,} go test `, prefix: "env ACKCHECK_RUNS=100", why: "a long search"},
 	{match: `^scripts/soak `, flags: "--runs 8 --acks all", why: "a long search"},
 	{match: `^ackcheck bugs --control$`, flags: "truncate-to-hw retry-duplicates", why: "ten times the runs of 18 hunts"},
 	{match: `^scripts/mutants( -json)?$`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
-	{match: `^go test .*-bench Without `, flags: "-list Without", why: "one iteration takes minutes, so it is only built and found"},
-	{match: `^go test .*-bench Recorder `, flags: "-list Recorder", why: "one iteration takes 30 s, so it is only built and found"},
 	{match: `^go test .*-bench `, flags: "-benchtime 1x -count 1", why: "a benchmark"},
 	{match: `^go test .*-fuzz `, flags: "-fuzztime 1x", why: "fuzzing never ends"},
 	{match: `^go test .*-cases `, flags: "-cases 1000", why: "a million cases"},

@@ -15,11 +15,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
@@ -28,64 +28,37 @@ import (
 
 // TestManual follows each page from top to bottom, in a copy of the checkout.
 func TestManual(t *testing.T) {
-	// Go compiles the same code again for each folder that it is in. So the pages that
-	// compile share one copy, and the others go on beside them in a second.
-	bin := t.TempDir()
-	workshops := map[string]*workshop{"compiling": newWorkshop(t, bin), "plain": newWorkshop(t, bin)}
-	workshops["compiling"].install(t)
-	pages := manualPages(t)
+	w := newWorkshop(t)
+	pages, followed := manualPages(t), 0
 	for _, page := range pages {
-		w := workshops["plain"]
-		if compiles(readPassages(t, page)) {
-			w = workshops["compiling"]
-		}
-		w.pages = append(w.pages, page)
-	}
-
-	var followed atomic.Int64
-	var used sync.Map
-	for name, w := range workshops {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			for _, page := range w.pages {
-				t.Run(filepath.Base(page), func(t *testing.T) {
-					defer w.tidy(t)
-					r := reader{workshop: w, t: t, page: filepath.Base(page), folder: w.root, used: &used}
-					r.follow(readPassages(t, page))
-					followed.Add(1)
-				})
-			}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			followed++
+			defer w.tidy(t)
+			(&reader{workshop: w, t: t, page: filepath.Base(page), folder: w.root}).follow(readPassages(t, page))
 		})
 	}
-	t.Cleanup(func() {
-		for _, rule := range manualRules {
-			if _, ok := used.Load(rule.match); !ok && int(followed.Load()) == len(pages) {
-				t.Errorf("no command needs the rule for %s", rule.match)
-			}
+	if followed == len(pages) {
+		for i, r := range manualRules {
+			assert.True(t, w.used[i], "no command needs the rule for %s", r.match)
 		}
-	})
+	}
 }
 
-var callsGo = regexp.MustCompile(`\bgo (test|run|install) \S|scripts/mutants`)
-
-func compiles(passages []passage) bool {
-	return slices.ContainsFunc(passages, func(p passage) bool {
-		return slices.ContainsFunc(p.examples(), func(e example) bool { return callsGo.MatchString(e.text) })
-	})
-}
-
-// workshop is a copy of the checkout, with the fixtures added.
+// workshop is the copy, with the fixtures added and the program installed. The pages
+// share one, since Go compiles the same code again for each folder that it is in.
 type workshop struct {
 	root  string
 	env   []string
-	pages []string
 	clean []string // the names at the root before any page has run
 	// outputs keeps what each inline command printed, so that one which several pages mention runs once.
 	outputs map[string]string
+
+	mu   sync.Mutex // the commands of a pipe run at once
+	used map[int]bool
 }
 
-func newWorkshop(t *testing.T, bin string) *workshop {
-	w := &workshop{root: t.TempDir(), outputs: map[string]string{}}
+func newWorkshop(t *testing.T) *workshop {
+	w := &workshop{root: t.TempDir(), outputs: map[string]string{}, used: map[int]bool{}}
 	files, err := exec.Command("git", "-C", checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
 	require.NoError(t, err)
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(files), "\x00"), "\x00") {
@@ -99,18 +72,16 @@ func newWorkshop(t *testing.T, bin string) *workshop {
 	for _, f := range fixtures.Files {
 		w.write(t, f.Name, f.Data)
 	}
-	path := strings.Join([]string{bin, filepath.Join(w.root, "bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
-	w.env = append(os.Environ(), "GOBIN="+bin, "PATH="+path, "GITHUB_STEP_SUMMARY="+filepath.Join(w.root, "summary.md"),
-		"KAFKA_HOME=", "ACKCHECK_RUNS=", "ACKCHECK_SEED=")
-	w.clean = w.names(t)
-	return w
-}
 
-func (w *workshop) install(t *testing.T) {
+	bin := filepath.Join(w.root, "bin")
+	w.env = append(os.Environ(), "GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"GITHUB_STEP_SUMMARY="+filepath.Join(w.root, "summary.md"), "KAFKA_HOME=", "ACKCHECK_RUNS=", "ACKCHECK_SEED=")
 	install := exec.Command("go", "install", "./cmd/ackcheck")
 	install.Dir, install.Env = w.root, w.env
 	out, err := install.CombinedOutput()
 	require.NoError(t, err, "%s", out)
+	w.clean = w.names(t)
+	return w
 }
 
 func (w *workshop) write(t *testing.T, name string, data []byte) {
@@ -142,24 +113,22 @@ type reader struct {
 	*workshop
 	t      *testing.T
 	page   string
-	folder string    // where the latest block ended
-	used   *sync.Map // the rules that have applied, on any page
+	folder string // where the latest block ended
 
 	printed string   // by the page's commands so far
 	quoted  []string // the lines that the page says they print
 
-	// These are of the statement that is running. The commands of a pipe run at once.
-	mu       sync.Mutex
-	skipped  bool
-	failures []int
-	notes    []string
+	// Of the statement that is running:
+	skipped, listed bool
+	failures        []int
+	notes           []string
 }
 
 var (
 	saveAs     = regexp.MustCompile("Save this[^.`]* as\\s+`([\\w-]+\\.yaml)`[^`]*$")
 	exitsWith  = regexp.MustCompile(`\bexits (\d+)`)
 	testPassed = regexp.MustCompile(`(?m)^ok\s+\S+\s+\S+$`) // with no "[no tests to run]" after it
-	benchmark  = regexp.MustCompile(`(?m)^Benchmark`)
+	testNamed  = regexp.MustCompile(`(?m)^(Benchmark|Test)`)
 )
 
 func (r *reader) follow(passages []passage) {
@@ -222,7 +191,7 @@ func (r *reader) runStatement(shell *interp.Runner, statement *syntax.Stmt, labe
 	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)
 	defer cancel()
 
-	r.skipped, r.failures, r.notes = false, nil, nil
+	r.skipped, r.listed, r.failures, r.notes = false, false, nil, nil
 	start := time.Now()
 	runErr := shell.Run(ctx, statement)
 	r.t.Logf("%5.1fs %s %s", time.Since(start).Seconds(), label, strings.Join(slices.Compact(r.notes), " "))
@@ -236,18 +205,18 @@ func (r *reader) runStatement(shell *interp.Runner, statement *syntax.Stmt, labe
 	}
 	if !slices.Equal(r.failures, want) || want == nil && runErr != nil {
 		r.t.Errorf("%s\nthe exit statuses other than 0 should be %v, and are %v (%v)\n%s", label, want, r.failures, runErr, output)
-	} else if !r.skipped && want == nil && !selectsSomething(label, output) {
+	} else if !r.skipped && want == nil && !r.selectsSomething(label, output) {
 		r.t.Errorf("%s\nit selects no test or benchmark\n%s", label, output)
 	}
 }
 
 // selectsSomething is needed because go test passes when its pattern matches nothing.
-func selectsSomething(command string, output []byte) bool {
+func (r *reader) selectsSomething(command string, output []byte) bool {
 	switch {
 	case !strings.Contains(command, "go test"):
 		return true
-	case strings.Contains(command, " -bench"):
-		return benchmark.Match(output)
+	case r.listed || strings.Contains(command, " -bench"):
+		return testNamed.Match(output)
 	default:
 		return testPassed.Match(output)
 	}
@@ -290,7 +259,12 @@ func (r *reader) adapt(args []string, runs string) []string {
 	rule := manualRules[i]
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.used.Store(rule.match, true)
+	r.used[i] = true
+	if rule.list {
+		r.listed, r.notes = true, append(r.notes, "(listed: "+rule.why+")")
+		at := max(slices.Index(args, "-run"), slices.Index(args, "-bench"))
+		return append(args, "-list", args[at+1])
+	}
 	if !rule.skip {
 		r.notes = append(r.notes, "(adapted: "+rule.why+")")
 		return append(strings.Fields(rule.prefix), withFlags(args, strings.Fields(rule.flags)...)...)
