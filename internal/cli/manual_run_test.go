@@ -133,12 +133,12 @@ var (
 
 func (r *reader) follow(passages []passage) {
 	for i, p := range passages {
-		switch {
-		case p.language == "yaml":
+		switch p.language {
+		case "yaml":
 			if m := saveAs.FindStringSubmatch(passages[i-1].text); m != nil {
 				r.write(r.t, m[1], []byte(p.text))
 			}
-		case p.language == "output":
+		case "output":
 			r.quoted = append(r.quoted, strings.Split(p.text, "\n")...)
 		}
 		for _, e := range p.examples() {
