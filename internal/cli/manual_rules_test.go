@@ -36,7 +36,7 @@ var manualRules = []manualRule{
 	{skip: true, match: `^ackcheck (audit|check|report|test)$`, why: "names a subcommand that needs arguments"},
 
 	{list: true, match: `^go test .*-bench (Without|Recorder) `, why: "even one iteration takes 30 s or more"},
-	{list: true, match: `^go test -run \^\$ -bench \. -cpu 1$`, why: "the one iteration of hashicorp's is 500 runs"},
+	{list: true, match: `^(taskset -c 0 )?go test -run \^\$ -bench \.( -cpu 1)?$`, why: "an example's benchmark plays hundreds of runs"},
 	{list: true, match: `^go test -v -run FindsMistakes$`, why: ".ci/run runs it among the examples' tests"},
 
 	{match: `^ackcheck serve$`, prefix: "timeout --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
