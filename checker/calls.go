@@ -18,26 +18,25 @@ type callKey struct {
 
 func keyOf(op *history.Op) callKey { return callKey{op.Client, op.Call, op.Return} }
 
+// placedUnknown holds for a send that was given an offset, in a call of unknown outcome.
+func placedUnknown(op *history.Op) bool {
+	return op.Kind == history.Send && op.Outcome == history.Info && op.Offset >= 0
+}
+
 // resolveCrashed follows Jepsen in taking a call of unknown outcome to have happened as a whole once a
 // poll has returned any of its records. Its sends that were given offsets are then owed like successes
 // at the history's end, in a copy of the operations. They are still not counted as acknowledged.
 func resolveCrashed(ops []history.Op) []history.Op {
-	placed := func(op *history.Op) bool {
-		return op.Kind == history.Send && op.Outcome == history.Info && op.Offset >= 0
-	}
 	happened := map[callKey]bool{}
 	var end time.Duration
 	for i := range ops {
 		op := &ops[i]
-		if placed(op) {
+		if placedUnknown(op) {
 			happened[keyOf(op)] = false
 		}
 		if end = max(end, op.Call); op.Return != history.Never {
 			end = max(end, op.Return)
 		}
-	}
-	if len(happened) == 0 {
-		return ops
 	}
 	type sent struct {
 		partition history.Partition
@@ -58,7 +57,7 @@ func resolveCrashed(ops []history.Op) []history.Op {
 	}
 	ops = slices.Clone(ops)
 	for i := range ops {
-		if op := &ops[i]; placed(op) && happened[keyOf(op)] {
+		if op := &ops[i]; placedUnknown(op) && happened[keyOf(op)] {
 			op.Outcome, op.Return = history.OK, end
 		}
 	}

@@ -60,15 +60,14 @@ func (r *run) start(h *history.History, o Options) {
 		history: h, ops: h.Ops, options: o, heal: noOp, healedAt: history.Never, lastCall: dawn.at,
 		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0],
 	}
-	if h.WholeCalls && h.PollsOnly {
-		r.ops = resolveCrashed(h.Ops)
-	}
 	if h.WholeCalls && h.Transactions {
 		r.transactions = &transactions{}
 		r.transactions.callOf, r.transactions.firsts = numberCalls(h.Ops)
 	}
 	r.partitions.reset(len(r.ops))
-	ordered, firstFault := true, history.Never
+	// A long history does not fit the cache, so one pass does all that it can.
+	ordered, crashed, firstFault := true, false, history.Never
+	r.grouped = slices.Grow(r.grouped[:0], len(r.ops))
 	for i := range r.ops {
 		op := &r.ops[i]
 		ordered = ordered && op.Call >= r.lastCall
@@ -82,8 +81,13 @@ func (r *run) start(h *history.History, o Options) {
 			g := r.groupOf(op.Partition)
 			if g.size++; op.Kind == history.Send {
 				g.sends++
+				crashed = crashed || placedUnknown(op)
 			}
+			r.grouped = append(r.grouped, opID(i))
 		}
+	}
+	if crashed && h.WholeCalls && h.PollsOnly {
+		r.ops = resolveCrashed(h.Ops)
 	}
 	r.faulted = firstFault != history.Never && firstFault <= r.healedAt
 	r.fillGroups(ordered)
@@ -108,13 +112,15 @@ func (r *run) findGroup(p history.Partition) *group {
 }
 
 func (r *run) fillGroups(ordered bool) {
-	r.grouped = slices.Grow(r.grouped[:0], len(r.ops))
-	free := r.grouped[:len(r.ops)]
+	free := r.grouped
 	for i := range r.groups {
 		g := &r.groups[i]
 		g.ops, free = free[:0], free[g.size:]
 	}
-	for i := range r.ops {
+	if len(r.groups) == 1 {
+		r.groups[0].ops = r.grouped
+	}
+	for i := 0; len(r.groups) > 1 && i < len(r.ops); i++ {
 		if op := &r.ops[i]; op.Kind != history.Fault && op.Kind != history.Heal {
 			g := r.groupOf(op.Partition)
 			g.ops = append(g.ops, opID(i))

@@ -47,11 +47,14 @@ func newCheckResult(h *history.History, r *checker.Report) *checkResult {
 		Counts: map[checker.Kind]int{}, Tolerated: map[checker.Kind]int{},
 		Doubts: append([]string{}, r.Doubts...), Anomalies: []checkAnomaly{},
 	}
+	maps.Copy(result.Counts, r.Counts)
+	maps.Copy(result.Tolerated, r.Tolerated)
+	if len(r.Counts)+len(r.Tolerated) == 0 {
+		return result // The rest takes two more passes over a long history.
+	}
 	result.owesUnknown = h.WholeCalls && slices.ContainsFunc(h.Ops, func(op history.Op) bool {
 		return op.Kind == history.Send && op.Outcome == history.Info && op.Offset >= 0
 	})
-	maps.Copy(result.Counts, r.Counts)
-	maps.Copy(result.Tolerated, r.Tolerated)
 	explainer := newCheckExplainer(h)
 	for _, kind := range checker.Kinds() {
 		shown := 0
