@@ -41,7 +41,10 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 		if err == nil {
 			continue
 		}
-		if err = fmt.Errorf("%s: %w", s.File, err); i == 0 {
+		if !strings.HasPrefix(err.Error(), s.File+":") { // One about a step names its file and line.
+			err = fmt.Errorf("%s: %w", s.File, err)
+		}
+		if i == 0 {
 			return nil, err
 		}
 		for _, unrun := range scenarios[i:] {

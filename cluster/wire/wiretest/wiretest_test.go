@@ -45,6 +45,18 @@ func TestASafeClientPasses(t *testing.T) {
 	}
 }
 
+func TestRealTimeKeepsToTheWallClock(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var year int
+	summary, err := search(t, Options{Runs: 1, RealTime: true}, func(ctx context.Context, c *Cluster) error {
+		year = time.Now().Year()
+		return writer(truly)(ctx, c)
+	})
+	require.NoError(t, err)
+	assert.Contains(t, summary, "no loss in")
+	assert.Greater(t, year, 2000, "a bubble's clock starts in 2000")
+}
+
 func TestAcksOneFailsAndIsSavedAndPlayedFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
 	lax := writer(truly, kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
