@@ -34,7 +34,7 @@ func sampleOf(run *results.Run) sample {
 // compare plays each sample twice more, and fails the test at the first difference, unless runs may vary.
 func (e *Exam) compare(out *Outcome, samples []sample) error {
 	for i, s := range samples {
-		if e.varies() || i > 0 && (passed(e.shrinkBy) || e.ctx.Err() != nil) {
+		if e.varies() || i > 0 && e.outOfTime() {
 			break
 		}
 		var traces [2][]traceLine
@@ -61,6 +61,8 @@ func (e *Exam) compare(out *Outcome, samples []sample) error {
 	}
 	return nil
 }
+
+func (e *Exam) outOfTime() bool { return passed(e.shrinkBy) || e.ctx.Err() != nil }
 
 // trace returns every event of a run, and then what its clients saw.
 func (e *Exam) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
