@@ -2,6 +2,7 @@ package nemesis
 
 import (
 	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -30,7 +31,7 @@ func (s shapes) Steps(b Brief) []scenario.Step {
 		blackout(d)
 	default:
 		rng.Weighted[func(*draw.Drawer)](s).Pick(&d.Rand)(d)
-		if hazards.Any() && d.OneIn(2) { // A hazard can as well spoil a shape as sharpen it.
+		if hazard.Any(hazards) && d.OneIn(2) { // A hazard can as well spoil a shape as sharpen it.
 			imperil(d)
 		}
 	}

@@ -59,8 +59,8 @@ func (r Rate) String() string {
 
 var rateText = regexp.MustCompile(`^([+-]?\d{1,7}(?:\.\d{1,4})?)\s*(%|ppm)$`)
 
-// ParseRate reads a rate such as "10%", "-0.05%" or "500ppm".
-func ParseRate(text string) (Rate, error) {
+// parseRate reads a rate such as "10%", "-0.05%" or "500ppm".
+func parseRate(text string) (Rate, error) {
 	if m := rateText.FindStringSubmatch(fold(text)); m != nil {
 		ppm, _ := strconv.ParseFloat(m[1], 64)
 		if m[2] == "%" {

@@ -174,7 +174,7 @@ func (d *decoder) stepKey(v value, s *Step) {
 		s.Torn = d.boolean(v)
 	case "rate":
 		var err error
-		s.Rate, err = ParseRate(d.text(v))
+		s.Rate, err = parseRate(d.text(v))
 		d.check(v, err)
 	case "by":
 		var err error

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/procgroup"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -66,7 +67,7 @@ func Start(command []string, o Options) (*Program, error) {
 	first, greeting, err := p.launch()
 	if err == nil {
 		hazards := greeting.hazards()
-		err = hazards.Validate()
+		err = hazard.Validate(&hazards)
 	}
 	if err != nil {
 		p.Close()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -101,7 +102,7 @@ func (w *world[M]) takeDown(n *Env[M], a *cluster.Action) {
 		return
 	}
 	if n.node != nil && n.wroteAt >= w.now && n.wroteAt > 0 {
-		w.mark(cluster.MarkHit(cluster.HitCrashPoint), a.Partition, history.BrokerID(n.id))
+		w.mark(hazard.Mark(hazard.CrashPoint), a.Partition, history.BrokerID(n.id))
 	}
 	n.poweredOff = n.poweredOff || a.Do == scenario.PowerLoss
 	w.exit(n)

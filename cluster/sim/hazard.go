@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -14,7 +15,7 @@ func (w *world[M]) hazard(n *Env[M], a *cluster.Action, sign int) {
 	switch a.Do {
 	case scenario.FlipBit:
 		if n.disk.flipBit() {
-			w.mark(cluster.MarkHit(a.Do), a.Partition, history.BrokerID(n.id))
+			w.mark(hazard.Mark(a.Do), a.Partition, history.BrokerID(n.id))
 			w.inspect(n)
 		}
 	case scenario.FailWrites:
@@ -31,7 +32,7 @@ func (w *world[M]) hazard(n *Env[M], a *cluster.Action, sign int) {
 		w.hitOnce(n, a.Do)
 	case scenario.Act:
 		if n.node != nil {
-			w.mark(cluster.MarkHit(a.Name), a.Partition, history.BrokerID(n.id))
+			w.mark(hazard.Mark(a.Name), a.Partition, history.BrokerID(n.id))
 			w.command(n, Command, *a)
 		}
 	default:
@@ -47,7 +48,7 @@ func (w *world[M]) hazard(n *Env[M], a *cluster.Action, sign int) {
 func (w *world[M]) hitOnce(n *Env[M], fault scenario.Action) {
 	if !slices.Contains(w.hits, fault) {
 		w.hits = append(w.hits, fault)
-		w.mark(cluster.MarkHit(fault), w.aimedAt(), history.BrokerID(n.id))
+		w.mark(hazard.Mark(fault), w.aimedAt(), history.BrokerID(n.id))
 	}
 }
 
@@ -59,8 +60,8 @@ func (w *world[M]) aimedAt() history.Partition {
 	return 0
 }
 
-func (e *Env[M]) hit(hazard string) {
-	e.Mark(cluster.MarkHit(hazard), e.world.aimedAt(), history.BrokerID(e.id))
+func (e *Env[M]) hit(name string) {
+	e.Mark(hazard.Mark(name), e.world.aimedAt(), history.BrokerID(e.id))
 }
 
 // crashPoint marks a write only for a step that waits for one, since they are many. A search may come back to a truncation.

@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 )
 
 // journal holds a File as the Log of its changes, so that the two kinds of file
@@ -146,7 +146,7 @@ func (j *journal) tear() {
 		if c.kind != written && c.kind != resized {
 			continue
 		}
-		h.owner.hit(cluster.HitTorn)
+		h.owner.hit(hazard.Torn)
 		switch cut, fate := h.rand.N(max(1, len(c.data))), h.rand.N(6); {
 		case fate < 2:
 			c.kind = undone

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -174,7 +175,7 @@ func (b *backend[M]) Traits() cluster.Traits {
 }
 
 func (b *backend[M]) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluster, error) {
-	if err := b.system.Hazards.Validate(); err != nil {
+	if err := hazard.Validate(&b.system.Hazards); err != nil {
 		return nil, err
 	}
 	if b.system.Validate != nil {

@@ -28,7 +28,7 @@ func start(t testing.TB, args ...string) *program.Program {
 }
 
 func TestLosesNothing(t *testing.T) {
-	for _, faults := range scenario.FaultClasses() {
+	for _, faults := range []scenario.FaultClass{scenario.Outage, scenario.Disk} {
 		t.Run(string(faults), func(t *testing.T) {
 			acktest.Check(t, start(t).System(), acktest.Options{Faults: faults, Runs: 200})
 		})

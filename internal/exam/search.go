@@ -11,6 +11,7 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -163,7 +164,7 @@ const idleCauses = "Those of storage hit only the bytes of a file, and bits flip
 func (e *Exam) conclude(out *Outcome) {
 	cell := &out.Cell
 	hazards := e.Backend.Traits().Hazards
-	switch idle := hazards.Idle(e.options.Faults, cell.Marks); {
+	switch idle := hazard.Idle(&hazards, e.options.Faults, cell.Marks); {
 	case cell.Runs < e.options.Runs && e.ctx.Err() != nil:
 		out.Failure = fmt.Sprintf("INCONCLUSIVE: it was interrupted after %d of %d runs", cell.Runs, e.options.Runs)
 	case cell.Runs < e.options.Runs && !passed(e.searchBy):

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -126,7 +127,7 @@ func (d *Driver) admit(s *scenario.Scenario) error {
 		if step.Do.IsOperation() && !d.traits.Operations {
 			return fmt.Errorf("%s%s: %w", At(s, step), step.Do, cluster.ErrUnsupported)
 		}
-		if err := d.traits.Hazards.Check(step); err != nil {
+		if err := hazard.Check(&d.traits.Hazards, step); err != nil {
 			return fmt.Errorf("%s%w", At(s, step), err)
 		}
 	}

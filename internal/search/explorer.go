@@ -9,6 +9,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/internal/standing"
@@ -87,7 +88,7 @@ func (e *explorer) afresh() bool {
 	if !e.Traits.Controller {
 		share = 40
 	}
-	if e.Traits.Hazards.Any() { // They have many more beginnings to try.
+	if hazard.Any(&e.Traits.Hazards) { // They have many more beginnings to try.
 		share = 70
 	}
 	return len(e.corpus.shelves) == 0 || !e.uses(corpusPart) || e.Percent(share) || e.N(e.runs) < 12
