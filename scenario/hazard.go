@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -87,15 +86,14 @@ func parseJump(text string) (time.Duration, error) {
 }
 
 func (s *Step) checkHazard(settings *Settings) error {
-	sides := settings.fixedNodes(s.Target) | settings.fixedNodes(s.Peer)
 	switch {
 	case !s.Do.IsHazard():
 		return nil
-	case s.Do.OnDatagrams() && sides&Clients != 0:
+	case s.Do.OnDatagrams() && (settings.fixedNodes(s.Target)|settings.fixedNodes(s.Peer))&Clients != 0:
 		return fmt.Errorf("%s hits datagrams between servers, and the clients use connections", s.Do)
 	case s.Do.OnDatagrams() && (s.Rate <= 0 || s.Rate > 100*Percent):
 		return fmt.Errorf(`%s needs a "rate" above 0%% and up to 100%%`, s.Do)
-	case slices.Contains([]Action{Duplicate, Reorder}, s.Do) && s.Delay.IsZero():
+	case (s.Do == Duplicate || s.Do == Reorder) && s.Delay.IsZero():
 		return fmt.Errorf(`%s needs a "delay"`, s.Do)
 	case s.Do == Drift && (s.Rate == 0 || s.Rate < -MaxDrift || s.Rate > MaxDrift):
 		return fmt.Errorf(`drift needs a "rate" from -%s to %s, other than 0`, MaxDrift, MaxDrift)

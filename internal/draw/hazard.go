@@ -58,7 +58,7 @@ func (d *Drawer) within(bound int64) int64 {
 	return rng.Pick[int64](&d.Rand, 1, -1) * max(1, bound/rng.Pick[int64](&d.Rand, 1, 1, 1, 1, 1, 1, 2, 10))
 }
 
-// hazardousWeather has some hazards last the whole run: clocks that all run at their own rates, and an unreliable network.
+// hazardousWeather has some hazards last the whole run: one clock that runs against the others, and an unreliable network.
 func (d *Drawer) hazardousWeather() {
 	h := &d.Traits.Hazards
 	if h.Drift > 0 && d.Percent(40) {
@@ -109,7 +109,11 @@ func (d *Drawer) atWrite(s *scenario.Step) {
 
 // CrashAtWrites has the cluster recover from some fault, and crashes servers in the middle of their writes meanwhile.
 func (d *Drawer) CrashAtWrites() {
-	for i := range (d.RF - 1) / 2 * min(d.N(3), 1) { // What is written next then has no copy to spare.
+	minority := (d.RF - 1) / 2
+	if d.OneIn(3) {
+		minority = 0
+	}
+	for i := range minority { // What is written next then has no copy to spare.
 		d.Add(rng.Pick(&d.Rand, d.Silence, d.Starve)(scenario.Target{Role: scenario.RoleFollower, Pick: i}))
 		d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.Acked)
 	}
