@@ -16,6 +16,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -146,7 +147,7 @@ steps:
   - {cure: 1, after: 3m}
   - read: [a]
   - wipe: brokers`))
-	cell.FailOn = scenario.CommittedLoss
+	judge.Policy{FailOn: scenario.CommittedLoss}.Cell(&cell)
 	assert.Equal(t, "records that had been read vanished in 1 of 1 run", cell.Reason())
 }
 

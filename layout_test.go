@@ -57,7 +57,7 @@ var mayImport = map[string]string{
 	"internal/search":      "nemesis internal/meter internal/story internal/shrink",
 	"internal/bughunt":     ". model",
 	"internal/conformance": ".",
-	"internal/audit":       "results internal/audit/input",
+	"internal/audit":       "internal/judge internal/audit/input",
 	"internal/audit/input": "scenario",
 	"internal/outdir":      "results",
 	"internal/histgen":     "history",

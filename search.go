@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -75,7 +76,9 @@ func Hunt(ctx context.Context, backend cluster.Backend, template scenario.Scenar
 // MarkFlaws gives a cell that was searched on real brokers the known flaws that
 // lose records under its template, as their simulator shows them.
 func MarkFlaws(ctx context.Context, simulator cluster.Backend, cell *results.Cell, template *scenario.Scenario, o Options) error {
-	return search.NewRunner(simulator, o.judging()).MarkFlaws(ctx, cell, template, keptFlaws(), o.Story)
+	err := search.NewRunner(simulator, o.judging()).MarkFlaws(ctx, cell, template, keptFlaws(), o.Story)
+	judge.Policy{FailOn: cell.FailOn, FailOnFlaws: cell.FailOnFlaws}.Cell(cell)
+	return err
 }
 
 //go:embed scenarios/findings/*.yaml

@@ -12,6 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -123,7 +124,7 @@ func TestASearchAsksOfKnownFlawsApart(t *testing.T) {
 		assert.Empty(t, run.Unmet)
 		assert.Contains(t, advice(run), cells[0].KnownFlaws[i])
 	}
-	cells[0].FailOnFlaws = true
+	judge.Policy{FailOnFlaws: true}.Cell(&cells[0])
 	assert.Equal(t, results.Failed, cells[0].Status())
 	assert.Equal(t, "no loss", cells[1].Label())
 	assert.Equal(t, "no loss", cells[2].Label())

@@ -28,6 +28,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/exam"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
@@ -143,8 +144,8 @@ func report(t testing.TB, e *exam.Exam, o Options) results.Cell {
 	switch {
 	case err != nil:
 		t.Error("acktest: " + err.Error())
-	case out.Failure != "":
-		t.Error(out.Failure)
+	case out.Status != results.Passed:
+		t.Error(out.Failure())
 	}
 	return out.Cell
 }
@@ -157,7 +158,7 @@ func (o *Options) promise() *scenario.Promise {
 func (o Options) resolve(short bool) (Options, error) {
 	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, exam.DefaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
 	if short {
-		o.Runs = min(o.Runs, exam.LeastRuns)
+		o.Runs = min(o.Runs, judge.LeastRuns)
 	}
 	var err error
 	if text := os.Getenv("ACKCHECK_RUNS"); text != "" {

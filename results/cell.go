@@ -18,9 +18,12 @@ func NewCell(s *scenario.Scenario, promise *scenario.Promise) Cell {
 		_ = config.Set(o.Name, o.Value) // The scenario was validated.
 	}
 	c := Cell{
-		Name: s.Name, Acks: s.Settings.Acks, MinISR: config.MinISR, Unclean: config.Unclean, RF: topic.RF, ELR: s.Settings.ELR,
+		Kind: Search, Name: s.Name, Acks: s.Settings.Acks, MinISR: config.MinISR, Unclean: config.Unclean, RF: topic.RF, ELR: s.Settings.ELR,
 		Fsync: config.FlushMessages == 1, Faults: class, Lossy: max(lossy, 1), Partitions: s.Settings.PartitionCount(),
 		Brokers: s.Settings.BrokerCount(), Bug: s.Settings.Bug, BugFixed: s.Settings.BugFixed, Counts: NewCounts(),
+	}
+	if len(s.Steps) > 0 {
+		c.Kind = Script
 	}
 	c.Zones, c.ZoneLatencyMicros = len(s.Settings.ZoneList()), s.Settings.ZoneLatency.Microseconds()
 	c.Controllers, c.Combined = s.Settings.ControllerCount(), s.Settings.Combined

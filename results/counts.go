@@ -28,6 +28,8 @@ type Counts struct {
 	ViolationsByKnownFlaw int `json:"violations_by_known_flaw"`
 	// RunsUnexpected went wrong in a way that their search's expectation does not name.
 	RunsUnexpected int `json:"runs_unexpected,omitempty"`
+	// RunsAsExpected showed the failure that their script expects.
+	RunsAsExpected int `json:"runs_as_expected,omitempty"`
 	// RunsShowing counts the runs that had each kind of anomaly, whether or not it broke a promise.
 	RunsShowing map[string]int `json:"runs_showing,omitempty"`
 	// Excused counts the anomalies that were not held against the system, by "kind: reason".
@@ -56,6 +58,21 @@ type Counts struct {
 	Marks map[string]int `json:"marks"`
 }
 
+// EvidencePercent of a cell's runs must be conclusive. With fewer, the runs that
+// would have lost a record may be just the ones that proved nothing.
+const EvidencePercent = 90
+
+// Conclusive counts the runs that say something about their cell.
+func (c *Counts) Conclusive() int { return c.Runs - c.RunsInconclusive - c.RunsBeyondClass }
+
+// Proven reports whether enough of the runs were conclusive.
+func (c *Counts) Proven() bool {
+	return c.Runs > 0 && int64(c.Conclusive())*100 >= int64(c.Runs)*EvidencePercent
+}
+
+// LostAny reports whether a run lost a record that had been acknowledged or read.
+func (c *Counts) LostAny() bool { return c.RunsLosingAcked+c.RunsLosingReads > 0 }
+
 // NewCounts returns zero counts that are ready to be added to.
 func NewCounts() Counts {
 	return Counts{
@@ -76,6 +93,7 @@ func (c *Counts) Add(other *Counts) {
 	c.Violations += other.Violations
 	c.ViolationsByKnownFlaw += other.ViolationsByKnownFlaw
 	c.RunsUnexpected += other.RunsUnexpected
+	c.RunsAsExpected += other.RunsAsExpected
 	c.Events += other.Events
 	c.FaultsFired += other.FaultsFired
 	c.StepsSkipped += other.StepsSkipped

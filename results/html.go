@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/internal/english"
 	"github.com/ackcheck/ackcheck/internal/htmlpage"
+	"github.com/ackcheck/ackcheck/internal/profile"
 )
 
 // page is a report on its way to HTML.
@@ -30,14 +31,14 @@ func (r *Report) WriteHTML(w io.Writer) error {
 			return err
 		}
 	}
-	p.Verdict = statusCell(r.Status(), slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.harmed() || c.flawed() }))
+	p.Page.Verdict = statusCell(r.Status(), slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.harmed() || c.flawed() }))
 	if r.Command == "matrix" && len(r.Cells) > 0 {
 		p.addMatrix()
 	} else {
 		p.addList()
 	}
 	if r.Interrupted {
-		p.Reason = strings.TrimSpace(p.Reason + " " + interruptedNote)
+		p.Page.Reason = strings.TrimSpace(p.Page.Reason + " " + interruptedNote)
 	}
 	p.addTerms()
 	return p.Write(w)
@@ -55,7 +56,7 @@ func statusCell(s Status, harm bool) htmlpage.Cell {
 // harmed reports whether a run lost a record or had an anomaly, expected or not.
 func (c *Cell) harmed() bool {
 	scripted := c.Name != "" && (c.Counterexample != nil || len(c.RunsShowing) > 0 || c.ExpectsFailure && len(c.Unmet) == 0)
-	return c.lostAny() || c.Violations > 0 || c.libraryLost() || scripted
+	return c.LostAny() || c.Violations > 0 || c.libraryLost() || scripted
 }
 
 func (c *Cell) libraryLost() bool {
@@ -72,13 +73,13 @@ func (p *page) result(c *Cell) htmlpage.Cell {
 		cell.Tone = htmlpage.Broken
 	case c.RunsLosingCommitted > 0:
 		cell.Tone = htmlpage.Bad
-	case c.lostAny() || c.flawed():
+	case c.LostAny() || c.flawed():
 		cell.Tone = htmlpage.Warn
 	case c.libraryLost():
 		cell.Text, cell.Tone = "lost by the client", htmlpage.Bad
 	case c.harmed():
 		cell.Text, cell.Tone = "anomaly", htmlpage.Warn
-	case c.Name != "" && c.Runs == 1 && c.proven(): // One scripted run says nothing of what the settings survive.
+	case c.Kind == Script && c.Proven(): // One script says nothing of what the settings survive.
 		cell.Text, cell.Tone = "nothing lost", htmlpage.Plain
 	case c.kept():
 		cell.Tone = htmlpage.Good
@@ -92,16 +93,14 @@ func (c *Cell) class() htmlpage.Term { return htmlpage.Class(string(c.Faults), c
 func (p *page) addList() {
 	grid := htmlpage.Grid{Head: []htmlpage.Term{{Name: "records"}, {Name: "what"}, {Name: "verdict"}, {Name: "why"}}}
 	var lost, odd, open int
-	tally := map[Status]int{}
 	for i := range p.Cells {
 		c := &p.Cells[i]
-		tally[c.Status()]++
 		switch {
-		case c.lostAny() || c.libraryLost():
+		case c.LostAny() || c.libraryLost():
 			lost++
 		case c.harmed():
 			odd++
-		case !c.proven():
+		case !c.Proven():
 			open++
 		}
 		grid.Rows = append(grid.Rows, htmlpage.Row{Cells: []htmlpage.Cell{p.result(c), {Text: c.Heading()}, statusCell(c.Status(), c.harmed() || c.flawed()), {Text: c.Reason()}}})
@@ -110,7 +109,7 @@ func (p *page) addList() {
 		c := &p.Cells[0]
 		line := p.line(c)
 		line.Subject, line.Detail, line.Opens = c.Heading(), "", 0
-		p.Answers, p.Reason = []htmlpage.Answer{{Title: p.fate(c) + ".", Lines: []htmlpage.Line{line}}}, english.Capital(c.Reason())+"."
+		p.Answers, p.Page.Reason = []htmlpage.Answer{{Title: p.fate(c) + ".", Lines: []htmlpage.Line{line}}}, english.Capital(c.Reason())+"."
 		p.Sections[0].Reason = ""
 		return
 	}
@@ -129,9 +128,9 @@ func (p *page) addList() {
 		grid.Filter = noun + "s"
 		p.Answers, p.Grids = []htmlpage.Answer{{Title: title}}, []htmlpage.Grid{grid}
 	}
-	p.Reason = fmt.Sprintf("%d passed, %d failed, %d inconclusive.", tally[Passed], tally[Failed], tally[Inconclusive])
+	p.Page.Reason = p.Report.Reason + "."
 	if slices.ContainsFunc(p.Cells, func(c Cell) bool { return c.ExpectsFailure }) {
-		p.Reason += " A scenario that expects a loss passes by showing it."
+		p.Page.Reason += " A scenario that expects a loss passes by showing it."
 	}
 }
 
@@ -155,18 +154,20 @@ func (p *page) fate(c *Cell) string {
 		return "Records were lost that the client library had called a success"
 	case c.harmed():
 		return "No acknowledged record was found missing, but something else went wrong"
-	case !c.proven():
+	case !c.Proven():
 		return "Too little was proven to say what survives"
-	case c.Name == "" && c.ignoresUnclean():
-		return "Not shown to be safe: " + kraftIgnores + ", " + zooKeeperObeys
+	case c.Name == "" && c.IgnoresUnclean():
+		return "Not shown to be safe: " + profile.UncleanIgnored
 	case c.flawed() && c.kept() && !p.WithFlaws && c.Events > 0:
-		return "Every record survived " + english.Count(c.conclusive(), "run") + " with Kafka's known flaws fixed, but " + english.Count(len(c.KnownFlaws), "flaw") + " can lose records, rarely"
+		return "Every record survived " + english.Count(c.Conclusive(), "run") + " with Kafka's known flaws fixed, but " + english.Count(len(c.KnownFlaws), "flaw") + " can lose records, rarely"
 	case c.flawed() && c.kept():
 		return "Records can be lost, rarely, through " + english.Count(len(c.KnownFlaws), "known flaw") + " in Kafka"
-	case c.Name != "" && c.Runs == 1:
+	case c.Kind == Script && c.Runs == 1:
 		return "Nothing was lost in this one run"
+	case c.Kind == Script:
+		return "Nothing was lost under " + english.Count(c.Conclusive(), "timing") + " of this script"
 	case c.kept():
-		return "Every acknowledged record survived " + english.Count(c.conclusive(), "run")
+		return "Every acknowledged record survived " + english.Count(c.Conclusive(), "run")
 	default:
 		return "No loss turned up, but these settings are not shown to be safe"
 	}
@@ -249,7 +250,7 @@ func (p *page) addTerms() {
 		return slices.Contains(always, name) || strings.Contains(shown.String(), name)
 	})
 	if strings.Contains(shown.String(), "‡") {
-		p.Terms = append(p.Terms, htmlpage.Term{Name: "‡", Meaning: "Not shown to be safe: " + kraftIgnores + ", " + zooKeeperObeys + "."})
+		p.Terms = append(p.Terms, htmlpage.Term{Name: "‡", Meaning: "Not shown to be safe: " + profile.UncleanIgnored + "."})
 	}
 	p.Terms = append(p.Terms, htmlpage.Flaws(flaws)...)
 }

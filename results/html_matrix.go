@@ -19,11 +19,9 @@ func (p *page) addMatrix() {
 	for _, release := range releases {
 		p.Answers = append(p.Answers, p.answer(rows, release, len(releases) > 1))
 	}
-	verdict := p.verdictLines()
-	_, reason, _ := strings.Cut(verdict[len(verdict)-1], ": ")
-	p.Reason = english.Capital(reason)
-	if p.Verdict.Tone == htmlpage.Plain {
-		p.Reason += " That does not mean that nothing was lost."
+	p.Page.Reason = english.Capital(p.Report.Reason) + "."
+	if p.Page.Verdict.Tone == htmlpage.Plain {
+		p.Page.Reason += " That does not mean that nothing was lost."
 	}
 
 	p.Grids = append(p.Grids, p.settingsGrid(rows, releases))
@@ -70,7 +68,7 @@ func sumUp(rows []Row, first *Cell, pick func(Row) *Cell) htmlpage.Line {
 	var lost, rare, kept int
 	for _, row := range rows {
 		switch c := pick(row); {
-		case c.lostAny():
+		case c.LostAny():
 			lost++
 		case c.flawed():
 			rare++
@@ -121,7 +119,7 @@ func (p *page) settingsGrid(rows []Row, releases []scenario.Release) htmlpage.Gr
 	head = append(head, htmlpage.Term{Name: "writes with", Meaning: "how many replicas can be down"}, htmlpage.Term{Name: "linearizable", Meaning: "clients saw one log"})
 	lost := 0
 	for i := range p.Cells {
-		if p.Cells[i].lostAny() {
+		if p.Cells[i].LostAny() {
 			lost++
 		}
 	}

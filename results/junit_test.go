@@ -21,7 +21,7 @@ func junitCases(t *testing.T, r *results.Report) []junitCase {
 	var doc struct {
 		Cases []junitCase `xml:"testsuite>testcase"`
 	}
-	require.NoError(t, xml.Unmarshal([]byte(rendered(t, r.WriteJUnit)), &doc))
+	require.NoError(t, xml.Unmarshal([]byte(rendered(t, judged(r).WriteJUnit)), &doc))
 	return doc.Cases
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/profile"
 )
 
 // This file is the text above and below the table.
@@ -95,8 +96,8 @@ func (r *Report) Legend() []string {
 	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.ZoneAlone != nil }) {
 		lines = append(lines, "1 zone: a zone loses power, among those faults.  zone alone: it does so in a healthy cluster.")
 	}
-	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.ignoresUnclean() }) {
-		lines = append(lines, "‡: not shown to be safe. "+kraftIgnores+",", "  "+zooKeeperObeys+".")
+	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.IgnoresUnclean() }) {
+		lines = append(lines, strings.Split("‡: not shown to be safe. "+strings.Replace(profile.UncleanIgnored, ", ", ",\n  ", 1)+".", "\n")...)
 	}
 	var flaws []string
 	for i := range r.Cells {
@@ -146,7 +147,7 @@ func (r *Report) missed() []string {
 	var missed []string
 	for i := range r.Cells {
 		c := &r.Cells[i]
-		if c.Runs > 0 && !c.ignoresUnclean() && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
+		if c.Runs > 0 && !c.IgnoresUnclean() && (!c.PromisedAcked && c.RunsLosingAcked == 0 || !c.Promised && c.RunsLosingCommitted == 0) {
 			missed = append(missed, c.Slug())
 		}
 	}
@@ -169,28 +170,13 @@ func inPairs(names []string) []string {
 
 func (r *Report) verdictLines() []string {
 	var losing *Cell
-	broken, flawed := 0, 0
 	for i := range r.Cells {
 		c := &r.Cells[i]
-		broken += min(c.Violations, 1)
-		flawed += min(len(c.KnownFlaws), 1)
 		if c.Counterexample != nil && (losing == nil || c.interest() > losing.interest()) {
 			losing = c
 		}
 	}
-	var line string
-	switch status := r.Status(); {
-	case status == Failed && broken > 0:
-		line = fmt.Sprintf("FAIL: a promise was broken in %s (!!).", english.Count(broken, "cell"))
-	case status == Failed:
-		line = fmt.Sprintf("FAIL: known flaws lose records in %s.", english.Count(flawed, "cell"))
-	case status == Inconclusive:
-		line = fmt.Sprintf("INCONCLUSIVE: the search was interrupted, or in a cell (?) under %d%% of the runs were conclusive.", evidencePercent)
-	case flawed > 0 && !r.WithFlaws:
-		line = "PASS: no promise broken, once the known flaws are fixed."
-	default:
-		line = "PASS: no promise broken."
-	}
+	line := fmt.Sprintf("%s: %s.", r.Status(), r.Reason)
 	if losing == nil {
 		return []string{line}
 	}

@@ -16,7 +16,7 @@ import (
 // search gives when it is not split. The keys name the reports in errors. A lone
 // report that is not a shard is returned as it is.
 //
-// It refuses shards that overlap, are missing, or come from different searches or builds.
+// What it joins has yet to be judged. It refuses shards that overlap, are missing, or come from different searches or builds.
 func Merge(reports map[string]*Report) (*Report, error) {
 	names := slices.Sorted(maps.Keys(reports))
 	if len(names) == 0 {
@@ -61,7 +61,7 @@ func Merge(reports map[string]*Report) (*Report, error) {
 func (r *Report) search() Report {
 	common := *r
 	common.Shard, common.Partial, common.Interrupted, common.Cells = nil, false, false, nil
-	common.Build = ""
+	common.Build, common.Verdict = "", Verdict{}
 	return common
 }
 
@@ -69,7 +69,7 @@ func (r *Report) search() Report {
 func (c *Cell) configuration() Cell {
 	common := *c
 	common.Counts, common.Doubts, common.DoubtsBlock, common.Counterexample = Counts{}, nil, 0, nil
-	common.CutShort = false
+	common.CutShort, common.Verdict = false, Verdict{}
 	return common
 }
 

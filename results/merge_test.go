@@ -73,7 +73,7 @@ func TestOneInterruptedShardLeavesTheSearchInconclusive(t *testing.T) {
 	merged, err := results.Merge(shards)
 	require.NoError(t, err)
 	assert.True(t, merged.Partial)
-	assert.Equal(t, results.Inconclusive, merged.Status())
+	assert.Equal(t, results.Inconclusive, judged(merged).Status())
 }
 
 func TestMergeRefuses(t *testing.T) {
@@ -128,5 +128,5 @@ func TestACellCutShortInOneShardDoesNotPass(t *testing.T) {
 	shards["b"].Cells[0].CutShort = true
 	merged, err := results.Merge(shards)
 	require.NoError(t, err)
-	assert.Equal(t, results.Inconclusive, merged.Cells[0].Status())
+	assert.Equal(t, results.Inconclusive, judged(merged).Cells[0].Status())
 }

@@ -90,7 +90,25 @@ func decode(data []byte) (*Report, error) {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return nil, jsonError(data, err)
 	}
+	for i := range r.Cells {
+		r.Cells[i].migrate()
+	}
 	return &r, nil
+}
+
+// migrate fills in what a cell did not say before it had a kind, when a script had one run.
+func (c *Cell) migrate() {
+	if c.Kind != "" {
+		return
+	}
+	c.Kind = Search
+	if c.Name == "" || c.Runs > 1 || c.KnownFlaws != nil {
+		return
+	}
+	c.Kind = Script
+	if c.ExpectsFailure && len(c.Unmet) == 0 {
+		c.RunsAsExpected = c.Runs
+	}
 }
 
 func jsonError(data []byte, err error) error {
@@ -150,6 +168,9 @@ func (c *Cell) validate() error {
 	if _, err := profile.Parse(string(c.Kafka)); err != nil && c.Kafka != "" {
 		return err
 	}
+	if c.Kind != Search && c.Kind != Script {
+		return fmt.Errorf(`"kind" must be search or script, not %q`, c.Kind)
+	}
 	if c.ZoneLatencyMicros > 0 && c.Zones < 2 {
 		return errors.New(`"zone_latency_us" needs "zones"`)
 	}
@@ -176,6 +197,7 @@ func (c *Cell) validate() error {
 		{"runs_not_linearizable", c.RunsNotLinearizable, c.Runs},
 		{"runs_beyond_class", c.RunsBeyondClass, c.Runs},
 		{"violations", c.Violations, c.Runs},
+		{"violations_by_known_flaw", c.ViolationsByKnownFlaw, c.Violations},
 	} {
 		if count.n < 0 || count.n > count.most {
 			return fmt.Errorf("%q must be from 0 to %d, not %d", count.field, count.most, count.n)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/results"
 )
 
@@ -28,6 +29,11 @@ func savedText(t testing.TB) string {
 func saved(t testing.TB) *results.Report {
 	r, err := results.Read("saved.json", strings.NewReader(savedText(t)))
 	require.NoError(t, err)
+	return judged(r)
+}
+
+func judged(r *results.Report) *results.Report {
+	judge.PolicyOf(r).Report(r)
 	return r
 }
 
@@ -78,7 +84,7 @@ func TestReadTakesWhatEditorsSave(t *testing.T) {
 	for _, text := range []string{windows, string(wide)} {
 		r, err := results.Read("saved.json", strings.NewReader(text))
 		require.NoError(t, err)
-		assert.Equal(t, saved(t), r)
+		assert.Equal(t, saved(t), judged(r))
 	}
 }
 

@@ -41,14 +41,10 @@ func (r Row) byRelease(releases []scenario.Release, word func(Row) string) strin
 	return strings.Join(words, " / ")
 }
 
-// ignoresUnclean reports whether the cell's runs had no unclean elections only because they were KRaft's.
-func (c *Cell) ignoresUnclean() bool {
+// IgnoresUnclean reports whether the cell's runs had no unclean elections only because they were KRaft's.
+func (c *Cell) IgnoresUnclean() bool {
 	return c.Unclean && !c.Promised && c.RunsLosingCommitted == 0 && !profile.Of(c.Kafka).Has(profile.UncleanSetting)
 }
-
-var kraftIgnores = fmt.Sprintf("KRaft before %s ignores unclean.leader.election.enable", profile.Since(profile.UncleanSetting))
-
-const zooKeeperObeys = "but ZooKeeper mode obeys it, and can lose committed records"
 
 // difference is some cells of one column whose outcomes change with the release in the same way.
 type difference struct {

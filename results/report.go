@@ -42,9 +42,10 @@ type Report struct {
 	Running bool `json:"running,omitempty"`
 	// Partial says that the search stopped before all its runs: because it was
 	// Interrupted, or else because its time was up.
-	Partial     bool   `json:"partial,omitempty"`
-	Interrupted bool   `json:"interrupted,omitempty"`
-	Cells       []Cell `json:"cells"`
+	Partial     bool `json:"partial,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	Verdict
+	Cells []Cell `json:"cells"`
 }
 
 // Shard is part Index of Count, counting from 1.
@@ -53,8 +54,18 @@ type Shard struct {
 	Count int `json:"count"`
 }
 
+// Kind says where a cell's runs came from.
+type Kind string
+
+// The kinds of cell.
+const (
+	Search Kind = "search" // each run has a schedule that was drawn
+	Script Kind = "script" // each run has the same steps, under another timing
+)
+
 // Cell is one configuration under one class of faults.
 type Cell struct {
+	Kind Kind `json:"kind"`
 	// Name is set for a scenario file.
 	Name string `json:"name,omitempty"`
 
@@ -126,6 +137,7 @@ type Cell struct {
 	Counterexample *Counterexample `json:"counterexample,omitempty"`
 	// Story is that of a scenario file's run without a finding, if it was asked for.
 	Story *Story `json:"story,omitempty"`
+	Verdict
 }
 
 // Counterexample is a run that lost a record or broke a promise.

@@ -66,7 +66,7 @@ func (r Row) linearizable(name func(*Cell) string) string {
 		switch {
 		case c.RunsNotLinearizable > 0:
 			broke, followsLoss = append(broke, name(c)), followsLoss && c.RunsLosingCommitted > 0
-		case c.proven() && c.Promised:
+		case c.Proven() && c.Promised:
 			held, followsLoss = append(held, name(c)), followsLoss && c.RunsLosingCommitted == 0
 		default: // A search too short to break it shows nothing.
 			unknown = true

@@ -75,7 +75,7 @@ func (c *Cell) Heading() string {
 // below its status: the figures of a search, and any story.
 func (r *Report) Details(c *Cell) []string {
 	var lines []string
-	if c.Name == "" || c.Runs > 1 {
+	if c.Kind == Search {
 		lines = c.figures()
 	} else {
 		lines = c.notes()

@@ -11,24 +11,11 @@ import (
 	"github.com/ackcheck/ackcheck/internal/markup"
 )
 
-// WriteJSON writes the whole report, in the form that can be read back. It adds
-// the status of the report and of each cell, which Read works out afresh.
+// WriteJSON writes the whole report, in the form that can be read back.
 func (r *Report) WriteJSON(w io.Writer) error {
-	type judgedCell struct {
-		*Cell
-		Status Status `json:"status"`
-	}
-	cells := make([]judgedCell, len(r.Cells))
-	for i := range r.Cells {
-		cells[i] = judgedCell{&r.Cells[i], r.Cells[i].Status()}
-	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
-		*Report
-		Status Status       `json:"status"`
-		Cells  []judgedCell `json:"cells"`
-	}{r, r.Status(), cells})
+	return encoder.Encode(r)
 }
 
 // WriteMarkdown writes a summary that is fit for a CI job's page.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -25,10 +26,11 @@ func newGate(require ...scenario.FaultClass) gate {
 }
 
 func (c *Cell) survives() bool {
-	searched := results.Cell{FailOn: scenario.TailLoss, Counts: results.Counts{
+	searched := results.Cell{Kind: results.Search, PromisedAcked: c.Promised, Counts: results.Counts{
 		Runs: c.Runs, RunsInconclusive: c.RunsInconclusive, RunsLosingAcked: c.RunsLosingAcked, Violations: c.Violations,
 	}}
-	return c.Promised && c.Doubt == "" && searched.Status() == results.Passed
+	judge.Policy{FailOn: scenario.TailLoss}.Cell(&searched)
+	return c.Doubt == "" && searched.Status() == results.Passed
 }
 
 // couldPass says where it is worth simulating. Only a Trial passes a topic.

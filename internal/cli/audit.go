@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/audit/input"
 	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -134,18 +136,10 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.out != "" {
 		saveErr = outError(auditSave(folder, report))
 	}
-	switch err := format.write(report, cmd.OutOrStdout()); {
-	case saveErr != nil:
-		return saveErr
-	case err != nil:
+	if err := cmp.Or(saveErr, format.write(report, cmd.OutOrStdout())); err != nil {
 		return err
-	case report.Verdict == audit.Pass:
-		return nil
-	case report.Verdict == audit.Fail:
-		return errFailed
-	default:
-		return errInconclusive
 	}
+	return exitWith(results.Status(report.Verdict))
 }
 
 func (f *auditFlags) options(given func(flag string) bool) (o audit.Options, err error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/internal/bughunt"
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
@@ -136,19 +137,21 @@ func saveHunt(folder *outdir.Folder, h *bughunt.Result) error {
 }
 
 func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format string, interrupted bool) error {
-	var verdict error
+	var statuses []results.Status
 	if interrupted {
-		verdict = errInconclusive
+		statuses = append(statuses, results.Inconclusive)
 	}
 	table := [][]string{{"bug", "source", "origin", "anomaly", "found", "control"}}
 	var stories []string
 	for _, h := range hunts {
 		found, control := fmt.Sprint("in run ", h.Runs), "-"
 		if !h.Found {
-			found, verdict = "MISSED in "+english.Count(h.Runs, "run"), errFailed
+			found = "MISSED in " + english.Count(h.Runs, "run")
 		}
-		if h.Control != nil && h.Control.Found {
-			control, verdict = fmt.Sprint("FAIL in run ", h.Control.Runs), errFailed
+		inControl := h.Control != nil && h.Control.Found
+		statuses = append(statuses, judge.Hunt(h.Found, inControl))
+		if inControl {
+			control = fmt.Sprint("FAIL in run ", h.Control.Runs)
 		} else if h.Control != nil {
 			control = "clean in " + english.Count(h.Control.Runs, "run")
 		}
@@ -175,5 +178,5 @@ func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format string, int
 	if err := show(cmd.OutOrStdout(), text.String()); err != nil {
 		return err
 	}
-	return verdict
+	return exitWith(judge.Overall(statuses...))
 }

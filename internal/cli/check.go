@@ -15,6 +15,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
@@ -121,15 +122,10 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 	} else {
 		err = result.writeText(cmd.OutOrStdout(), name, f.out)
 	}
-	switch err = errors.Join(saveErr, err); {
-	case err != nil:
+	if err := errors.Join(saveErr, err); err != nil {
 		return err
-	case report.Verdict == checker.Invalid:
-		return errFailed
-	case report.Verdict == checker.Inconclusive:
-		return errInconclusive
 	}
-	return nil
+	return exitWith(judge.History(&report))
 }
 
 type checked struct {

@@ -130,7 +130,7 @@ func (c *conformCommand) run(paths []string) (err error) {
 		return err
 	}
 	status, _ := report.Verdict()
-	return map[results.Status]error{results.Failed: errFailed, results.Inconclusive: errInconclusive}[status]
+	return exitWith(status)
 }
 
 func (c *conformCommand) plan(paths []string) (*conformance.Report, error) {

@@ -4,14 +4,26 @@ package cli
 import (
 	"errors"
 	"syscall"
+
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/results"
 )
 
-// A command returns nil when it passed, one of these once it has printed a
+// A command returns nil when it passed, a verdictError once it has printed a
 // verdict that did not, and any other error for bad usage or input.
-var (
-	errFailed       = errors.New("failed")
-	errInconclusive = errors.New("inconclusive")
-)
+type verdictError results.Status
+
+func (v verdictError) Error() string { return string(v) }
+
+const errInconclusive = verdictError(results.Inconclusive)
+
+// exitWith returns what a command does that has printed its verdict.
+func exitWith(status results.Status) error {
+	if status == results.Passed {
+		return nil
+	}
+	return verdictError(status)
+}
 
 // statusBrokenPipe is what a shell reports for a process that SIGPIPE ended.
 const statusBrokenPipe = 141
@@ -26,14 +38,11 @@ func onlyBrokenPipe(err error) bool {
 }
 
 func exitStatus(err error) int {
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case errors.Is(err, errFailed):
-		return 1
-	case errors.Is(err, errInconclusive):
-		return 3
-	default:
-		return 2
 	}
+	if verdict, ok := errors.AsType[verdictError](err); ok {
+		return judge.ExitStatus(results.Status(verdict))
+	}
+	return 2
 }

@@ -42,7 +42,7 @@ func TestAnInterruptAfterASearchKeepsItsLoss(t *testing.T) {
 		root.SetArgs(strings.Fields("run --acks 1 --runs 100 --out " + out + " " + files))
 		root.SetOut(io.Discard)
 		root.SetErr(interruptAt{"simulated events", cancel})
-		require.ErrorIs(t, root.ExecuteContext(ctx), errFailed)
+		require.ErrorIs(t, root.ExecuteContext(ctx), exitWith(results.Failed))
 		report, err := readSaved(filepath.Join(out, reportFile), nil)
 		require.NoError(t, err)
 		require.Len(t, report.Cells, 1)

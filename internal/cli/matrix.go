@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -54,17 +55,18 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 				return err
 			}
 			report.Command = "matrix"
+			policy := judge.Policy{FailOnFlaws: search.failOnFlaws}
 			for i := 0; i < len(templates); i += len(settings.faults) {
 				down, err := ackcheck.WritesWithDown(context.WithoutCancel(cmd.Context()), backend, templates[i].Settings)
 				if err != nil {
 					report.Partial, report.Interrupted = true, true
-					return abandon(cmd, report, &output, err)
+					return abandon(cmd, report, policy, &output, err)
 				}
 				for j := range settings.faults {
 					report.Cells[i+j].WritesWithDown = &down
 				}
 			}
-			return emit(cmd, report, &output)
+			return emit(cmd, report, policy, &output)
 		},
 	}
 	settings.register(cmd, "", 0, []string{"process", "power", "disk", "outage"})

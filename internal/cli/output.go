@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/results"
 )
@@ -67,8 +68,9 @@ func (f *outputFlags) keep(c *results.Cell) {
 	}
 }
 
-// emit saves a report if asked to, then prints it, and returns the error for its exit status.
-func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
+// emit judges a report, saves it if asked to, then prints it, and returns the error for its exit status.
+func emit(cmd *cobra.Command, report *results.Report, policy judge.Policy, f *outputFlags) error {
+	policy.Report(report)
 	for i := range report.Cells {
 		f.keep(&report.Cells[i])
 	}
@@ -79,14 +81,7 @@ func emit(cmd *cobra.Command, report *results.Report, f *outputFlags) error {
 	if err := errors.Join(outError(f.saveErr), formats[f.format](report, cmd.OutOrStdout())); err != nil {
 		return err
 	}
-	switch report.Status() {
-	case results.Failed:
-		return errFailed
-	case results.Inconclusive:
-		return errInconclusive
-	default:
-		return nil
-	}
+	return exitWith(report.Status())
 }
 
 // fileNames are those given out in one folder.
@@ -114,8 +109,8 @@ func warnOfLeftovers(cmd *cobra.Command, report *results.Report, dir string) {
 }
 
 // abandon emits what was found before an error, which decides the exit status.
-func abandon(cmd *cobra.Command, report *results.Report, f *outputFlags, cause error) error {
-	if err := emit(cmd, report, f); exitStatus(err) == 2 {
+func abandon(cmd *cobra.Command, report *results.Report, policy judge.Policy, f *outputFlags, cause error) error {
+	if err := emit(cmd, report, policy, f); exitStatus(err) == 2 {
 		return errors.Join(cause, err)
 	}
 	return cause

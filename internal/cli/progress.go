@@ -53,9 +53,6 @@ func (f *searchFlags) search(cmd *cobra.Command, backend cluster.Backend, templa
 	if err != nil {
 		return nil, err
 	}
-	for i := range report.Cells {
-		report.Cells[i].FailOnFlaws = f.failOnFlaws
-	}
 	runs, events := 0, int64(0)
 	for i := range report.Cells {
 		runs, events = runs+report.Cells[i].Runs, events+report.Cells[i].Events

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/results"
 )
 
@@ -35,7 +36,7 @@ report that the search gives on one machine, and the exit status is that search'
 			if err != nil {
 				return terminalError{err}
 			}
-			return emit(cmd, report, &output)
+			return emit(cmd, report, judge.PolicyOf(report), &output)
 		},
 	}
 	output.register(cmd, isReport)

@@ -14,8 +14,10 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/live"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -68,16 +70,16 @@ func (r *runCommand) registerBackend(where string) {
 	complete(r.cmd, "fail-on", "acked", "committed")
 }
 
-func (r *runCommand) losingLevel() (scenario.Loss, error) {
+func (r *runCommand) policy() (judge.Policy, error) {
 	failOn, ok := map[string]scenario.Loss{"acked": scenario.TailLoss, "tail": scenario.TailLoss, "committed": scenario.CommittedLoss}[strings.ToLower(r.failOn)]
 	if !ok {
-		return "", fmt.Errorf("--fail-on must be acked or committed, not %q", r.failOn)
+		return judge.Policy{}, fmt.Errorf("--fail-on must be acked or committed, not %q", r.failOn)
 	}
-	return failOn, nil
+	return judge.Policy{FailOn: failOn, FailOnFlaws: r.search.failOnFlaws}, nil
 }
 
 func (r *runCommand) run(paths []string) error {
-	failOn, err := r.losingLevel()
+	policy, err := r.policy()
 	if err != nil {
 		return err
 	}
@@ -88,14 +90,16 @@ func (r *runCommand) run(paths []string) error {
 	if report == nil {
 		return err
 	}
-	report.FailOn = failOn
-	for i := range report.Cells {
-		report.Cells[i].FailOn = failOn
-	}
 	if err != nil {
-		return abandon(r.cmd, report, &r.output, err)
+		return abandon(r.cmd, report, policy, &r.output, err)
 	}
-	return emit(r.cmd, report, &r.output)
+	return emit(r.cmd, report, policy, &r.output)
+}
+
+// header begins the report of some scenarios that are run one by one.
+func (r *runCommand) header(traits cluster.Traits, releases []scenario.Release) *results.Report {
+	o := search.Options{Judging: search.Judging{Check: r.options.Check}, Seed: r.search.seed, Runs: 1, WithFlaws: r.search.withFlaws}
+	return search.Header(&traits, releases, &o)
 }
 
 func (r *runCommand) runWhereAsked(paths []string) (*results.Report, error) {

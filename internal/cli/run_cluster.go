@@ -112,10 +112,8 @@ func (r *runCommand) runOnCluster(paths []string) (report *results.Report, err e
 	if err := r.printPlan(ctx, r.cmd.ErrOrStderr(), backend, trials); err != nil {
 		return nil, err
 	}
-	report = &results.Report{
-		Version: results.Version, Command: "run", Live: true, Running: true, Seed: r.search.seed, Runs: 1,
-		System: backend.Traits().Name, StrictReads: r.search.strictReads,
-	}
+	report = r.header(backend.Traits(), nil)
+	report.Running = true
 	if len(paths) > 0 {
 		report.Overrides = r.overrides()
 	}
@@ -204,7 +202,7 @@ func (r *runCommand) tryOnCluster(ctx context.Context, backend *remote.Backend, 
 		o := r.options.Options
 		o.Story = o.Story || r.story
 		warnOf(r.cmd, ackcheck.MarkFlaws(context.WithoutCancel(ctx), model.Kafka(), &cell, &template, o))
-		cell.FailOnFlaws = r.search.failOnFlaws
+		cell.Kind = results.Search
 	}
 	r.output.keep(&cell)
 	return cell, nil

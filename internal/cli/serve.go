@@ -83,7 +83,7 @@ func (s *serveCommand) serve(paths, command []string) error {
 			return fmt.Errorf("--%s is not for serve, where the clients are yours", name)
 		}
 	}
-	failOn, err := s.losingLevel()
+	policy, err := s.policy()
 	switch {
 	case err != nil:
 		return err
@@ -119,14 +119,15 @@ func (s *serveCommand) serve(paths, command []string) error {
 	s.saveHistory(name, run.History)
 	report := serve.Report(run, traits, onKafka)
 	cell := &report.Cells[0]
-	report.FailOn, cell.FailOn = failOn, failOn
-	if cell.CutShort = len(command) > 0 && s.cmd.Context().Err() != nil; s.story {
+	cell.CutShort = len(command) > 0 && s.cmd.Context().Err() != nil
+	if s.story {
 		cell.Story = run.Story
 	}
+	policy.Cell(cell)
 	if !onKafka && len(command) > 0 && cell.Status() == results.Inconclusive {
 		warn(s.cmd, "the simulated cluster has no consumer groups, transactions or logins; a program that needs them needs --on kafka")
 	}
-	return emit(s.cmd, report, &s.output)
+	return emit(s.cmd, report, policy, &s.output)
 }
 
 func (s *serveCommand) openHost() (err error) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck"
-	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -23,14 +22,12 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	traits := r.backend.Traits()
 	var releases []scenario.Release
 	for _, s := range scenarios {
 		releases = append(releases, s.Settings.Kafka)
 	}
-	report := &results.Report{Version: results.Version, Command: "run", Live: !traits.Simulated, Seed: r.search.seed, Runs: 1}
-	report.System = search.SystemName(&traits, releases)
-	report.Overrides, report.WithFlaws = r.overrides(), r.search.withFlaws
+	report := r.header(r.backend.Traits(), releases)
+	report.Overrides = r.overrides()
 	taken := fileNames{}
 	for i, s := range scenarios {
 		err := r.runScenario(report, s, taken.claim(fileName(s.Name)))

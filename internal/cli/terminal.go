@@ -114,22 +114,9 @@ func writeText(report *results.Report, w io.Writer) error {
 		lines("  ", details...)
 	}
 	if report.Command != "matrix" && len(report.Cells) > 1 {
-		fmt.Fprintf(&b, "\n%s: %s.\n", paint(string(report.Status())), tally(report))
+		fmt.Fprintf(&b, "\n%s: %s.\n", paint(string(report.Status())), report.Reason) // A suite's one failure may have scrolled out of sight.
 	}
 	return show(w, b.String())
-}
-
-// tally ends a suite, whose one failure may have scrolled out of sight.
-func tally(report *results.Report) string {
-	count := map[results.Status]int{}
-	for i := range report.Cells {
-		count[report.Cells[i].Status()]++
-	}
-	text := fmt.Sprintf("%d passed, %d failed, %d inconclusive", count[results.Passed], count[results.Failed], count[results.Inconclusive])
-	if report.Interrupted {
-		text += ", and then it was interrupted"
-	}
-	return text
 }
 
 // terminalError is safe to print, though it may quote any file or its name.

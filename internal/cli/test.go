@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster/program"
 	"github.com/ackcheck/ackcheck/internal/exam"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/markup"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/results"
@@ -38,6 +38,12 @@ type testResult struct {
 	Notes   []string            `json:"notes"`
 	Failure string              `json:"failure"`
 	Cell    results.Cell        `json:"cell"`
+	status  results.Status
+}
+
+func newTestResult(class scenario.FaultClass, out *exam.Outcome) testResult {
+	verdicts := map[results.Status]checker.Verdict{results.Passed: checker.Valid, results.Failed: checker.Invalid, results.Inconclusive: checker.Inconclusive}
+	return testResult{class, verdicts[out.Status], append([]string{}, out.Notes...), out.Failure(), out.Cell, out.Status}
 }
 
 func newTest() *cobra.Command {
@@ -108,6 +114,7 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 	c.options.Dir = cmp.Or(c.options.Dir, regress.Dir(strings.ReplaceAll(regress.SystemName(system.Name), "/", "_")))
 
 	var all []testResult
+	var statuses []results.Status
 	for _, c.options.Faults = range classes {
 		e := exam.OfSystem(system, &exam.WholePromise)
 		e.Leaky = p
@@ -115,8 +122,9 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 		if err != nil {
 			return err
 		}
-		result := testResult{c.options.Faults, out.Verdict(), append([]string{}, out.Notes...), out.Failure, out.Cell}
-		if all = append(all, result); c.format == "text" {
+		result := newTestResult(c.options.Faults, &out)
+		all, statuses = append(all, result), append(statuses, out.Status)
+		if c.format == "text" {
 			if err := result.writeText(cmd.OutOrStdout()); err != nil {
 				return err
 			}
@@ -129,17 +137,11 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 			return err
 		}
 	}
-	switch {
-	case slices.ContainsFunc(all, func(r testResult) bool { return r.Verdict == checker.Invalid }):
-		return errFailed
-	case slices.ContainsFunc(all, func(r testResult) bool { return r.Verdict == checker.Inconclusive }):
-		return errInconclusive
-	}
-	return nil
+	return exitWith(judge.Overall(statuses...))
 }
 
 func (r *testResult) writeText(w io.Writer) error {
-	word := map[checker.Verdict]string{checker.Valid: "PASS", checker.Invalid: "FAIL", checker.Inconclusive: "INCONCLUSIVE"}[r.Verdict]
+	word := string(r.status)
 	text := strings.TrimSpace(strings.Join(r.Notes, "\n") + "\n" + strings.TrimPrefix(r.Failure, word+": "))
 	_, err := fmt.Fprintf(w, "%s under %s faults\n  %s\n", word, r.Faults, strings.ReplaceAll(terminalLines(text), "\n", "\n  "))
 	return err

@@ -53,8 +53,8 @@ func (e *Exam) compare(out *Outcome, samples []sample) error {
 			}
 		}
 		if difference != "" {
-			out.Failure, out.unsaved = "NOT DETERMINISTIC: "+difference+"\n"+determinismRules, s.scenario
-			out.Failure += e.wish.show(&tape{lines: traces[0][:same]}, nil)
+			out.fail("NOT DETERMINISTIC: " + difference + "\n" + determinismRules + e.wish.show(&tape{lines: traces[0][:same]}, nil))
+			out.unsaved = s.scenario
 			out.Cell.Counterexample = nil // It was shrunk by runs that do not repeat.
 			break
 		}

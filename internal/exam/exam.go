@@ -7,11 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/regress"
@@ -21,11 +19,8 @@ import (
 	"github.com/ackcheck/ackcheck/workloads"
 )
 
-// DefaultRuns is the usual size of a search, and LeastRuns what one that is cut short needs in order to pass.
-const (
-	DefaultRuns = 1000
-	LeastRuns   = 100
-)
+// DefaultRuns is the usual size of a search.
+const DefaultRuns = 1000
 
 // TraceVariable is where Options.Trace is taken from.
 const TraceVariable = "ACKCHECK_TRACE"
@@ -87,8 +82,8 @@ func OfSystem[M any](system sim.System[M], promise *scenario.Promise) *Exam {
 type Outcome struct {
 	Cell  results.Cell
 	Notes []string
-	// Failure is empty for a pass.
-	Failure string
+	// Verdict has no Status while the exam goes on. The reason for a failure is its whole story.
+	results.Verdict
 
 	err error
 	// unsaved is the scenario that shows the failure, unless a file holds it already.
@@ -97,18 +92,25 @@ type Outcome struct {
 	hung bool
 }
 
-// inconclusive begins a Failure that is only a lack of evidence.
-const inconclusive = "INCONCLUSIVE: "
+func (o *Outcome) fail(story string) {
+	o.Verdict = results.Verdict{Status: results.Failed, Reason: story}
+}
 
-// Verdict tells a lack of evidence from a finding.
-func (o *Outcome) Verdict() checker.Verdict {
-	switch {
-	case o.Failure == "":
-		return checker.Valid
-	case strings.HasPrefix(o.Failure, inconclusive):
-		return checker.Inconclusive
+func (o *Outcome) doubt(why string) {
+	o.Verdict = results.Verdict{Status: results.Inconclusive, Reason: why}
+}
+
+func (o *Outcome) decided() bool { return o.Status != "" }
+
+// Failure words an outcome that is no pass, and is otherwise empty.
+func (o *Outcome) Failure() string {
+	switch o.Status {
+	case results.Passed:
+		return ""
+	case results.Failed:
+		return o.Reason
 	default:
-		return checker.Invalid
+		return "INCONCLUSIVE: " + o.Reason
 	}
 }
 
@@ -119,14 +121,14 @@ func (e *Exam) Sit(ctx context.Context, o Options) (Outcome, error) {
 	}
 	out := e.watchdog.guard(e.shrinkBy, e.work)
 	if out.hung {
-		out.Failure += e.wish.show(e.latest.Load(), nil)
+		out.Reason += e.wish.show(e.latest.Load(), nil)
 	}
 	if out.unsaved != nil {
 		path, err := regress.Save(o.Dir, out.unsaved)
 		if err != nil {
-			out.Failure += fmt.Sprintf("\n\nThe scenario could not be saved (%v):\n%s", err, out.unsaved.Marshal())
+			out.Reason += fmt.Sprintf("\n\nThe scenario could not be saved (%v):\n%s", err, out.unsaved.Marshal())
 		} else {
-			out.Failure += fmt.Sprintf("\n\nSaved as %s, which this test plays first from now on.", path)
+			out.Reason += fmt.Sprintf("\n\nSaved as %s, which this test plays first from now on.", path)
 		}
 		if out.Cell.Counterexample != nil {
 			out.Cell.Counterexample.File = path
@@ -161,11 +163,12 @@ func (e *Exam) work() Outcome {
 	if err == nil {
 		err = e.replaySaved(&out)
 	}
-	if err == nil && out.Failure == "" {
+	if err == nil && !out.decided() {
 		err = e.search(&out)
 	}
 	if hang, ok := errors.AsType[*cluster.Hang](err); ok {
-		out.Failure, out.unsaved, out.hung = "HUNG: "+hang.Error(), hang.Scenario, true
+		out.fail("HUNG: " + hang.Error())
+		out.unsaved, out.hung = hang.Scenario, true
 		out.Cell.Counterexample = nil
 	} else {
 		out.err = err

@@ -46,7 +46,7 @@ func (e *Exam) playTimes(s *scenario.Scenario, n int) (replays, error) {
 		if r.failed == 0 {
 			r.played = run
 		}
-		if e.fails(run.Run) || len(run.Unmet) > 0 {
+		if e.policy().Fails(run.Run) || len(run.Unmet) > 0 {
 			r.failed++
 		}
 	}

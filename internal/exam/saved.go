@@ -19,7 +19,7 @@ func (e *Exam) replaySaved(out *Outcome) error {
 		return err
 	}
 	for _, s := range saved {
-		if out.Failure != "" {
+		if out.decided() {
 			break
 		}
 		if s.Faults != "" && s.Faults != e.options.Faults {
@@ -51,7 +51,7 @@ func (e *Exam) replay(out *Outcome, s *scenario.Scenario) error {
 		if again.failed > 0 {
 			out.Cell = cell
 			heading := fmt.Sprintf("%s fails with seed %d%s", s.File, s.Seed, again.rate())
-			out.Failure = strings.Join(append(append([]string{heading}, run.Unmet...), e.tell(run)), "\n")
+			out.fail(strings.Join(append(append([]string{heading}, run.Unmet...), e.tell(run)), "\n"))
 			return nil
 		}
 		if e.wish.on && timing == 0 {
@@ -62,7 +62,7 @@ func (e *Exam) replay(out *Outcome, s *scenario.Scenario) error {
 		if cell.Expects {
 			// Expectations are written for one timing, and a step that never ran has not met its own.
 			if !conclusive {
-				out.Failure = fmt.Sprintf("INCONCLUSIVE: %s: %s", s.File, strings.Join(doubts, "; "))
+				out.doubt(s.File + ": " + strings.Join(doubts, "; "))
 			}
 			return nil
 		}

@@ -26,9 +26,12 @@ const (
 	runsAfterFailure = 256
 )
 
-// fails reports whether a run fails the test. For Kafka, a loss does so even where nothing was promised.
-func (e *Exam) fails(run *results.Run) bool {
-	return run.Verdict == checker.Invalid || e.Promise == nil && judge.Severity(run) > 0
+// policy fails Kafka for a loss even where nothing was promised. Another system is held only to its own promise.
+func (e *Exam) policy() judge.Policy {
+	if e.Promise == nil {
+		return judge.Policy{FailOn: scenario.TailLoss}
+	}
+	return judge.Policy{}
 }
 
 func (e *Exam) runOptions() ackcheck.Options {
@@ -83,7 +86,7 @@ func (e *Exam) search(out *Outcome) error {
 			if sampled(runs) {
 				samples = append(samples, sampleOf(run))
 			}
-			if e.fails(run) {
+			if e.policy().Fails(run) {
 				failures++
 			}
 			if failures > 0 && first == nil {
@@ -99,11 +102,12 @@ func (e *Exam) search(out *Outcome) error {
 	}
 	out.Cell = report.Cells[0]
 	out.Cell.CutShort = false // It stopped on purpose, and conclude says whether it did enough.
+	e.policy().Cell(&out.Cell)
 
 	if first != nil {
 		samples = append([]sample{*first}, samples...)
 	}
-	if err := e.compare(out, samples); err != nil || out.Failure != "" {
+	if err := e.compare(out, samples); err != nil || out.decided() {
 		return err
 	}
 	if first != nil {
@@ -148,45 +152,41 @@ func (e *Exam) explain(out *Outcome, first *scenario.Scenario, at int, shown str
 	heading := fmt.Sprintf("run %d of seed %d failed under %s faults (%s%s)\n", at, e.options.Seed, e.options.Faults, how, again.rate())
 	switch {
 	case again.failed > 0:
-		out.Failure = heading + e.tell(again.played)
+		out.fail(heading + e.tell(again.played))
 	case e.varies():
-		out.Failure = heading + shown + "\n\nIt takes an order of goroutines or a random choice that is rare, so there is no story or trace. It is a failure all the same."
+		out.fail(heading + shown + "\n\nIt takes an order of goroutines or a random choice that is rare, so there is no story or trace. It is a failure all the same.")
 	default:
-		out.Failure = fmt.Sprintf("NOT DETERMINISTIC: run %d of seed %d failed, but its scenario passes when it is played again\n%s",
-			at, e.options.Seed, determinismRules)
+		out.fail(fmt.Sprintf("NOT DETERMINISTIC: run %d of seed %d failed, but its scenario passes when it is played again\n%s",
+			at, e.options.Seed, determinismRules))
 	}
 	return nil
 }
 
-const idleCauses = "Those of storage hit only the bytes of a file, and bits flip only among three replicas or more."
-
-// conclude decides whether a search without a failure showed enough to pass.
+// conclude has the judge say whether a search without a failure showed enough to pass.
 func (e *Exam) conclude(out *Outcome) {
-	cell := &out.Cell
 	hazards := e.Backend.Traits().Hazards
-	switch idle := hazard.Idle(&hazards, e.options.Faults, cell.Marks); {
-	case cell.Runs < e.options.Runs && e.ctx.Err() != nil:
-		out.Failure = fmt.Sprintf("INCONCLUSIVE: it was interrupted after %d of %d runs", cell.Runs, e.options.Runs)
-	case cell.Runs < e.options.Runs && !passed(e.searchBy):
-		out.Failure = inconclusive + exitedMessage
-	case cell.Runs < min(e.options.Runs, LeastRuns):
-		out.Failure = fmt.Sprintf("INCONCLUSIVE: the test's deadline left time for only %d of %d runs; raise -timeout", cell.Runs, e.options.Runs)
-	case cell.Status() != results.Passed:
-		out.Failure = fmt.Sprint(cell.Status(), ": ", cell.Reason())
-	case cell.FaultsFired == 0:
-		out.Failure = fmt.Sprintf("INCONCLUSIVE: no fault fired in %d runs", cell.Runs)
-	case len(idle) > 0:
-		out.Failure = fmt.Sprintf("INCONCLUSIVE: the system asks for these hazards, which did nothing in %d runs: %s\n%s", cell.Runs, strings.Join(idle, ", "), idleCauses)
-	case e.Leaky != nil && e.Leaky.Bypassed(&e.template) != "":
-		out.Failure = inconclusive + e.Leaky.Bypassed(&e.template)
-	case e.Promise == nil && !cell.PromisedAcked:
-		out.Failure = fmt.Sprintf("NOT PROMISED: no loss turned up in %d runs, but Kafka does not promise that with %s", cell.Runs, cell.Heading())
+	facts := judge.System{Cell: &out.Cell, Asked: e.options.Runs, IdleHazards: hazard.Idle(&hazards, e.options.Faults, out.Cell.Marks)}
+	switch {
+	case out.Cell.Runs == e.options.Runs:
+	case e.ctx.Err() != nil:
+		facts.Ending = judge.Interrupted
+	case passed(e.searchBy):
+		facts.Ending = judge.OutOfTime
 	default:
-		if cell.Runs < e.options.Runs {
-			out.Notes = append(out.Notes, fmt.Sprintf("stopped short of %d runs, as the test's deadline was near", e.options.Runs))
-		}
-		out.Notes = append(out.Notes, e.summary(cell)...)
+		out.doubt(exitedMessage)
+		return
 	}
+	if e.Leaky != nil {
+		facts.Bypassed = e.Leaky.Bypassed(&e.template)
+	}
+	out.Verdict = facts.Verdict()
+	if out.Status != results.Passed {
+		return
+	}
+	if facts.Ending == judge.OutOfTime {
+		out.Notes = append(out.Notes, fmt.Sprintf("stopped short of %d runs, as the test's deadline was near", e.options.Runs))
+	}
+	out.Notes = append(out.Notes, e.summary(&out.Cell)...)
 }
 
 // summary says what a pass rests on, and all that it passed over.

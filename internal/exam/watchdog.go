@@ -85,7 +85,8 @@ func watch[M any](system sim.System[M], w *watchdog) sim.System[M] {
 func (w *watchdog) guard(deadline time.Time, work func() Outcome) Outcome {
 	done := make(chan Outcome, 1)
 	go func() {
-		out := Outcome{Failure: inconclusive + exitedMessage}
+		var out Outcome
+		out.doubt(exitedMessage)
 		defer func() { done <- out }()
 		out = work()
 	}()
@@ -101,11 +102,9 @@ func (w *watchdog) guard(deadline time.Time, work func() Outcome) Outcome {
 		if calls := w.calls.Load(); calls != last || calls%2 == 0 {
 			last, looks = calls, 0
 		} else if looks++; looks == HungLooks || looks > 1 && passed(deadline) {
-			return Outcome{
-				Failure: fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()),
-				unsaved: w.scenario.Load(),
-				hung:    true,
-			}
+			out := Outcome{unsaved: w.scenario.Load(), hung: true}
+			out.fail(fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()))
+			return out
 		}
 	}
 }

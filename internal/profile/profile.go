@@ -201,6 +201,9 @@ func Since(rule Rule) Version {
 	return All[0].Version
 }
 
+// UncleanIgnored says why a release without UncleanSetting is not safe with unclean election on.
+var UncleanIgnored = fmt.Sprintf("KRaft before %s ignores unclean.leader.election.enable, but ZooKeeper mode obeys it, and can lose committed records", Since(UncleanSetting))
+
 // Between lists the changes that matter, after one release and up to another.
 func Between(older, newer Version) []Change {
 	var between []Change

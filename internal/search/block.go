@@ -133,8 +133,7 @@ func settles(block *results.Counts) bool {
 	if block.RunsLosingCommitted == 0 || block.RunsNotLinearizable == 0 || block.Runs < leastRuns {
 		return false
 	}
-	conclusive := (&results.Cell{Counts: *block}).Status() != results.Inconclusive
-	return conclusive && (block.RunsLosingCommitted >= enoughLosses || block.Runs >= longEnough)
+	return (block.Proven() || block.Violations > 0) && (block.RunsLosingCommitted >= enoughLosses || block.Runs >= longEnough)
 }
 
 // surprising outranks every results.Severity, so that a failed expectation is what gets told.

@@ -108,6 +108,7 @@ func (r *Runner) tell(ctx context.Context, t *Trial) *results.Story {
 func CellOf(run *results.Run) results.Cell {
 	s := run.Scenario
 	c := results.NewCell(s, nil)
+	c.Kind = results.Script
 	c.Add(&run.Counts)
 	if c.RunsBeyondClass > 0 { // With nothing to count it apart from, it is an outage's cell.
 		c.Faults, c.Promised, c.PromisedAcked, c.RunsBeyondClass = scenario.Outage, false, false, 0
@@ -122,6 +123,10 @@ func CellOf(run *results.Run) results.Cell {
 	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || judge.Shows(run, string(checker.VanishedRead))) {
 		c.Counterexample = counterexample(run)
 	}
+	if c.ExpectsFailure && len(c.Unmet) == 0 {
+		c.RunsAsExpected = 1
+	}
+	judge.Policy{}.Cell(&c)
 	return c
 }
 

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/build"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/nemesis"
@@ -77,6 +76,7 @@ func Search(ctx context.Context, backend cluster.Backend, templates []scenario.S
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	judge.Policy{}.Report(s.report)
 	return s.report, nil
 }
 
@@ -133,17 +133,6 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 		return nil, err
 	}
 	s := &search{Options: o, backend: backend, traits: backend.Traits(), blockSize: results.BlockRuns, lineage: lineageBlocks}
-	s.report = &results.Report{
-		Version: results.Version, Command: "run", Live: !s.traits.Simulated,
-		Seed: o.Seed, Runs: o.Runs, Exhaustive: o.Exhaustive, Shard: o.Shard, StrictReads: o.Check.StrictReads,
-		WithFlaws: o.WithFlaws, StopAtLoss: o.StopAtLoss, Cells: make([]results.Cell, len(templates)),
-	}
-	if o.Shard != nil {
-		s.report.Build = build.ID()
-	}
-	if o.Exhaustive > 0 {
-		s.report.Runs = 0
-	}
 	if o.Jobs < 1 {
 		s.Jobs = runtime.GOMAXPROCS(0)
 	}
@@ -154,15 +143,17 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 		s.lineage = 1
 	}
 	var releases []scenario.Release
+	rows := make([]results.Cell, len(templates))
 	for i := range templates {
-		c, err := s.newCell(*Fitted(&templates[i], &s.traits), &s.report.Cells[i])
+		c, err := s.newCell(*Fitted(&templates[i], &s.traits), &rows[i])
 		if err != nil {
 			return nil, err
 		}
 		s.cells, releases = append(s.cells, c), append(releases, c.given.Settings.Kafka)
 		s.blocks = max(s.blocks, (c.runs+s.blockSize-1)/s.blockSize)
 	}
-	s.report.System, s.report.Flaws = SystemName(&s.traits, releases), flawsOf(&s.traits, releases...)
+	s.report = Header(&s.traits, releases, &o)
+	s.report.Cells = rows
 	s.deal = s.lineage
 	if o.Shard != nil && !o.StopAtLoss && len(s.cells)*((s.blocks+s.lineage-1)/s.lineage) < o.Shard.Count {
 		s.deal = 1 // Some shard would get no lineage, and so have nothing to answer for.

@@ -140,13 +140,10 @@ func (g *guests) dismiss() {
 	}
 }
 
-// Report returns a run as `run` would report it.
+// Report returns a run as `run` would report it, yet to be judged.
 func Report(run *results.Run, traits cluster.Traits, onKafka bool) *results.Report {
 	traits.Simulated = !onKafka
-	cell := search.CellOf(run)
-	cell.FailOn = scenario.TailLoss
-	return &results.Report{
-		Version: results.Version, Command: "run", Live: onKafka, Seed: run.Scenario.Seed, Runs: 1, FailOn: cell.FailOn, Cells: []results.Cell{cell},
-		System: search.SystemName(&traits, []scenario.Release{run.Scenario.Settings.Kafka}),
-	}
+	report := search.Header(&traits, []scenario.Release{run.Scenario.Settings.Kafka}, &search.Options{Seed: run.Scenario.Seed, Runs: 1})
+	report.Cells = []results.Cell{search.CellOf(run)}
+	return report
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/wire"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/internal/serve"
 	"github.com/ackcheck/ackcheck/internal/virtual"
@@ -89,28 +90,29 @@ func search(t *testing.T, o Options, program Program) (summary string, err error
 			return "", cmp.Or(err, fmt.Errorf("%s fails in %d of %d runs:\n%s", schedule.File, failed, regress.Replays, story))
 		}
 	}
-	runs, conclusive, doubt := cmp.Or(o.Runs, defaultRuns), 0, ""
-	for n := range runs {
+	all := results.NewCell(&template, nil)
+	for n := range cmp.Or(o.Runs, defaultRuns) {
 		template.Seed = cmp.Or(o.Seed, results.DefaultSeed)<<20 + uint64(n)
 		run, status, story, err := s.play(&template)
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case status == results.Passed:
-			conclusive++
-		case status == results.Inconclusive:
-			doubt = cmp.Or(doubt, strings.Join(run.Doubts, "; "))
-		default:
+		}
+		if status == results.Failed {
 			path, saveErr := regress.Save(dir, run.Scenario)
 			failed, _, err := s.repeat(run.Scenario)
 			return "", errors.Join(fmt.Errorf("run %d fails:\n%s\nSaved as %s, which fails again in %d of %d runs", n+1, story, path, failed, regress.Replays), saveErr, err)
 		}
+		judge.Gather(&all, run)
 	}
-	if conclusive == 0 || conclusive*10 < runs*9 {
-		return "", fmt.Errorf("INCONCLUSIVE: only %d of %d runs proved anything; the first doubt was that %s", conclusive, runs, doubt)
+	policy.Cell(&all)
+	if all.Status() != results.Passed {
+		return "", fmt.Errorf("%s: %s", all.Status(), all.Reason())
 	}
-	return fmt.Sprintf("no loss in %d conclusive runs of %d", conclusive, runs), nil
+	return all.Reason(), nil
 }
+
+// policy is that of ackcheck serve.
+var policy = judge.Policy{FailOn: scenario.TailLoss}
 
 type searcher struct {
 	t *testing.T
@@ -152,6 +154,7 @@ func (s *searcher) play(schedule *scenario.Scenario) (*results.Run, results.Stat
 		return nil, "", "", err
 	}
 	report := serve.Report(run, cluster.Traits{}, false)
+	policy.Report(report)
 	cell := &report.Cells[0]
 	return run, cell.Status(), strings.Join(append([]string{cell.Reason()}, report.Details(cell)...), "\n"), nil
 }
