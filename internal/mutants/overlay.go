@@ -2,20 +2,13 @@ package mutants
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 )
-
-// carried is what the trial needs, and an older tree lacks.
-//
-//go:embed toggle/toggle.go outcome/*.go trial/*.go
-var carried embed.FS
 
 // buildTrial compiles the trial against a tree whose model has the given files, and writes only in scratch.
 func buildTrial(ctx context.Context, tree, scratch string, model map[string][]byte) (program string, err error) {
@@ -23,22 +16,12 @@ func buildTrial(ctx context.Context, tree, scratch string, model map[string][]by
 	for name, content := range model {
 		files[filepath.Join(tree, "model", name)] = content
 	}
-	names, _ := fs.Glob(carried, "*/*.go") // The pattern is valid.
-	for _, name := range names {
-		if files[filepath.Join(tree, "internal", "mutants", name)], err = carried.ReadFile(name); err != nil {
-			return "", err
-		}
-	}
 	overlay, err := writeOverlay(scratch, files)
 	if err != nil {
 		return "", err
 	}
-	tags := ""
-	if _, err := os.Stat(filepath.Join(tree, "internal", "search")); err != nil {
-		tags = "released" // Such a tree has no SearchOptions.Shrinking.
-	}
 	program = filepath.Join(scratch, "trial")
-	_, err = goCommand(ctx, tree, "build", "-buildvcs=false", "-overlay", overlay, "-tags", tags, "-o", program, "./internal/mutants/trial")
+	_, err = goCommand(ctx, tree, "build", "-buildvcs=false", "-overlay", overlay, "-o", program, "./internal/mutants/trial")
 	return program, err
 }
 

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Trial searches the default table with one mutant switched on, and prints its outcome as JSON.
-// It is built inside the tree that is scored, which may be the last release.
+// It is built inside the tree that is scored.
 package main
 
 import (
@@ -71,6 +71,10 @@ func (t *trial) see(run *results.Run) {
 }
 
 func (t *trial) search(o ackcheck.SearchOptions) outcome.Outcome {
+	ended, end := context.WithCancel(context.Background())
+	end()
+	o.Shrinking = ended // so that nothing is shrunk
+	o.StopAtLoss = true
 	o.Each = t.see
 	var promised, others []scenario.Scenario
 	for _, template := range tableTemplates() {
@@ -81,12 +85,12 @@ func (t *trial) search(o ackcheck.SearchOptions) outcome.Outcome {
 		}
 	}
 	for _, templates := range [][]scenario.Scenario{promised, others} {
-		cells, err := searchUnshrunk(templates, o)
+		report, err := ackcheck.Search(context.Background(), model.Kafka(), templates, o)
 		if err != nil {
 			return crashed(err)
 		}
-		for i := range cells {
-			switch cell := &cells[i]; cell.Status() {
+		for i := range report.Cells {
+			switch cell := &report.Cells[i]; cell.Status() {
 			case results.Failed:
 				return outcome.Outcome{Kind: outcome.BrokenPromise, Detail: cell.Reason(), Cell: cellName(&templates[i])}
 			case results.Inconclusive:

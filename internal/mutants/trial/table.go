@@ -11,8 +11,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// tableOptions are those of `ackcheck matrix` with no flags, as far as the last release has them.
-// Newer ones go in searchUnshrunk.
+// tableOptions are those of `ackcheck matrix` with no flags.
 func tableOptions(runs int, seed uint64) ackcheck.SearchOptions {
 	o := ackcheck.SearchOptions{Runs: runs, Seed: seed, Jobs: 1}
 	o.Check.Linearizability = checker.Sweep
