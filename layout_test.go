@@ -66,11 +66,13 @@ var mayImport = map[string]string{
 	"internal/segment/segmenttest": "internal/segment",
 	"internal/histgen/write":       "internal/histgen",
 
-	"internal/mutants":         "internal/mutants/outcome internal/mutants/toggle",
-	"internal/mutants/outcome": "",
-	"internal/mutants/toggle":  "",
-	"internal/mutants/score":   "internal/mutants results",
-	"internal/mutants/trial":   ". model internal/mutants/outcome internal/mutants/toggle",
+	"internal/mutants":          "internal/mutants/outcome internal/mutants/toggle",
+	"internal/mutants/outcome":  "",
+	"internal/mutants/toggle":   "",
+	"internal/mutants/score":    "internal/mutants results",
+	"internal/mutants/trial":    ". model internal/mutants/watch internal/mutants/toggle",
+	"internal/mutants/watch":    "internal/mutants/outcome",
+	"internal/mutants/testmain": "internal/mutants/watch internal/mutants/toggle",
 }
 
 // leaves are the helpers that any package may import. They import only each other.

@@ -2,22 +2,20 @@ package mutants
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/ackcheck/ackcheck/internal/mutants/outcome"
-	"github.com/ackcheck/ackcheck/internal/mutants/toggle"
 )
 
-// bench starts trials, each in a process of its own.
+// bench tries mutants of the model on the search.
 type bench struct {
-	program string
+	program program
 	runs    int
 	seed    uint64
 	limit   time.Duration
@@ -51,26 +49,9 @@ func (b *bench) try(ctx context.Context, m Mutant, number int) (Result, error) {
 	return Result{Mutant: m, Outcome: o, Reached: true, ChangedHistory: changed && o.Kind == outcome.Survived}, err
 }
 
-var goFailure = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-
-func (b *bench) start(ctx context.Context, number int, args ...string) (o outcome.Outcome, took time.Duration, err error) {
+func (b *bench) start(ctx context.Context, number int, args ...string) (outcome.Outcome, time.Duration, error) {
 	args = append(args, fmt.Sprint("-runs=", b.runs), fmt.Sprint("-seed=", b.seed), fmt.Sprint("-limit=", b.limit))
-	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, b.program, args...)
-	cmd.Env = append(os.Environ(), fmt.Sprint(toggle.Variable, "=", number), "GOMAXPROCS=1")
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch failure := goFailure.FindString(stderr.String()); {
-	case err == nil:
-		err = json.Unmarshal(out, &o)
-		return o, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), err
-	case strings.Contains(failure, "out of memory"):
-		return outcome.Outcome{Kind: outcome.OutOfMemory}, 0, nil
-	case failure != "":
-		return outcome.Outcome{Kind: outcome.Crash, Detail: failure}, 0, nil
-	default: // A trial that was killed from outside says nothing of its mutant.
-		return o, 0, fmt.Errorf("a trial ended without an outcome: %w\n%s", err, &stderr)
-	}
+	return b.program.run(ctx, number, args...)
 }
 
 func describe(o outcome.Outcome) string {
@@ -82,4 +63,20 @@ func describe(o outcome.Outcome) string {
 		description += " in " + o.Cell
 	}
 	return fmt.Sprintf("%s, after %d runs", description, o.Runs)
+}
+
+var matrixRuns = regexp.MustCompile(`defaultMatrixRuns\s*=\s*(\d+)\n`)
+
+// defaultRuns reads how many runs the tree's own `ackcheck matrix` gives a cell.
+func defaultRuns(tree string) (int, error) {
+	path := filepath.Join(tree, "internal", "cli", "matrix.go")
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	match := matrixRuns.FindSubmatch(content)
+	if match == nil {
+		return 0, fmt.Errorf("%s gives no number for defaultMatrixRuns; pass -runs", path)
+	}
+	return strconv.Atoi(string(match[1]))
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -30,21 +28,21 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Measure tries a sample of the tree's mutants.
+// Measure tries a sample of the model's mutants on the search.
 func Measure(ctx context.Context, o Options) (*Score, error) {
-	model, err := loadModel(ctx, o.Tree)
+	model, err := load(ctx, o.Tree, modelDir)
 	if err != nil {
 		return nil, err
 	}
 	all := model.mutants()
 	chosen := slices.DeleteFunc(sample(all, o.Sample), func(m Mutant) bool { return o.Half != "" && halfOf(m.ID) != o.Half })
-	harmless, err := readHarmless(o.Tree)
+	harmless, err := readHarmless(o.Tree, modelDir)
 	if err != nil {
 		return nil, err
 	}
 	var score *Score
 	err = withBench(ctx, o, model.rewrite(chosen), func(b *bench) error {
-		results, err := tryAll(ctx, b, chosen, o)
+		results, err := tryAll(ctx, b.try, chosen, o)
 		if err != nil {
 			return err
 		}
@@ -55,14 +53,14 @@ func Measure(ctx context.Context, o Options) (*Score, error) {
 	return score, err
 }
 
-func tryAll(ctx context.Context, b *bench, chosen []Mutant, o Options) ([]Result, error) {
+func tryAll(ctx context.Context, try func(context.Context, Mutant, int) (Result, error), chosen []Mutant, o Options) ([]Result, error) {
 	results := make([]Result, len(chosen))
 	var done atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(o.Jobs)
 	for i, m := range chosen {
 		group.Go(func() (err error) {
-			if results[i], err = b.try(ctx, m, i+1); err == nil {
+			if results[i], err = try(ctx, m, i+1); err == nil {
 				o.Progress(int(done.Add(1)), len(chosen))
 			}
 			return err
@@ -73,7 +71,7 @@ func tryAll(ctx context.Context, b *bench, chosen []Mutant, o Options) ([]Result
 
 // Tell tries one studied mutant, and prints its fate with the shrunk story.
 func Tell(ctx context.Context, w io.Writer, id string, o Options) error {
-	model, err := loadModel(ctx, o.Tree)
+	model, err := load(ctx, o.Tree, modelDir)
 	if err != nil {
 		return err
 	}
@@ -106,31 +104,20 @@ func Tell(ctx context.Context, w io.Writer, id string, o Options) error {
 	})
 }
 
-func withBench(ctx context.Context, o Options, model map[string][]byte, use func(*bench) error) error {
-	tree, err := filepath.Abs(o.Tree)
-	if err != nil {
-		return err
-	}
-	// An overlay whose paths differ from those that go sees is silently ignored.
-	if tree, err = filepath.EvalSymlinks(tree); err != nil {
-		return err
-	}
+func withBench(ctx context.Context, o Options, model map[string][]byte, use func(*bench) error) (err error) {
 	b := &bench{runs: o.Runs, seed: o.Seed}
 	if b.runs == 0 {
-		if b.runs, err = defaultRuns(tree); err != nil {
+		if b.runs, err = defaultRuns(o.Tree); err != nil {
 			return err
 		}
 	}
-	scratch, err := os.MkdirTemp("", "ackcheck-mutants-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	if b.program, err = buildTrial(ctx, tree, scratch, model); err != nil {
-		return err
-	}
-	if err := b.calibrate(ctx); err != nil {
-		return err
-	}
-	return use(b)
+	return withScratch(o.Tree, func(build builder) (err error) {
+		if b.program, err = build.trial(ctx, model); err != nil {
+			return err
+		}
+		if err := b.calibrate(ctx); err != nil {
+			return err
+		}
+		return use(b)
+	})
 }

@@ -1,10 +1,11 @@
-// Package mutants measures the search on bugs that nobody chose: small mechanical
-// changes to package model. docs/mutants.md gives the method.
+// Package mutants measures the search, and some packages' tests, on bugs that nobody
+// chose: small mechanical changes to the code. docs/mutants.md gives the method.
 package mutants
 
 import (
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -18,7 +19,7 @@ const (
 	Counted Half = "counted"
 )
 
-// Mutant is one change to the model.
+// Mutant is one change to the code.
 type Mutant struct {
 	ID       string `json:"id"`
 	File     string `json:"file"`
@@ -37,7 +38,7 @@ func (m Mutant) String() string {
 	if m.Within != "" {
 		change += fmt.Sprintf(" at `%s`", m.Within)
 	}
-	return fmt.Sprintf("%s  model/%s:%d %s: %s", m.ID, m.File, m.Line, m.Function, change)
+	return fmt.Sprintf("%s  %s:%d %s: %s", m.ID, m.File, m.Line, m.Function, change)
 }
 
 // identify gives each mutant its id. Those that read the same within a function are told apart by their order.
@@ -45,7 +46,7 @@ func identify(all []Mutant) {
 	seen := map[string]int{}
 	for i := range all {
 		m := &all[i]
-		key := strings.Join([]string{m.File, m.Function, m.Operator, m.Text, m.Within}, "\n")
+		key := strings.Join([]string{path.Base(m.File), m.Function, m.Operator, m.Text, m.Within}, "\n")
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%d", key, seen[key]))
 		m.ID = fmt.Sprintf("%x", sum[:5])
 		seen[key]++

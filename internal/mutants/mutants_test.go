@@ -3,7 +3,9 @@ package mutants
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,7 +39,7 @@ func step(a, b int, on rules) int {
 
 func parsed(t *testing.T, text string) *source {
 	t.Helper()
-	s, err := parse(map[string][]byte{"small.go": []byte(text)}, nil)
+	s, err := parse(modelDir, map[string][]byte{"small.go": []byte(text)}, nil)
 	require.NoError(t, err)
 	return s
 }
@@ -91,19 +93,19 @@ func TestIDsSurviveUnrelatedEdits(t *testing.T) {
 	assert.NotEqual(t, twins[0], twins[1])
 }
 
-func TestEveryMutantOfTheModelTypeChecks(t *testing.T) {
+func TestEveryMutantTypeChecks(t *testing.T) {
 	root := filepath.Join("..", "..")
-	model, err := loadModel(t.Context(), root)
-	require.NoError(t, err)
-	all := model.mutants()
-	require.Greater(t, len(all), 240)
-	for name, content := range model.rewrite(all) {
-		model.texts[name] = content
+	for _, dir := range append(slices.Collect(maps.Values(testedPackages)), modelDir) {
+		code, err := load(t.Context(), root, dir)
+		require.NoError(t, err)
+		all := code.mutants()
+		require.Greater(t, len(all), 240, dir)
+		maps.Copy(code.texts, code.rewrite(all))
+		exports, err := exportData(t.Context(), root, "./"+dir, togglePath)
+		require.NoError(t, err)
+		_, err = parse(dir, code.texts, exports)
+		assert.NoError(t, err, dir)
 	}
-	exports, err := exportData(t.Context(), root, "./model", togglePath)
-	require.NoError(t, err)
-	_, err = parse(model.texts, exports)
-	assert.NoError(t, err)
 }
 
 func idsIn(half Half, n int) []string {
@@ -149,7 +151,7 @@ func TestTheCountedHalfIsComparedButNeverShown(t *testing.T) {
 
 func TestHarmlessList(t *testing.T) {
 	id := idsIn(Studied, 4)
-	harmless, err := parseHarmless(fmt.Sprintf("# a comment\n%s only slower\n%s wrongly listed\n%s gone\n", id[0], id[1], id[3]))
+	harmless, err := parseHarmless(fmt.Sprintf("# a comment\n%s only slower\n%s wrongly listed\n%s gone\n", id[0], id[1], id[3]), modelDir)
 	require.NoError(t, err)
 	s := scoreOf(map[string]outcome.Kind{id[0]: outcome.Survived, id[1]: outcome.Crash, id[2]: outcome.Survived}, harmless)
 	assert.Equal(t, "1 of 3, 33.3%", s.Studied.share())
@@ -162,7 +164,7 @@ func TestHarmlessList(t *testing.T) {
 		idsIn(Counted, 1)[0] + " why": "not in the studied half",
 		id[0] + " a\n" + id[0] + " b": "listed twice",
 	} {
-		_, err := parseHarmless(content)
+		_, err := parseHarmless(content, modelDir)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"go/printer"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -21,12 +20,9 @@ type finder struct {
 func (s *source) mutants() []Mutant {
 	var all []Mutant
 	for _, file := range s.files {
-		if slices.Contains(asideFiles, filepath.Base(s.fset.File(file.Pos()).Name())) {
-			continue
-		}
 		for _, declaration := range file.Decls {
 			fn, ok := declaration.(*ast.FuncDecl)
-			if !ok || asideFunctions.MatchString(fn.Name.Name) {
+			if !ok || s.skipsFunction(fn) {
 				continue
 			}
 			f := finder{source: s, function: functionName(fn), returns: fn.Type.Results != nil}
@@ -48,7 +44,7 @@ func functionName(fn *ast.FuncDecl) string {
 func (f *finder) visit(node ast.Node, stack []ast.Node) bool {
 	switch n := node.(type) {
 	case ast.Stmt:
-		if isAside(f.info, n) {
+		if f.skipsStatement(n) {
 			return false
 		}
 		f.dropStatement(n, stack)
@@ -56,7 +52,7 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) bool {
 		if f.info.Types[n].Value != nil { // A constant may have to stay one.
 			return false
 		}
-		if !isBugSwitch(f.info, n) {
+		if !f.skipsCondition(n) {
 			f.negate(n, stack)
 			f.dropOperand(n, stack)
 		}
@@ -208,7 +204,7 @@ func (f *finder) add(operator string, node ast.Node, within ast.Expr, s site) {
 	position := f.fset.Position(node.Pos())
 	s.from, s.to, s.order = position.Offset, f.offset(node.End()), len(f.found)
 	m := Mutant{
-		File:     filepath.Base(position.Filename),
+		File:     position.Filename,
 		Line:     position.Line,
 		Function: f.function,
 		Operator: operator,

@@ -6,54 +6,76 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 )
 
-// buildTrial compiles the trial against a tree whose model has the given files, and writes only in scratch.
-func buildTrial(ctx context.Context, tree, scratch string, model map[string][]byte) (program string, err error) {
-	files := map[string][]byte{}
-	for name, content := range model {
-		files[filepath.Join(tree, "model", name)] = content
-	}
-	overlay, err := writeOverlay(scratch, files)
-	if err != nil {
-		return "", err
-	}
-	program = filepath.Join(scratch, "trial")
-	_, err = goCommand(ctx, tree, "build", "-buildvcs=false", "-overlay", overlay, "-o", program, "./internal/mutants/trial")
-	return program, err
+// builder compiles a tree with some of its files replaced, and writes only in scratch.
+type builder struct {
+	tree, scratch string
 }
 
-func writeOverlay(scratch string, files map[string][]byte) (path string, err error) {
+func withScratch(tree string, use func(builder) error) error {
+	tree, err := filepath.Abs(tree)
+	if err != nil {
+		return err
+	}
+	// An overlay whose paths differ from those that go sees is silently ignored.
+	if tree, err = filepath.EvalSymlinks(tree); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "ackcheck-mutants-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	return use(builder{tree: tree, scratch: scratch})
+}
+
+// trial compiles the search with a rewritten model.
+func (b builder) trial(ctx context.Context, model map[string][]byte) (program, error) {
+	return b.compile(ctx, model, "internal/mutants/trial", "build")
+}
+
+const testMain = `package %s
+
+import (
+	"testing"
+
+	"github.com/ackcheck/ackcheck/internal/mutants/testmain"
+)
+
+func TestMain(m *testing.M) { testmain.Run(m) }
+`
+
+// tests compiles a package's tests with the chosen mutants.
+func (b builder) tests(ctx context.Context, code *source, chosen []Mutant) (program, error) {
+	files := code.rewrite(chosen)
+	files[code.dir+"/mutants_main_test.go"] = fmt.Appendf(nil, testMain, code.files[0].Name.Name)
+	return b.compile(ctx, files, code.dir, "test", "-c", "-vet=off")
+}
+
+func (b builder) compile(ctx context.Context, files map[string][]byte, dir string, command ...string) (program, error) {
+	overlay, err := b.writeOverlay(files)
+	if err != nil {
+		return program{}, err
+	}
+	p := program{path: filepath.Join(b.scratch, "program"), dir: filepath.Join(b.tree, dir)}
+	_, err = goCommand(ctx, b.tree, append(command, "-buildvcs=false", "-overlay", overlay, "-o", p.path, "./"+dir)...)
+	return p, err
+}
+
+func (b builder) writeOverlay(files map[string][]byte) (path string, err error) {
 	overlay := struct{ Replace map[string]string }{Replace: map[string]string{}}
-	for target, content := range files {
-		copied := filepath.Join(scratch, fmt.Sprintf("%d.go", len(overlay.Replace)))
+	for name, content := range files {
+		copied := filepath.Join(b.scratch, fmt.Sprintf("%d.go", len(overlay.Replace)))
 		if err := os.WriteFile(copied, content, 0o600); err != nil {
 			return "", err
 		}
-		overlay.Replace[target] = copied
+		overlay.Replace[filepath.Join(b.tree, name)] = copied
 	}
 	encoded, err := json.Marshal(overlay)
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(scratch, "overlay.json")
+	path = filepath.Join(b.scratch, "overlay.json")
 	return path, os.WriteFile(path, encoded, 0o600)
-}
-
-var matrixRuns = regexp.MustCompile(`defaultMatrixRuns\s*=\s*(\d+)\n`)
-
-// defaultRuns reads how many runs the tree's own `ackcheck matrix` gives a cell.
-func defaultRuns(tree string) (int, error) {
-	path := filepath.Join(tree, "internal", "cli", "matrix.go")
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	match := matrixRuns.FindSubmatch(content)
-	if match == nil {
-		return 0, fmt.Errorf("%s gives no number for defaultMatrixRuns; pass -runs", path)
-	}
-	return strconv.Atoi(string(match[1]))
 }

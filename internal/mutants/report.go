@@ -24,11 +24,15 @@ func (s *Score) Print(w io.Writer) {
 			fmt.Fprintf(w, "On the %s mutants that both scores tried:\n  this:  %s\n  other: %s\n", half, s.Shared[half].This, s.Shared[half].Other)
 		}
 	}
-	if len(s.Stale) > 0 {
-		fmt.Fprintln(w, "Listed as harmless, but no longer in the model:", strings.Join(s.Stale, " "))
+	printWronglyListed(w, s.Stale, s.Refuted)
+}
+
+func printWronglyListed(w io.Writer, stale, refuted []string) {
+	if len(stale) > 0 {
+		fmt.Fprintln(w, "Listed as harmless, but no longer in the code:", strings.Join(stale, " "))
 	}
-	if len(s.Refuted) > 0 {
-		fmt.Fprintln(w, "Listed as harmless, but caught:", strings.Join(s.Refuted, " "))
+	if len(refuted) > 0 {
+		fmt.Fprintln(w, "Listed as harmless, but caught:", strings.Join(refuted, " "))
 	}
 }
 

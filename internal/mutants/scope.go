@@ -4,11 +4,29 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"regexp"
 	"slices"
 )
 
-// This file holds the whole rule for what is not protocol behaviour.
+// This file holds the whole rule for what is not mutated: in the model, what is
+// not protocol behaviour, and elsewhere only a panic, which the compiler may need.
+
+func (s *source) skipsFunction(fn *ast.FuncDecl) bool {
+	file := path.Base(s.fset.File(fn.Pos()).Name())
+	return s.dir == modelDir && (slices.Contains(asideFiles, file) || asideFunctions.MatchString(fn.Name.Name))
+}
+
+func (s *source) skipsStatement(statement ast.Stmt) bool {
+	if s.dir == modelDir {
+		return isAside(s.info, statement)
+	}
+	return calledBy(statement) == "panic"
+}
+
+func (s *source) skipsCondition(condition ast.Expr) bool {
+	return s.dir == modelDir && isBugSwitch(s.info, condition)
+}
 
 var (
 	asideFiles     = []string{"bugs.go", "rules.go", "marks.go", "invariants.go"}
@@ -21,8 +39,7 @@ var (
 func isAside(info *types.Info, statement ast.Stmt) bool {
 	switch s := statement.(type) {
 	case *ast.ExprStmt:
-		call, ok := s.X.(*ast.CallExpr)
-		return ok && asideFunctions.MatchString(calleeName(call))
+		return asideFunctions.MatchString(calledBy(s))
 	case *ast.AssignStmt:
 		target := s.Lhs[0]
 		if field, ok := target.(*ast.SelectorExpr); ok {
@@ -60,7 +77,16 @@ func isBugSwitch(info *types.Info, condition ast.Expr) bool {
 	}
 }
 
-func calleeName(call *ast.CallExpr) string {
+// calledBy names the function, if a statement is a call.
+func calledBy(statement ast.Stmt) string {
+	expression, ok := statement.(*ast.ExprStmt)
+	if !ok {
+		return ""
+	}
+	call, ok := expression.X.(*ast.CallExpr)
+	if !ok {
+		return ""
+	}
 	switch callee := call.Fun.(type) {
 	case *ast.Ident:
 		return callee.Name

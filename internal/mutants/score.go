@@ -3,7 +3,6 @@ package mutants
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -87,11 +86,7 @@ func newScore(all []Mutant, results []Result, harmless map[string]string) *Score
 		}
 	}
 	slices.SortStableFunc(s.Results, func(a, b Result) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-	for _, id := range slices.Sorted(maps.Keys(harmless)) {
-		if !slices.ContainsFunc(all, func(m Mutant) bool { return m.ID == id }) {
-			s.Stale = append(s.Stale, id)
-		}
-	}
+	s.Stale = staleIDs(harmless, all)
 	return s
 }
 

@@ -19,6 +19,8 @@ import (
 
 // source is a package, parsed and typed.
 type source struct {
+	// dir and the names of files are relative to the tree.
+	dir   string
 	fset  *token.FileSet
 	files []*ast.File
 	info  *types.Info
@@ -27,22 +29,24 @@ type source struct {
 	importsAt map[string]int
 }
 
-func loadModel(ctx context.Context, tree string) (*source, error) {
-	names, err := goCommand(ctx, tree, "list", "-f", `{{join .GoFiles " "}}`, "./model")
+const modelDir = "model"
+
+func load(ctx context.Context, tree, dir string) (*source, error) {
+	names, err := goCommand(ctx, tree, "list", "-f", `{{join .GoFiles " "}}`, "./"+dir)
 	if err != nil {
 		return nil, err
 	}
 	texts := map[string][]byte{}
 	for _, name := range strings.Fields(names) {
-		if texts[name], err = os.ReadFile(filepath.Join(tree, "model", name)); err != nil {
+		if texts[dir+"/"+name], err = os.ReadFile(filepath.Join(tree, dir, name)); err != nil {
 			return nil, err
 		}
 	}
-	exports, err := exportData(ctx, tree, "./model")
+	exports, err := exportData(ctx, tree, "./"+dir)
 	if err != nil {
 		return nil, err
 	}
-	return parse(texts, exports)
+	return parse(dir, texts, exports)
 }
 
 // exportData finds the compiled types of packages and of all that they import.
@@ -60,8 +64,8 @@ func exportData(ctx context.Context, tree string, packages ...string) (importer.
 	return func(path string) (io.ReadCloser, error) { return os.Open(files[path]) }, nil
 }
 
-func parse(texts map[string][]byte, lookup importer.Lookup) (*source, error) {
-	s := &source{fset: token.NewFileSet(), texts: texts, importsAt: map[string]int{}}
+func parse(dir string, texts map[string][]byte, lookup importer.Lookup) (*source, error) {
+	s := &source{dir: dir, fset: token.NewFileSet(), texts: texts, importsAt: map[string]int{}}
 	s.info = &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{},
 		Defs:  map[*ast.Ident]types.Object{},
@@ -76,7 +80,7 @@ func parse(texts map[string][]byte, lookup importer.Lookup) (*source, error) {
 		s.importsAt[name] = s.fset.Position(file.Name.End()).Offset
 	}
 	config := types.Config{Importer: importer.ForCompiler(s.fset, "gc", lookup)}
-	_, err := config.Check("model", s.fset, s.files, s.info)
+	_, err := config.Check(dir, s.fset, s.files, s.info)
 	return s, err
 }
 

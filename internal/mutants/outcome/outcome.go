@@ -4,12 +4,13 @@ package outcome
 // Kind says how a trial ended.
 type Kind string
 
-// The kinds of outcome. All but Survived would keep the table from exiting 0.
+// The kinds of outcome. All but Survived would keep the table, or the tests, from exiting 0.
 const (
 	Survived      Kind = "survived"
 	LostRecord    Kind = "lost record"
 	BrokenPromise Kind = "other broken promise"
 	NoRecovery    Kind = "no recovery"
+	FailedTest    Kind = "failed test"
 	Crash         Kind = "crash or assertion"
 	Inconclusive  Kind = "inconclusive"
 	Hang          Kind = "hang"
@@ -18,7 +19,7 @@ const (
 
 // Caught lists the ways to be caught.
 func Caught() []Kind {
-	return []Kind{LostRecord, BrokenPromise, NoRecovery, Crash, Inconclusive, Hang, OutOfMemory}
+	return []Kind{LostRecord, BrokenPromise, NoRecovery, FailedTest, Crash, Inconclusive, Hang, OutOfMemory}
 }
 
 // Outcome is the end of one trial.

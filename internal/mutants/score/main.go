@@ -1,4 +1,4 @@
-// Score prints the mutation score of the search. Run it as scripts/mutants.
+// Score prints the mutation score of the search, or of a package's tests. Run it as scripts/mutants.
 package main
 
 import (
@@ -24,8 +24,9 @@ type flags struct {
 }
 
 func main() {
-	f := flags{Options: mutants.Options{Progress: progress}}
-	flag.StringVar(&f.Tree, "tree", ".", "the `checkout` whose model and search are scored")
+	// Tens only, since the time that one mutant takes gives its fate away.
+	f := flags{Options: mutants.Options{Progress: progressEvery(10)}}
+	flag.StringVar(&f.Tree, "tree", ".", "the `checkout` that is scored")
 	flag.IntVar(&f.Runs, "runs", 0, "runs for each cell (default: as the tree's matrix)")
 	flag.Uint64Var(&f.Seed, "seed", results.DefaultSeed, "seed of the search")
 	flag.IntVar(&f.Jobs, "jobs", runtime.GOMAXPROCS(0), "mutants at once")
@@ -48,8 +49,6 @@ func main() {
 
 func (f *flags) validate() error {
 	switch {
-	case flag.NArg() > 0:
-		return fmt.Errorf("there are only flags, and %q is not one", flag.Arg(0))
 	case f.Runs < 0 || f.Jobs < 1 || f.Sample < 1:
 		return errors.New("-runs, -jobs and -sample must be at least 1")
 	case f.Half != "" && f.Half != mutants.Studied && f.Half != mutants.Counted:
@@ -62,6 +61,9 @@ func (f *flags) validate() error {
 }
 
 func (f *flags) run(ctx context.Context) (err error) {
+	if flag.NArg() > 0 {
+		return scoreTests(ctx, f.Options, flag.Args())
+	}
 	if err := f.validate(); err != nil {
 		return err
 	}
@@ -113,9 +115,10 @@ func read(path string) (*mutants.Score, error) {
 	return &score, nil
 }
 
-// progress speaks of tens only, since the time that one mutant takes gives its fate away.
-func progress(done, total int) {
-	if done%10 == 0 {
-		fmt.Fprintf(os.Stderr, "%d of %d\n", done, total)
+func progressEvery(n int) func(done, total int) {
+	return func(done, total int) {
+		if done%n == 0 {
+			fmt.Fprintf(os.Stderr, "%d of %d\n", done, total)
+		}
 	}
 }

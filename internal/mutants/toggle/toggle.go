@@ -1,4 +1,4 @@
-// Package toggle holds the switches that an overlay puts in the model. The shipped model never imports it.
+// Package toggle holds the switches that an overlay puts in a package. Shipped code never imports it.
 package toggle
 
 import (
@@ -16,7 +16,7 @@ const (
 
 var (
 	active, _ = strconv.Atoi(os.Getenv(Variable))
-	// reached has no lock, as a trial plays one run at a time.
+	// reached has no lock, as its elements are only ever set.
 	reached [Limit]bool
 )
 

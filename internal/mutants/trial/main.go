@@ -6,30 +6,29 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/mutants/outcome"
 	"github.com/ackcheck/ackcheck/internal/mutants/toggle"
+	"github.com/ackcheck/ackcheck/internal/mutants/watch"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// maxStall is thousands of times what a run takes.
+const maxStall = 5 * time.Second
+
 type trial struct {
-	runs      atomic.Int64
+	watch     *watch.Watch
 	histories uint64
-	ending    sync.Mutex
 }
 
 func main() {
@@ -38,34 +37,20 @@ func main() {
 	limit := flag.Duration("limit", time.Hour, "processor time for the whole table")
 	cell := flag.String("tell", "", "search only this cell, shrink, and give the story as the detail")
 	flag.Parse()
-	debug.SetMaxStack(maxStack)
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(maxMemory / 2)
-	var t trial
 	o := tableOptions(*runs, *seed)
 	if *cell != "" {
-		go t.watch(*limit, *limit) // Shrinking reports no runs.
-		t.end(tell(*cell, o))
+		w := watch.Start(os.Stdout, *limit, *limit) // Shrinking reports no runs.
+		w.End(tell(*cell, o))
 	}
-	go t.watch(maxStall, *limit)
-	t.end(t.search(o))
-}
-
-// end prints the first outcome that it is given, and exits.
-func (t *trial) end(o outcome.Outcome) {
-	t.ending.Lock()
-	o.Runs = t.runs.Load()
-	if err := json.NewEncoder(os.Stdout).Encode(o); err != nil {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	t := trial{watch: watch.Start(os.Stdout, maxStall, *limit)}
+	t.watch.End(t.search(o))
 }
 
 func (t *trial) see(run *results.Run) {
-	t.runs.Add(1)
+	t.watch.Runs.Add(1)
 	if run.Verdict == checker.Invalid {
 		kind, detail := violation(run)
-		t.end(outcome.Outcome{Kind: kind, Detail: detail, Cell: cellName(run.Scenario)})
+		t.watch.End(outcome.Outcome{Kind: kind, Detail: detail, Cell: cellName(run.Scenario)})
 	}
 	t.histories += digest(run.History)
 }
