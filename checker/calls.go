@@ -25,19 +25,8 @@ func placedUnknown(op *history.Op) bool {
 
 // resolveCrashed follows Jepsen in taking a call of unknown outcome to have happened as a whole once a
 // poll has returned any of its records. Its sends that were given offsets are then owed like successes
-// at the history's end, in a copy of the operations. They are still not counted as acknowledged.
+// that never returned, in a copy of the operations. They are still not counted as acknowledged.
 func resolveCrashed(ops []history.Op) []history.Op {
-	happened := map[callKey]bool{}
-	var end time.Duration
-	for i := range ops {
-		op := &ops[i]
-		if placedUnknown(op) {
-			happened[keyOf(op)] = false
-		}
-		if end = max(end, op.Call); op.Return != history.Never {
-			end = max(end, op.Return)
-		}
-	}
 	type sent struct {
 		partition history.Partition
 		value     history.Value
@@ -48,6 +37,7 @@ func resolveCrashed(ops []history.Op) []history.Op {
 			senders[sent{op.Partition, op.Value}] = keyOf(op)
 		}
 	}
+	happened := map[callKey]bool{}
 	for i := range ops {
 		for j := 0; ops[i].Outcome == history.OK && j < len(ops[i].Records); j++ {
 			if key, ok := senders[sent{ops[i].Partition, ops[i].Records[j].Value}]; ok {
@@ -58,7 +48,7 @@ func resolveCrashed(ops []history.Op) []history.Op {
 	ops = slices.Clone(ops)
 	for i := range ops {
 		if op := &ops[i]; placedUnknown(op) && happened[keyOf(op)] {
-			op.Outcome, op.Return = history.OK, end
+			op.Outcome, op.Return = history.OK, history.Never
 		}
 	}
 	return ops

@@ -62,7 +62,8 @@ func (p *partition) linkTransactions() {
 			switch rec := &p.records[p.recordOf(r.Value)]; {
 			case rec.send == noOp || rec.sends > 1 || t.callOf[rec.send] == writer:
 			case t.callOf[rec.send] != t.callOf[id]:
-				if writer = t.callOf[rec.send]; !rec.failed {
+				if !rec.failed {
+					writer = t.callOf[rec.send]
 					t.link(writeRead, rec.send, id, r)
 				}
 			case !own:
@@ -97,7 +98,6 @@ func (r *run) checkCycles() {
 	if t == nil {
 		return
 	}
-	clear(r.examples[:])
 	t.linkRealTime(r.history.Ops)
 	g := newGraph(2*len(t.firsts), t.edges)
 	knotted := make([]bool, 2*len(t.firsts))
