@@ -16,8 +16,9 @@ import (
 )
 
 func TestDoubts(t *testing.T) {
-	scheduled := func(h *history.History) { h.FaultsScheduled = true }
-	cutOff := func(h *history.History) { h.CutOff = true }
+	missingFrom := func(line int32) func(*history.History) {
+		return func(h *history.History) { h.ResultsMissing, h.FirstMissing = true, line }
+	}
 	for _, c := range []struct {
 		doubt   string
 		history *history.History
@@ -37,7 +38,11 @@ func TestDoubts(t *testing.T) {
 		{"none fired before healing", with(run(send(1, 0), heal, final(0, 1), fault), scheduled)},
 		{"cut off", with(jepsen(send(1, 0)), cutOff)},
 		{"cut off", with(jepsen(send(1, 0), next(0, 1, 1, 2)), cutOff)},
-		{"transactions", with(jepsen(send(1, 0), next(0, 1)), func(h *history.History) { h.Transactions = true })},
+		{"transactions", with(jepsen(send(1, 0), next(0, 1)), transactions)},
+		{"(partition 0 and 1 more)", run(send(1, 0), unsure(1), unsure(2).on(1), unsure(2).on(1), unsure(2).on(1), heal, final(0, 1), final().on(1))},
+		{"none fired", with(jepsen(send(1, 0), next(0, 1)), scheduled)},
+		{"a poll succeeded and has no result", with(jepsen(send(1, 0)), missingFrom(0))},
+		{"the poll on line 7 succeeded", with(jepsen(send(1, 0)), missingFrom(7))},
 	} {
 		r := checker.Check(c.history, checker.Options{})
 		assert.Equal(t, checker.Inconclusive, r.Verdict, c.doubt)
@@ -141,10 +146,13 @@ func TestSavedHistoryGetsTheSameReport(t *testing.T) {
 }
 
 func TestValidRunAllocatesNothing(t *testing.T) {
-	h := histgen.Generate(rand.New(rand.NewPCG(1, 1)), simulated)
-	var c checker.Checker
-	require.Equal(t, checker.Valid, c.Check(h, checker.Options{}).Verdict)
-	assert.LessOrEqual(t, testing.AllocsPerRun(10, func() { c.Check(h, checker.Options{}) }), 0.0)
+	shape := simulated
+	for _, shape.Partitions = range []int{1, 3} {
+		h := histgen.Generate(rand.New(rand.NewPCG(1, 1)), shape)
+		var c checker.Checker
+		require.Equal(t, checker.Valid, c.Check(h, checker.Options{}).Verdict)
+		assert.Zero(t, testing.AllocsPerRun(10, func() { c.Check(h, checker.Options{}) }), "%d partitions", shape.Partitions)
+	}
 }
 
 // The expected loss comes from the definition alone, whatever else is wrong with the history.

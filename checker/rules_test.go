@@ -168,7 +168,7 @@ func TestRules(t *testing.T) {
 			near:   jepsen(send(1, 0), next(0, 1), next(0, 1).link(history.Reassigned))},
 		{name: "consumer goes back outside a group", want: []Kind{NonmonotonicPoll},
 			broken: jepsen(send(1, 0), next(0, 1), next(0, 1)),
-			near:   with(jepsen(send(1, 0), next(0, 1), next(0, 1)), func(h *history.History) { h.Subscribed = true })},
+			near:   with(jepsen(send(1, 0), next(0, 1), next(0, 1)), inAGroup)},
 		{name: "consumer moves past what a failed poll returned", want: []Kind{LostWrite, PollSkip},
 			broken: jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1), next(1, 2).ends(history.Fail), next(2, 3)),
 			near:   jepsen(send(1, 0), send(2, 1), send(3, 2), next(0, 1), next(1, 2).ends(history.Fail), next(1, 2, 2, 3))},

@@ -136,3 +136,68 @@ func TestAssignmentInTextMayHaveSought(t *testing.T) {
 		assert.Equal(t, want, checker.Check(h, checker.Options{}).Counts, after)
 	}
 }
+
+func TestWhatOrdersTransactions(t *testing.T) {
+	const crossed = "1 :ok :txn [[:send :y [0 2]] [:send :x [1 3]]]"
+	for name, c := range map[string]struct {
+		lines []string
+		want  counts
+	}{
+		"a record that nobody sent does not": {[]string{
+			"0 :ok :txn [[:send :x [0 1]]]", "9 :ok :poll [[:poll {:x [[0 1] [1 2]]}]]",
+		}, nil},
+		"nor does a failed write": {[]string{
+			"0 :fail :txn [[:send :x 1] [:send :y 4]]", crossed, "9 :ok :poll [[:poll {:x [[0 1] [1 3]] :y [[0 2] [1 4]]}]]",
+		}, nil},
+		"nor a second copy": {[]string{
+			"0 :ok :txn [[:send :x [0 1]]]", crossed, "9 :ok :poll [[:poll {:x [[0 1] [1 3] [2 1]]}]]",
+		}, nil},
+		"nor a value that two sent": {[]string{
+			"0 :ok :txn [[:send :x [0 1]] [:poll {:x [[1 1]]}]]", "1 :ok :txn [[:send :x [1 1]]]",
+		}, nil},
+		"a poll of its own two records counts once": {[]string{
+			"0 :ok :txn [[:send :x [0 1]] [:send :x [1 2]] [:poll {:x [[0 1] [1 2]]}]]",
+		}, counts{checker.PrecommittedRead: 1}},
+	} {
+		r := checker.Check(calls(t, c.lines...), checker.Options{StrictTransactions: true})
+		for _, kind := range []checker.Kind{checker.CircularFlow, checker.WriteCycle, checker.PrecommittedRead} {
+			assert.Equal(t, c.want[kind], r.Counts[kind], "%s: %s", name, kind)
+		}
+	}
+}
+
+func transactional(ops ...op) *history.History {
+	return with(with(jepsen(ops...), wholeCalls), transactions)
+}
+
+func TestRealTimeOrdersTransactions(t *testing.T) {
+	unrelated := unsure(2).on(1).byAnother()
+	failedPart := send(2, history.NoOffset).ends(history.Fail).during(20, 25)
+	swap := func(h *history.History) { h.Ops[0], h.Ops[1] = h.Ops[1], h.Ops[0] }
+	blameCases{
+		"a poll precedes the send":          {transactional(next(0, 1), send(1, 0)), []blame{{0, 1, 1, 0}}},
+		"another call begins in between":    {transactional(next(0, 1), unrelated, send(1, 0)), []blame{{0, 1, 2, 0}}},
+		"the lines are out of order":        {with(transactional(next(0, 1), send(1, 0)), swap), []blame{{0, 1, 0, 1}}},
+		"it first polls a part that failed": {transactional(next(0, 2, 1, 1), failedPart, send(1, 1).during(20, 25)), []blame{{1, 1, 2, 0}}},
+		"it polls only that part":           {transactional(next(0, 2), failedPart), nil},
+		"the poll's outcome is unknown":     {transactional(next(0, 1).ends(history.Info), send(1, 0)), nil},
+	}.check(t, checker.CircularFlow)
+}
+
+func TestOnlyWholeCallsAreTransactions(t *testing.T) {
+	ops := []op{send(1, 0).during(1, 9), next(0, 1).by(0).during(1, 9)}
+	blameCases{
+		"both":              {transactional(ops...), []blame{{0, 1, 0, 1}}},
+		"only whole calls":  {with(jepsen(ops...), wholeCalls), nil},
+		"only transactions": {with(jepsen(ops...), transactions), nil},
+	}.check(t, checker.PrecommittedRead)
+}
+
+func TestAllowedCyclesAreCountedWithTheToleratedOnes(t *testing.T) {
+	h := calls(t,
+		"0 :ok :txn [[:send :a [0 1]] [:poll {:b [[0 2]]}]]", "1 :ok :txn [[:send :b [0 2]] [:poll {:a [[0 1]]}]]",
+		"2 :ok :txn [[:send :x [0 1]] [:poll {:y [[0 2]]}]]", "3 :ok :txn [[:send :x [1 3]] [:send :y [0 2]]]", "9 :ok :poll [[:poll {:x [[0 1] [1 3]]}]]",
+	)
+	r := checker.Check(h, checker.Options{Allow: []checker.Kind{checker.CircularFlow}})
+	assert.Equal(t, checker.Report{Verdict: checker.Valid, Acknowledged: 5, Tolerated: counts{checker.CircularFlow: 2}}, r)
+}
