@@ -11,85 +11,89 @@ import (
 
 // deletions is what a partition was asked to delete. Such records may be gone, and are not lost.
 type deletions struct {
-	// byCall has the furthest offset of the deletions so far, and byReturn that of those from there on.
-	byCall, byReturn []deletion
-	// done is as byCall, for the deletions that succeeded, at their return.
-	done []deletion
+	// asked has those that did not fail, at their calls, and done those that succeeded, at their returns.
+	asked, done timeline
 }
 
 // deletion reaches up to an offset, and not including it.
 type deletion struct {
 	moment
 	below history.Offset
+	ended time.Duration
+	// furthest indexes the one that reaches furthest, of this and those before it.
+	furthest int
 }
 
-func (d *deletions) reset() { d.byCall, d.byReturn, d.done = d.byCall[:0], d.byReturn[:0], d.done[:0] }
+type timeline []deletion
+
+func (d *deletions) reset() { d.asked, d.done = d.asked[:0], d.done[:0] }
 
 func (d *deletions) add(op *history.Op, id opID) {
 	if op.Outcome != history.Fail {
-		d.byCall = append(d.byCall, deletion{moment{op.Call, id}, op.Offset})
-		d.byReturn = append(d.byReturn, deletion{moment{op.Return, id}, op.Offset})
+		d.asked = append(d.asked, deletion{moment: moment{op.Call, id}, below: op.Offset, ended: op.Return})
 	}
 	if op.Outcome == history.OK {
-		d.done = append(d.done, deletion{moment{op.Return, id}, op.Offset})
+		d.done = append(d.done, deletion{moment: moment{op.Return, id}, below: op.Offset, ended: op.Return})
 	}
 }
 
 func (d *deletions) index() {
-	for _, list := range [...][]deletion{d.byCall, d.byReturn, d.done} {
+	for _, list := range [...]timeline{d.asked, d.done} {
 		slices.SortStableFunc(list, func(a, b deletion) int { return cmp.Compare(a.at, b.at) })
-	}
-	for _, list := range [...][]deletion{d.byCall, d.done} {
-		for i := 1; i < len(list); i++ {
-			if list[i-1].below > list[i].below {
-				list[i].below, list[i].op = list[i-1].below, list[i-1].op
+		furthest := 0
+		for i := range list {
+			if list[i].below >= list[furthest].below {
+				furthest = i
 			}
+			list[i].furthest = furthest
 		}
-	}
-	for i := len(d.byReturn) - 2; i >= 0; i-- {
-		d.byReturn[i].below = max(d.byReturn[i].below, d.byReturn[i+1].below)
 	}
 }
 
-// furthestBy returns the last entry up to a time, which reaches nowhere if there is none.
-func furthestBy(list []deletion, t time.Duration) deletion {
-	if n := sort.Search(len(list), func(i int) bool { return list[i].at > t }); n > 0 {
-		return list[n-1]
+// upTo returns the deletions up to and at some time.
+func (l timeline) upTo(t time.Duration) timeline {
+	return l[:sort.Search(len(l), func(i int) bool { return l[i].at > t })]
+}
+
+// furthest reaches nowhere if there is no deletion.
+func (l timeline) furthest() deletion {
+	if len(l) == 0 {
+		return deletion{moment: never}
 	}
-	return deletion{moment: never}
+	return l[l[len(l)-1].furthest]
+}
+
+// covers reports whether one of the deletions reaches past an offset, and had not ended before a record was sent there.
+func (l timeline) covers(offset history.Offset, sent time.Duration) bool {
+	for ; l.furthest().below > offset; l = l[:len(l)-1] {
+		if last := l[len(l)-1]; l.furthest().ended >= sent || last.below > offset && last.ended >= sent {
+			return true
+		}
+	}
+	return false
 }
 
 // startBy is the furthest that the log's start can have moved by some time.
-func (d *deletions) startBy(t time.Duration) history.Offset { return furthestBy(d.byCall, t).below }
+func (d *deletions) startBy(t time.Duration) history.Offset { return d.asked.upTo(t).furthest().below }
 
 // topicGone reports whether there is no log left to read.
-func (d *deletions) topicGone() bool {
-	return furthestBy(d.done, history.Never).below == history.WholeLog
-}
+func (d *deletions) topicGone() bool { return d.done.furthest().below == history.WholeLog }
 
-// deleted reports whether a deletion can have taken a record that is missing. One that
-// was sent only afterwards is at that offset because the log had lost its end.
-func (p *partition) deleted(rec *record) bool {
-	list := p.deletions.byReturn
-	n := sort.Search(len(list), func(i int) bool { return list[i].at >= rec.called })
-	if n == len(list) {
+// readBeforeDeletion reports whether a final read came after every fault that preceded the topic's deletion.
+func (p *partition) readBeforeDeletion() bool {
+	if len(p.finals) == 0 {
 		return false
 	}
-	offset := rec.committedAt
-	switch {
-	case rec.copies > 0:
-		offset = p.placements[rec.last].Offset
-	case offset < 0 && rec.send != noOp:
-		offset = p.ops[rec.send].Offset
-	}
-	return list[n].below == history.WholeLog || offset >= 0 && offset < list[n].below
+	read := p.ops[p.finals[len(p.finals)-1]].Return
+	deleted := p.ops[p.deletions.done.furthest().op].Call
+	return !slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
 }
 
 // checkDeletions requires what was deleted to stay so. Only final reads count, since a deposed leader may serve a poll.
 func (p *partition) checkDeletions() {
 	for i := 0; len(p.deletions.done) > 0 && i < len(p.finals); i++ {
 		read := &p.ops[p.finals[i]]
-		done := furthestBy(p.deletions.done, read.Call)
+		done := p.deletions.done.upTo(read.Call).furthest()
 		for _, r := range read.Records {
 			if r.Offset < done.below && p.records[p.recordOf(r.Value)].called <= p.ops[done.op].Return {
 				p.found(DeletedRead, r, done.op, p.finals[i])

@@ -9,17 +9,20 @@ func (p *partition) checkLosses() {
 	if len(p.sends) > 0 && !readAfterHealing && !p.history.PollsOnly && !gone {
 		p.doubt(noFinalRead, p.id)
 	}
+	if len(p.sends) > 0 && !p.history.PollsOnly && gone && !p.readBeforeDeletion() {
+		p.doubt(deletedUnread, p.id)
+	}
 	passed := p.passedBy()
 	for _, s := range p.sends {
 		op, rec := &p.ops[s.op], &p.records[s.record]
 		if op.Outcome != history.OK {
 			continue
 		}
-		switch final := p.missingFrom(rec, moment{op.Return, s.op}); {
-		case gone || final != noOp && p.deleted(rec):
+		switch against, deleted := p.lostTo(s.record, moment{op.Return, s.op}); {
+		case deleted:
 			p.report.Deleted++
-		case final != noOp:
-			p.lost(s, final)
+		case against != noOp:
+			p.lost(s, against)
 		case rec.read.op != noOp:
 		case !p.history.PollsOnly:
 			if readAfterHealing {
@@ -34,8 +37,8 @@ func (p *partition) checkLosses() {
 	}
 	for i := range p.records {
 		if rec := &p.records[i]; rec.read.op != noOp {
-			if final := p.missingFrom(rec, rec.read); final != noOp && !p.deleted(rec) {
-				p.found(VanishedRead, p.firstCopy(int32(i)), rec.read.op, final)
+			if against, _ := p.lostTo(int32(i), rec.read); against != noOp {
+				p.found(VanishedRead, p.firstCopy(int32(i)), rec.read.op, against)
 			}
 		}
 	}

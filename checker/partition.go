@@ -49,8 +49,6 @@ type record struct {
 	first, last, copies int32
 	// kept counts the final reads that hold the value, from the last one back to the first that does not.
 	kept int32
-	// committedAt is the offset that a commit gave it, or NoOffset.
-	committedAt history.Offset
 	// failed says that every send of it failed.
 	committed, failed bool
 }
@@ -80,7 +78,7 @@ type partition struct {
 	*run
 	id history.Partition
 
-	sends []mention
+	sends, commits []mention
 	// unplaced is the acks=all successes and reads of a value that gave no offset for it.
 	unplaced []mention
 	// reads is every poll and final read; finals and latests hold only successes.
@@ -102,7 +100,9 @@ type partition struct {
 	byReturn []opID
 
 	deletions deletions
-	limits    searchLimits
+	// fates is indexed like records, and is empty unless something was to be deleted.
+	fates  []fate
+	limits searchLimits
 }
 
 func (p *partition) load(r *run, g group) {
@@ -110,7 +110,7 @@ func (p *partition) load(r *run, g group) {
 	clear(r.examples[:])
 	p.sends, p.reads, p.finals, p.latests = p.sends[:0], p.reads[:0], p.finals[:0], p.latests[:0]
 	p.records, p.placements, p.log, p.rivals = p.records[:0], p.placements[:0], p.log[:0], p.rivals[:0]
-	p.unplaced, p.rivalIndex = p.unplaced[:0], nil
+	p.commits, p.unplaced, p.rivalIndex = p.commits[:0], p.unplaced[:0], nil
 	p.values.reset(len(r.ops))
 	p.offsets.reset(len(r.ops))
 	p.reserve(g.sends)
@@ -142,6 +142,7 @@ func (p *partition) load(r *run, g group) {
 	}
 	p.sortLog()
 	p.gatherCopies()
+	p.settleFates()
 }
 
 // reserve makes room for a record from each send, since slices that grow step by step leave garbage several times their size.
@@ -160,7 +161,8 @@ func (p *partition) loadOp(id opID) {
 		p.loadSend(id)
 	case history.Commit:
 		i := p.recordOf(op.Value)
-		p.records[i].committed, p.records[i].committedAt = true, op.Offset
+		p.records[i].committed = true
+		p.commits = append(p.commits, mention{id, i})
 	case history.Delete:
 		p.deletions.add(op, id)
 	case history.Poll:
@@ -235,7 +237,7 @@ func (p *partition) loadRead(id opID, age int32) {
 func (p *partition) recordOf(v history.Value) int32 {
 	i, added := p.values.add(int64(v))
 	if added {
-		p.records = append(p.records, record{read: never, send: noOp, committedAt: history.NoOffset})
+		p.records = append(p.records, record{read: never, send: noOp})
 	}
 	return i
 }

@@ -82,11 +82,7 @@ func (p *partition) extent(final opID) (length int, hole *placement) {
 		records = slices.CompactFunc(records, func(a, b history.Record) bool { return a.Offset == b.Offset })
 	}
 	// A read owes nothing of what may have been deleted.
-	start := p.deletions.startBy(p.ops[final].Return)
-	for len(records) > 0 && records[0].Offset < start {
-		records = records[1:]
-	}
-	skipped := p.positionOf(start)
+	skipped := p.positionOf(p.startOf(final))
 	if len(records) == 0 {
 		return skipped, nil
 	}

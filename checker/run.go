@@ -42,7 +42,8 @@ type run struct {
 	heal     opID
 	healedAt time.Duration // history.Never without a heal
 	lastCall time.Duration
-	faulted  bool
+	// faults has the time of each fault and cure.
+	faults []time.Duration
 	// tested says that some send was acknowledged before healing.
 	tested bool
 
@@ -58,7 +59,7 @@ type run struct {
 func (r *run) start(h *history.History, o Options) {
 	*r = run{
 		history: h, ops: h.Ops, options: o, heal: noOp, healedAt: history.Never, lastCall: dawn.at,
-		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0],
+		partitions: r.partitions, groups: r.groups[:0], grouped: r.grouped, anomalies: r.anomalies[:0], faults: r.faults[:0],
 	}
 	if h.WholeCalls && h.Transactions {
 		r.transactions = &transactions{}
@@ -66,7 +67,7 @@ func (r *run) start(h *history.History, o Options) {
 	}
 	r.partitions.reset(len(r.ops))
 	// A long history does not fit the cache, so one pass does all that it can.
-	ordered, crashed, firstFault := true, false, history.Never
+	ordered, crashed := true, false
 	r.grouped = slices.Grow(r.grouped[:0], len(r.ops))
 	for i := range r.ops {
 		op := &r.ops[i]
@@ -74,7 +75,7 @@ func (r *run) start(h *history.History, o Options) {
 		r.lastCall = max(r.lastCall, op.Call)
 		switch op.Kind {
 		case history.Fault:
-			firstFault = min(firstFault, op.Call)
+			r.faults = append(r.faults, op.Call)
 		case history.Heal:
 			r.heal, r.healedAt = opID(i), op.Call
 		default:
@@ -89,7 +90,6 @@ func (r *run) start(h *history.History, o Options) {
 	if crashed && h.WholeCalls && h.PollsOnly {
 		r.ops = resolveCrashed(h.Ops)
 	}
-	r.faulted = firstFault != history.Never && firstFault <= r.healedAt
 	r.fillGroups(ordered)
 }
 
@@ -188,6 +188,7 @@ type doubt uint8
 
 const (
 	noFinalRead doubt = iota
+	deletedUnread
 	unfinishedFinalRead
 	lateAcknowledgement
 	repeatedValue
@@ -196,6 +197,7 @@ const (
 
 var doubtTexts = [...]string{
 	noFinalRead:         "no final read was made after healing",
+	deletedUnread:       "the topic was deleted with no final read just before that, so an earlier loss would not show",
 	unfinishedFinalRead: "a final read did not finish",
 	lateAcknowledgement: "an acknowledged record was never read, and no final read began after its acknowledgement",
 	repeatedValue:       "two sends carry the same value, so the loss of one would not show",
@@ -241,7 +243,8 @@ func (r *run) listDoubts() []string {
 	when(r.heal == noOp && !h.PollsOnly, "the history has no heal, so faults may have outlasted it")
 	when(r.report.Acknowledged == 0, "no send was acknowledged")
 	when(r.report.Acknowledged > 0 && !r.tested, vocabulary.NothingAcknowledged)
-	when(h.FaultsScheduled && !r.faulted, "faults were scheduled and none fired before healing")
+	faulted := len(r.faults) > 0 && slices.Min(r.faults) <= r.healedAt
+	when(h.FaultsScheduled && !faulted, "faults were scheduled and none fired before healing")
 	for d, at := range r.doubts {
 		if at.count == 0 {
 			continue

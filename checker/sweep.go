@@ -33,8 +33,8 @@ func (p *partition) checkLinearizable() {
 func (p *partition) placeless() (breach, bool) {
 	for _, m := range p.unplaced {
 		if rec := &p.records[m.record]; rec.copies == 0 {
-			if final := p.missingFrom(rec, moment{p.ops[m.op].Return, m.op}); final != noOp && !p.deleted(rec) {
-				return breach{p.firstCopy(m.record), m.op, final}, true
+			if against, _ := p.lostTo(m.record, moment{p.ops[m.op].Return, m.op}); against != noOp {
+				return breach{p.firstCopy(m.record), m.op, against}, true
 			}
 		}
 	}

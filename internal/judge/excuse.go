@@ -114,7 +114,7 @@ func (c *court) commands(p history.Partition) []waiver {
 				waivers = append(waivers, waiver{why, p, promise, at, history.Never})
 			case promise != whole:
 				waivers[open].promise = play.Weaker(waivers[open].promise, promise)
-			case open >= 0:
+			case open >= 0 && (c.Found[i].Answered || !c.Traits.Operations): // Otherwise it may never have been obeyed.
 				waivers[open].sentBy = c.wholeFrom(p, at)
 				open = -1
 			}

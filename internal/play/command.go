@@ -31,6 +31,11 @@ func (d *Driver) noteCommand(index int) {
 // commandStep waits for the controller's answer, unless the step is one that a search draws.
 func (d *Driver) commandStep(m *move) {
 	step, found := &d.scenario.Steps[m.Step], &d.facts.Found[m.Step]
+	if step.Do == scenario.DeleteTopic {
+		for _, p := range d.partitionsOfTopic(step.Partition) {
+			d.readBeforeDeletion(p)
+		}
+	}
 	d.noteCommand(m.Step)
 	if d.traits.Operations {
 		m.Action.Command = m.Step + 1
@@ -133,7 +138,7 @@ func (d *Driver) settleRetention() {
 				case !stored || op.Partition != history.Partition(p) || op.Offset < 0:
 				case sentAt[op.Value] <= min(r.until, d.cluster.Now()-r.age):
 					old = max(old, op.Offset+1)
-				default:
+				case op.Kind == history.Commit || op.Acks == history.AcksAll: // A deposed leader gives out any offset.
 					young = min(young, op.Offset)
 				}
 			}

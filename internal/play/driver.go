@@ -60,10 +60,11 @@ type runState struct {
 	scenario *scenario.Scenario
 	cluster  cluster.Cluster
 	err      error
-	// reader is the consumer for scripted and final reads.
-	reader    history.ClientID
-	lastValue history.Value
-	pending   int // requests without an outcome
+	// reader is the consumer for scripted reads. It is the finalReader too, unless
+	// a final read may come in mid-script, and so would move its position.
+	reader, finalReader history.ClientID
+	lastValue           history.Value
+	pending             int // requests without an outcome
 	// unanswered counts the commands that the controller has yet to obey or refuse.
 	unanswered int
 	// sending lists the send steps that have no outcome yet.
@@ -242,6 +243,11 @@ func (d *Driver) planClients() {
 			d.facts.History.FaultsScheduled = true
 		}
 	}
+	d.finalReader = d.reader
+	if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Do == scenario.DeleteTopic }) {
+		d.finalReader = history.ClientID(len(d.clients))
+		d.clients = append(d.clients, cluster.Client{Acks: s.Settings.Acks})
+	}
 }
 
 func (d *Driver) producerFor(acks history.Acks) history.ClientID {
@@ -342,6 +348,9 @@ func (d *Driver) submit(request cluster.Request) int {
 	request.ID = len(d.facts.History.Ops)
 	op := d.record(request.Kind)
 	op.Client, op.Partition, op.Broker = request.Client, request.Partition, request.Broker
+	if request.Rewind {
+		op.Link = history.Reassigned
+	}
 	if request.Kind == history.Send {
 		d.player.sent(request.Client)
 		d.lastValue++

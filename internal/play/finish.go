@@ -78,13 +78,13 @@ func (d *Driver) writeAgain(p history.Partition, deadline time.Duration) history
 		return 0
 	}
 	acks := history.AcksAll
-	if d.traits.Controller && d.player.minISR(p) > len(d.cluster.Partition(p).Replicas) {
-		acks = history.AcksLeader // A release that does not cap min ISR rightly refuses the other.
+	if d.traits.Controller && d.player.mayExceedReplicas(p) {
+		acks = history.AcksLeader
 	}
 	for d.err == nil {
-		op := d.awaitOutcome(d.submit(request(history.Send, d.producerFor(acks), p)))
-		if op.Outcome == history.OK {
-			return op.Value
+		probe := d.submit(request(history.Send, d.producerFor(acks), p))
+		if d.awaitOutcome(probe).Outcome == history.OK && (acks == history.AcksAll || d.awaitCommit(probe)) {
+			return d.op(probe).Value
 		}
 		if d.cluster.Now() >= deadline {
 			break
@@ -92,6 +92,25 @@ func (d *Driver) writeAgain(p history.Partition, deadline time.Duration) history
 		d.sleep(time.Second)
 	}
 	return 0
+}
+
+// awaitCommit reports whether a probe sent with acks=1 was committed. A deposed leader may have
+// taken it, and that loss would be of ackcheck's own making, so it does not count as acknowledged.
+func (d *Driver) awaitCommit(probe int) bool {
+	next := probe
+	committed := d.await(d.cluster.Now()+d.scenario.Settings.RequestTimeout, func() bool {
+		for ; next < len(d.facts.History.Ops); next++ {
+			if op := d.op(next); op.Kind == history.Commit && op.Value == d.op(probe).Value {
+				return true
+			}
+		}
+		return false
+	})
+	if !committed {
+		op := d.op(probe)
+		op.Outcome, op.Offset, op.Note = history.Info, history.NoOffset, "NOT_COMMITTED"
+	}
+	return committed
 }
 
 // readFinally reports whether the ISR was full, and every read was served.
@@ -120,7 +139,7 @@ func (d *Driver) readFrom(p history.Partition, b history.BrokerID, marker histor
 	deadline, pause := d.deadline(), 20*time.Millisecond
 	staleUntil := d.cluster.Now() + d.scenario.Settings.RequestTimeout
 	leads := func() bool { return d.cluster.Partition(p).Leader == b }
-	read := request(history.FinalRead, d.reader, p)
+	read := request(history.FinalRead, d.finalReader, p)
 	read.Broker = b
 	for d.err == nil {
 		if b != 0 && d.awaitWhole(p, deadline) && !leads() {
@@ -134,10 +153,34 @@ func (d *Driver) readFrom(p history.Partition, b history.BrokerID, marker histor
 		if fresh || marker == 0 || op.Return == history.Never || now >= deadline {
 			return served
 		}
-		// What it did see still counts, as a poll from the start.
-		op.Kind, op.Broker = history.Poll, 0
+		demote(op)
 		d.sleep(pause)
 		pause = min(2*pause, time.Second)
 	}
 	return false
+}
+
+// demote keeps what a final read saw that may have been stale, as a poll from the start.
+func demote(read *history.Op) {
+	read.Kind, read.Broker, read.Link = history.Poll, 0, history.Reassigned
+}
+
+// readBeforeDeletion makes the final read of a partition that is about to go, or else an earlier loss
+// would go with it. Faults may be in force, so only an answer from the present leader's epoch counts.
+func (d *Driver) readBeforeDeletion(p history.Partition) {
+	deadline := d.cluster.Now() + d.scenario.Settings.RequestTimeout
+	read := request(history.FinalRead, d.finalReader, p)
+	d.sleep(d.timeInFlight())
+	for d.err == nil && !d.cluster.Partition(p).Deleted && d.cluster.Now() < deadline {
+		if asked := *d.cluster.Partition(p); asked.Leader != 0 {
+			read.Broker = asked.Leader
+			op := d.awaitOutcome(d.submit(read))
+			current := d.cluster.Partition(p).Epoch == asked.Epoch && (op.Epoch == asked.Epoch || op.Epoch == history.NoEpoch)
+			if op.Return == history.Never || op.Outcome == history.OK && current {
+				return
+			}
+			demote(op)
+		}
+		d.sleep(500 * time.Millisecond)
+	}
 }

@@ -87,6 +87,8 @@ type partitionMemory struct {
 	config    scenario.TopicConfig
 	// ownMinISR says that its topic does not take the cluster's.
 	ownMinISR bool
+	// highestMinISR is the most that it may have, since a command can be lost or take effect late.
+	highestMinISR int
 }
 
 // reset readies the player for a run, keeping its memory. It is held at first.
@@ -99,9 +101,10 @@ func (p *player) reset(s *scenario.Scenario, c cluster.Cluster, traits cluster.T
 	for i := range history.Partition(s.Settings.PartitionCount()) {
 		state := c.Partition(i)
 		topic, _ := s.Settings.Locate(i)
+		config := s.Settings.Configured(topic)
 		p.partitions = append(p.partitions, partitionMemory{
-			leader: state.Leader, isr: state.ISR,
-			config: s.Settings.Configured(topic), ownMinISR: slices.ContainsFunc(topic.Overrides, scenario.Setting.IsMinISR),
+			leader: state.Leader, isr: state.ISR, highestMinISR: config.MinISR,
+			config: config, ownMinISR: slices.ContainsFunc(topic.Overrides, scenario.Setting.IsMinISR),
 		})
 	}
 }
@@ -276,6 +279,10 @@ func (p *player) noteSetting(step *scenario.Step) {
 	for i := range p.partitions {
 		memory := &p.partitions[i]
 		topic, _ := p.scenario.Settings.Locate(history.Partition(i))
+		if given := memory.config; step.ClusterWide || topic == aimedAt {
+			_ = given.Set(step.Setting.Name, step.Setting.Value) // The scenario was validated.
+			memory.highestMinISR = max(memory.highestMinISR, given.MinISR)
+		}
 		if step.ClusterWide && !memory.ownMinISR || !step.ClusterWide && topic == aimedAt {
 			_ = memory.config.Set(step.Setting.Name, step.Setting.Value) // The scenario was validated.
 			memory.ownMinISR = memory.ownMinISR || !step.ClusterWide && step.Setting.IsMinISR()
@@ -286,6 +293,12 @@ func (p *player) noteSetting(step *scenario.Step) {
 // minISR is the effective one, which can change with the replicas.
 func (p *player) minISR(partition history.Partition) int {
 	return p.release.MinISR(p.partitions[partition].config.MinISR, len(p.cluster.Partition(partition).Replicas))
+}
+
+// mayExceedReplicas reports whether a release that does not cap min ISR may rightly refuse every write with acks=all.
+func (p *player) mayExceedReplicas(partition history.Partition) bool {
+	replicas := len(p.cluster.Partition(partition).Replicas)
+	return p.release.MinISR(p.partitions[partition].highestMinISR, replicas) > replicas
 }
 
 func (p *player) inject(index int, action cluster.Action) {

@@ -1,0 +1,181 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// This file tells a record that was deleted from one that was lost first. A deletion takes
+// only the start of a log, and only what the log still holds.
+
+// claim is evidence that an offset held a record.
+type claim struct {
+	offset history.Offset
+	record int32
+	// committed is false for an acknowledgement that did not wait for the high watermark.
+	committed bool
+	shown     moment
+	// replaced is when the offset was shown to hold another record instead.
+	replaced moment
+}
+
+// fate is what the deletions and the final reads say of one record.
+type fate struct {
+	// lackedBy indexes the first final read that should have held it and did not, or is past the last.
+	lackedBy int
+	claimed  bool
+	deleted  bool
+	// replacedBy is the operation that showed another record in its place.
+	replacedBy opID
+}
+
+// settleFates decides which of the missing records a deletion can have taken.
+func (p *partition) settleFates() {
+	p.fates = p.fates[:0]
+	if len(p.deletions.asked) == 0 {
+		return
+	}
+	p.findFirstLacks()
+	starts := make([]history.Offset, len(p.finals))
+	for i, final := range p.finals {
+		starts[i] = p.startOf(final)
+	}
+	for _, c := range p.gatherClaims() {
+		f := &p.fates[c.record]
+		f.claimed, f.replacedBy = true, c.replaced.op
+		f.deleted = f.deleted || p.canHaveTaken(c, starts)
+	}
+	for i := range p.fates {
+		if f := &p.fates[i]; !f.claimed { // Nobody learnt its offset, so only a deletion of every offset is sure to cover it.
+			f.deleted = p.canHaveTaken(claim{offset: history.WholeLog - 1, record: int32(i), replaced: never}, starts)
+		}
+	}
+}
+
+// canHaveTaken reports whether a deletion accounts for a record's absence from one offset.
+func (p *partition) canHaveTaken(c claim, starts []history.Offset) bool {
+	d, rec := &p.deletions, &p.records[c.record]
+	lackedBy, missed := p.fates[c.record].lackedBy, p.missedAt(c.record)
+	switch {
+	case d.done.upTo(min(missed, c.replaced.at)).covers(c.offset, rec.called):
+		return true
+	case lackedBy == len(p.finals): // A broker takes writes until it hears that the topic is gone.
+		return p.storedAt(rec) > missed
+	default: // A deletion that nobody saw succeed must fit what is left.
+		return c.replaced == never && starts[lackedBy] > c.offset && d.asked.upTo(missed).covers(c.offset, rec.called)
+	}
+}
+
+// missedAt is the last time at which a deletion can have taken a record.
+func (p *partition) missedAt(record int32) time.Duration {
+	switch lackedBy := p.fates[record].lackedBy; {
+	case lackedBy < len(p.finals):
+		return p.ops[p.finals[lackedBy]].Return - 1
+	case p.deletions.topicGone():
+		return p.deletions.done.furthest().at
+	default:
+		return history.Never
+	}
+}
+
+// startOf is the furthest that the log's start can have moved when a final read was made.
+func (p *partition) startOf(final opID) history.Offset {
+	start := p.deletions.startBy(p.ops[final].Return - 1)
+	for i := 0; start > 0 && i < len(p.ops[final].Records); i++ {
+		if offset := p.ops[final].Records[i].Offset; offset >= 0 {
+			start = min(start, offset)
+		}
+	}
+	return start
+}
+
+// findFirstLacks gives each record a fate. Only the first read that lacks it counts, since a later deletion explains nothing.
+func (p *partition) findFirstLacks() {
+	for i := range p.records {
+		stored := p.storedAt(&p.records[i])
+		first := sort.Search(len(p.finals), func(i int) bool { return p.ops[p.finals[i]].Call >= stored })
+		p.fates = append(p.fates, fate{lackedBy: first, replacedBy: noOp})
+	}
+	for i, final := range p.finals {
+		for _, r := range p.ops[final].Records {
+			if f := &p.fates[p.recordOf(r.Value)]; f.lackedBy == i {
+				f.lackedBy++
+			}
+		}
+	}
+}
+
+// storedAt is when a client first knew that a record was stored.
+func (p *partition) storedAt(rec *record) time.Duration {
+	if rec.send != noOp && p.ops[rec.send].Outcome == history.OK {
+		return min(rec.read.at, p.ops[rec.send].Return)
+	}
+	return rec.read.at
+}
+
+// gatherClaims returns one claim for each record at each of its offsets.
+func (p *partition) gatherClaims() []claim {
+	claims := make([]claim, 0, len(p.placements)+len(p.commits)+len(p.sends))
+	for i := range p.placements {
+		at := &p.placements[i]
+		claims = append(claims, claim{at.Offset, at.record, true, at.shown, never})
+	}
+	for _, m := range slices.Concat(p.commits, p.sends) {
+		if op := &p.ops[m.op]; op.Outcome == history.OK && op.Offset >= 0 && !waited(op) {
+			claims = append(claims, claim{op.Offset, m.record, op.Kind == history.Commit, moment{op.Return, m.op}, never})
+		}
+	}
+	// What turns up after a record was missed does not account for that.
+	claims = slices.DeleteFunc(claims, func(c claim) bool { return c.shown.at > p.missedAt(c.record) })
+	slices.SortFunc(claims, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.record, b.record), compareClaims(a, b))
+	})
+	claims = slices.CompactFunc(claims, func(a, b claim) bool { return a.offset == b.offset && a.record == b.record })
+	slices.SortFunc(claims, func(a, b claim) int { return cmp.Or(cmp.Compare(a.offset, b.offset), compareClaims(a, b)) })
+	first := 0 // of the claims to this offset
+	for i := range claims {
+		c := &claims[i]
+		if c.offset != claims[first].offset {
+			first = i
+		}
+		if next := i + 1; next < len(claims) && claims[next].offset == c.offset && claims[next].committed == c.committed {
+			c.replaced = claims[next].shown
+		}
+		if !c.committed && claims[first].committed {
+			c.replaced.earliest(claims[first].shown)
+		}
+	}
+	return claims
+}
+
+// compareClaims puts those that are committed first, and then goes by time.
+func compareClaims(a, b claim) int {
+	switch {
+	case a.committed == b.committed:
+		return cmp.Or(cmp.Compare(a.shown.at, b.shown.at), cmp.Compare(a.shown.op, b.shown.op))
+	case a.committed:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// lostTo returns the operation which shows that a stored record was lost, or noOp. It
+// also reports whether the record is gone as asked.
+func (p *partition) lostTo(record int32, stored moment) (against opID, deleted bool) {
+	final := p.missingFrom(&p.records[record], stored)
+	switch {
+	case len(p.fates) == 0 || final == noOp && !p.deletions.topicGone():
+		return final, false
+	case p.fates[record].deleted:
+		return noOp, true
+	case final == noOp:
+		return p.fates[record].replacedBy, false
+	default:
+		return final, false
+	}
+}

@@ -1,0 +1,109 @@
+package checker_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+func committedAt(v history.Value, at history.Offset) op {
+	o := commit(v)
+	o.Offset = at
+	return o
+}
+
+func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
+	retention := deleteBelow(1000).ends(history.Info).during(1, history.Never)
+	topic := deleteBelow(history.WholeLog)
+	for name, c := range map[string]struct {
+		history       *history.History
+		lost, deleted int
+	}{
+		"an older record survives retention": {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(0, 1)), 2, 0},
+		"retention took the older ones":      {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(2, 3)), 0, 2},
+		"retention took them all":            {run(retention, send(1, 0), send(2, 1), heal, final()), 0, 2},
+		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},
+		"a poll showed it overwritten":       {run(send(1, 0).acks(1), unsure(2), poll(0, 0, 2), deleteBelow(1), heal, final()), 1, 0},
+		"a commit showed it overwritten":     {run(send(1, 0), unsure(2), committedAt(2, 0), deleteBelow(1), heal, final()), 1, 0},
+		"committed twice":                    {run(send(1, 0), committedAt(1, 0), committedAt(1, 0), deleteBelow(1), heal, final()), 0, 1},
+		"overwritten only after deletion":    {run(send(1, 0), deleteBelow(1), send(2, 0), heal, final(0, 2)), 0, 1},
+		"deleted again after the log reset":  {run(send(1, 8), deleteBelow(9), send(2, 0), deleteBelow(1), heal, final()), 0, 2},
+		"sent after the log reset":           {run(send(1, 8), deleteBelow(9), send(2, 1), deleteBelow(1), heal, final()), 1, 1},
+		"two acknowledged at one offset":     {run(send(1, 0).acks(1), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
+		"a deposed leader's comes second":    {run(send(1, 0), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
+		"overwritten, but stored again":      {run(send(1, 0).acks(1), send(2, 0), committedAt(1, 1), deleteBelow(2), heal, final()), 0, 2},
+		"read as missing before deletion":    {run(send(1, 0), heal, final(), deleteBelow(1), final()), 1, 0},
+		"read as missing during deletion":    {run(send(1, 0), heal, final().during(30, 50), deleteBelow(1).during(40, 60)), 0, 1},
+		"read as there before deletion":      {run(send(1, 0), heal, final(0, 1), deleteBelow(1), final()), 0, 1},
+		"acknowledged after the first read":  {run(send(1, 0), heal, final(0, 1), send(2, 1), deleteBelow(2), final()), 0, 2},
+		"no offset is known":                 {run(send(1, history.NoOffset).acks(0), deleteBelow(9), heal, final()), 1, 0},
+		"a commit gives the offset":          {run(send(1, history.NoOffset).acks(0), committedAt(1, 8), deleteBelow(9), heal, final()), 0, 1},
+		"missing before the topic went":      {run(send(1, 0), send(2, 1), final(0, 1), topic, heal), 1, 1},
+		"overwritten before the topic went":  {run(send(1, 0).acks(1), send(2, 0), topic, heal), 1, 1},
+		"there until the topic went":         {run(send(1, 0), send(2, history.NoOffset).acks(0), final(0, 1, 1, 2), topic, heal), 0, 2},
+		"taken by a broker yet to hear":      {run(send(1, 0), final(0, 1), topic, send(2, 1), heal), 0, 2},
+		"sent to the topic made anew":        {run(send(1, 0), final(0, 1), topic, send(2, 0), heal, final()), 1, 1},
+	} {
+		r := checker.Check(c.history, checker.Options{})
+		assert.Equal(t, [2]int{c.lost, c.deleted}, [2]int{r.Lost, r.Deleted}, name)
+	}
+}
+
+func TestATopicMustBeReadJustBeforeItIsDeleted(t *testing.T) {
+	topic := deleteBelow(history.WholeLog)
+	for want, histories := range map[checker.Verdict][]*history.History{
+		checker.Valid:        {run(send(1, 0), fault, final(0, 1), topic, fault, heal)},
+		checker.Inconclusive: {run(send(1, 0), topic, heal), run(send(1, 0), final(0, 1), fault, topic, heal)},
+	} {
+		for i, h := range histories {
+			assert.Equal(t, want, checker.Check(h, checker.Options{}).Verdict, i)
+		}
+	}
+}
+
+// Whatever happens later, a record that was lost has been lost.
+func TestAppendingToALosingHistoryNeverClearsIt(t *testing.T) {
+	losing := 0
+	for seed := range uint64(4000) {
+		rand := rand.New(rand.NewPCG(seed, 0))
+		sent := history.Value(0)
+		draw := func() op {
+			offset := history.Offset(rand.IntN(4))
+			var pairs []int
+			for o := rand.IntN(3); o < 4 && sent > 0 && rand.IntN(4) > 0; o++ {
+				pairs = append(pairs, o, 1+rand.IntN(int(sent)))
+			}
+			switch outcome := history.Outcome(rand.IntN(3)); rand.IntN(8) {
+			case 0, 1, 2:
+				sent++
+				return send(sent, offset).acks(history.Acks(1 - 2*rand.IntN(2)))
+			case 3:
+				return deleteBelow(offset + 1).ends(outcome)
+			case 4:
+				return deleteBelow(history.WholeLog).ends(outcome)
+			case 5:
+				return next(pairs...)
+			default:
+				return final(pairs...)
+			}
+		}
+		var ops []op
+		shown := false
+		for range 12 {
+			ops = append(ops, draw())
+			r := checker.Check(run(ops...), checker.Options{})
+			if shown {
+				require.Equal(t, checker.Invalid, r.Verdict, "seed %d: %+v", seed, ops)
+			} else if r.Lost > 0 {
+				shown = true
+				losing++
+			}
+		}
+	}
+	assert.Greater(t, losing, 1000)
+}
