@@ -48,6 +48,19 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"there until the topic went":         {run(send(1, 0), send(2, history.NoOffset).acks(0), final(0, 1, 1, 2), topic, heal), 0, 2},
 		"taken by a broker yet to hear":      {run(send(1, 0), final(0, 1), topic, send(2, 1), heal), 0, 2},
 		"sent to the topic made anew":        {run(send(1, 0), final(0, 1), topic, send(2, 0), heal, final()), 1, 1},
+
+		"deleted in another partition":        {run(send(1, 0), send(2, 0).on(1), deleteBelow(1), heal, final(), final().on(1)), 1, 1},
+		"a spare copy was never committed":    {run(committedAt(1, 0), send(1, 5).acks(1), deleteBelow(1), heal, final()), 0, 1},
+		"a deposed leader's is stored again":  {run(send(2, 0), send(1, 0).acks(1), committedAt(1, 1), deleteBelow(2), heal, final()), 0, 2},
+		"overwritten between two commits":     {run(send(1, 0), unsure(2), committedAt(2, 0), committedAt(1, 0), deleteBelow(1), heal, final()), 1, 0},
+		"the rival was not acknowledged":      {run(send(1, 0).acks(1), send(2, 0).acks(1).ends(history.Info), deleteBelow(1), heal, final()), 0, 1},
+		"acks=1 follows a committed record":   {run(send(1, 0), send(2, 1).acks(1), deleteBelow(2), heal, final()), 0, 2},
+		"the log still starts at its offset":  {run(retention, send(1, 0), send(2, 0), heal, final(0, 1)), 1, 0},
+		"read as missing as it returns":       {run(send(1, 0).during(10, 20), final(), deleteBelow(1), heal, final()), 1, 0},
+		"deleted as the read returns":         {run(send(1, 0), heal, final().during(30, 40), deleteBelow(1).during(40, 40)), 1, 0},
+		"sent as a lesser deletion returns":   {run(deleteBelow(9), deleteBelow(1).during(20, 30), send(1, 0), heal, final()), 0, 1},
+		"overwritten, and told as it went":    {run(send(1, 0).acks(1).during(10, 35), send(2, 0), topic, heal), 1, 1},
+		"overwritten, and told after it went": {run(send(1, 0).acks(1).during(10, 36), send(2, 0), topic, heal), 0, 2},
 	} {
 		r := checker.Check(c.history, checker.Options{})
 		assert.Equal(t, [2]int{c.lost, c.deleted}, [2]int{r.Lost, r.Deleted}, name)
@@ -57,13 +70,45 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 func TestATopicMustBeReadJustBeforeItIsDeleted(t *testing.T) {
 	topic := deleteBelow(history.WholeLog)
 	for want, histories := range map[checker.Verdict][]*history.History{
-		checker.Valid:        {run(send(1, 0), fault, final(0, 1), topic, fault, heal)},
+		checker.Valid: {
+			run(send(1, 0), fault, final(0, 1), topic, fault, heal),
+			run(send(1, 0), final(0, 1), fault.during(25, 25), fault.during(50, 50), topic, heal),
+			run(send(1, 0), topic.on(1), heal, final(0, 1)),
+			jepsen(send(1, 0), next(0, 1), topic),
+			run(send(1, 0), final(0, 1), topic, heal, unsure(2)),
+		},
 		checker.Inconclusive: {run(send(1, 0), topic, heal), run(send(1, 0), final(0, 1), fault, topic, heal)},
 	} {
 		for i, h := range histories {
 			assert.Equal(t, want, checker.Check(h, checker.Options{}).Verdict, i)
 		}
 	}
+}
+
+func TestDeletedRecordsStayDeleted(t *testing.T) {
+	deletion := deleteBelow(1)
+	blameCases{
+		"only the first is named":          {run(send(1, 0), send(2, 1), deleteBelow(2), final(0, 1, 1, 2)), []blame{{0, 1, 2, 3}}},
+		"sent after the deletion":          {run(deletion, send(1, 0), final(0, 1)), nil},
+		"sent as it returns":               {run(deletion.during(10, 20), send(1, 0), final(0, 1)), []blame{{0, 1, 0, 2}}},
+		"sent between two":                 {run(deletion, send(1, 0), deletion, final(0, 1)), []blame{{0, 1, 2, 3}}},
+		"an earlier deletion is still out": {run(send(1, 0), deleteBelow(2).during(20, 99), deletion, final(0, 1)), []blame{{0, 1, 2, 3}}},
+	}.check(t, checker.DeletedRead)
+}
+
+func TestADeletionTakesWhatWasOnlyRead(t *testing.T) {
+	blameCases{
+		"a record that nobody sent":   {run(next(0, 1), deleteBelow(1), final()), nil},
+		"a record that arrived late":  {run(unsure(1), final(), next(0, 1), deleteBelow(1), final()), nil},
+		"but not one that was missed": {run(unsure(1), next(0, 1), final(), deleteBelow(1), final()), []blame{{0, 1, 1, 4}}},
+	}.check(t, checker.VanishedRead)
+}
+
+func TestADeletionShortensOnlyAReadThatOutlastsItsCall(t *testing.T) {
+	blameCases{
+		"called as the read returns": {run(send(1, 0), final(), deleteBelow(1).during(25, 30)), []blame{{0, 1, 0, 1}}},
+		"called just before":         {run(send(1, 0), final(), deleteBelow(1).during(24, 30)), nil},
+	}.check(t, checker.NotLinearizable)
 }
 
 // Whatever happens later, a record that was lost has been lost.

@@ -53,6 +53,14 @@ func TestWhatAnUnfinishedReadHadCanVanish(t *testing.T) {
 	}.check(t, checker.VanishedRead)
 }
 
+func TestOnlyAPollThatSucceedsPassesARecordBy(t *testing.T) {
+	failed := next(2, 3).ends(history.Fail)
+	blameCases{
+		"one succeeds": {jepsen(send(1, 0), unsure(2), unsure(3), failed, next(1, 2)), []blame{{0, 1, 0, 4}}},
+		"none does":    {jepsen(send(1, 0), unsure(2), unsure(3), failed), nil},
+	}.check(t, checker.LostWrite)
+}
+
 func TestNearMissesOfDoubts(t *testing.T) {
 	for name, h := range map[string]*history.History{
 		"a partition without sends has no final read": run(send(1, 0), poll(0).on(1), heal, final(0, 1)),
