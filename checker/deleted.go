@@ -27,10 +27,9 @@ type claim struct {
 type fate struct {
 	// lackedBy indexes the first final read that should have held it and did not, or is past the last.
 	lackedBy int
-	claimed  bool
-	deleted  bool
-	// replacedBy is the operation that showed another record in its place.
-	replacedBy opID
+	// last is where it was last known to be. Deleting an earlier copy does not account for that one.
+	last    claim
+	deleted bool
 }
 
 // settleFates decides which of the missing records a deletion can have taken.
@@ -45,14 +44,13 @@ func (p *partition) settleFates() {
 		starts[i] = p.startOf(final)
 	}
 	for _, c := range p.gatherClaims() {
-		f := &p.fates[c.record]
-		f.claimed, f.replacedBy = true, c.replaced.op
-		f.deleted = f.deleted || p.canHaveTaken(c, starts)
+		last := &p.fates[c.record].last
+		if c.committed == last.committed && c.shown.at >= last.shown.at || c.committed && !last.committed {
+			*last = c
+		}
 	}
 	for i := range p.fates {
-		if f := &p.fates[i]; !f.claimed { // Nobody learnt its offset, so only a deletion of every offset is sure to cover it.
-			f.deleted = p.canHaveTaken(claim{offset: history.WholeLog - 1, record: int32(i), replaced: never}, starts)
-		}
+		p.fates[i].deleted = p.canHaveTaken(p.fates[i].last, starts)
 	}
 }
 
@@ -98,7 +96,9 @@ func (p *partition) findFirstLacks() {
 	for i := range p.records {
 		stored := p.storedAt(&p.records[i])
 		first := sort.Search(len(p.finals), func(i int) bool { return p.ops[p.finals[i]].Call >= stored })
-		p.fates = append(p.fates, fate{lackedBy: first, replacedBy: noOp})
+		// If nobody learns its offset, only a deletion of every offset is sure to cover it.
+		anywhere := claim{offset: history.WholeLog - 1, record: int32(i), shown: dawn, replaced: never}
+		p.fates = append(p.fates, fate{lackedBy: first, last: anywhere})
 	}
 	for i, final := range p.finals {
 		for _, r := range p.ops[final].Records {
@@ -174,7 +174,7 @@ func (p *partition) lostTo(record int32, stored moment) (against opID, deleted b
 	case p.fates[record].deleted:
 		return noOp, true
 	case final == noOp:
-		return p.fates[record].replacedBy, false
+		return p.fates[record].last.replaced.op, false
 	default:
 		return final, false
 	}

@@ -34,6 +34,7 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"overwritten only after deletion":    {run(send(1, 0), deleteBelow(1), send(2, 0), heal, final(0, 2)), 0, 1},
 		"deleted again after the log reset":  {run(send(1, 8), deleteBelow(9), send(2, 0), deleteBelow(1), heal, final()), 0, 2},
 		"sent after the log reset":           {run(send(1, 8), deleteBelow(9), send(2, 1), deleteBelow(1), heal, final()), 1, 1},
+		"only its first copy was deleted":    {run(send(1, 0), committedAt(1, 5), deleteBelow(1), heal, final()), 1, 0},
 		"two acknowledged at one offset":     {run(send(1, 0).acks(1), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
 		"a deposed leader's comes second":    {run(send(1, 0), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
 		"overwritten, but stored again":      {run(send(1, 0).acks(1), send(2, 0), committedAt(1, 1), deleteBelow(2), heal, final()), 0, 2},

@@ -54,6 +54,9 @@ type Traits struct {
 	// Flaws names the known bugs that the real system has today. Each is absent
 	// under settings for which scenario.Settings.Fixes holds.
 	Flaws []string
+	// ResendCauses names the known ways in which it stores an idempotent producer's record twice,
+	// or out of order. They can be fixed as Flaws can.
+	ResendCauses []string
 	// Patience is added to every deadline of the driver, for what a back end
 	// cannot speed up, such as starting a JVM.
 	Patience time.Duration

@@ -32,6 +32,10 @@ type accumulator struct {
 	gap bool
 	// bump says that the sequences must start again under a new producer epoch.
 	bump bool
+	// numbered counts the batches that have been given a sequence.
+	numbered int
+	// ackedEpoch is the newest leader epoch in which a batch was acknowledged.
+	ackedEpoch history.LeaderEpoch
 }
 
 type batch struct {
@@ -42,8 +46,10 @@ type batch struct {
 	sentAt      time.Duration
 	id          correlationID
 	sequence    int32
-	attempts    int
-	lastError   errorCode
+	// number is its place among the batches that have been sent.
+	number    int
+	attempts  int
+	lastError errorCode
 	// maybeStored says that some attempt ended without a definite answer. A
 	// later refusal does not undo that.
 	maybeStored bool
@@ -109,6 +115,8 @@ func (a *accumulator) next() *batch {
 	if b.attempts == 0 {
 		b.sequence, b.firstEpoch = a.nextSequence, a.producerEpoch
 		a.nextSequence += int32(len(b.sends))
+		b.number = a.numbered
+		a.numbered++
 	}
 	b.lastEpoch = a.producerEpoch
 	a.queue = without(a.queue, 0)
@@ -129,6 +137,10 @@ func (a *accumulator) inSequence(b *batch) bool {
 	if b.attempts > 0 {
 		return !a.bump && b == a.batches[0] // A retry waits for all before it.
 	}
+	oldest := a.batches[0]
+	if oldest.attempts > 0 && a.numbered-oldest.number >= rememberedBatches && a.producer.rules.has(retryStaysInWindow) {
+		return false
+	}
 	return !a.bump && !a.gap
 }
 
@@ -143,6 +155,18 @@ func (a *accumulator) renumber() {
 			a.nextSequence += int32(len(b.sends))
 		}
 	}
+}
+
+// receive takes in a leader's answer to one attempt.
+func (a *accumulator) receive(b *batch, m *message) {
+	err := m.err
+	switch {
+	case err == noError:
+		a.ackedEpoch = max(a.ackedEpoch, m.epoch)
+	case err == errOutOfOrderSequence && m.epoch < a.ackedEpoch && a.producer.rules.has(distrustDeposedLeader):
+		err = errNotLeader
+	}
+	a.answered(b, err, m.offset)
 }
 
 // answered handles the end of one attempt.
@@ -189,9 +213,15 @@ func (a *accumulator) requeue(b *batch) {
 	a.queue = slices.Insert(a.queue, i, b)
 }
 
+// doomed reports whether the oldest batch could only go on under a new producer epoch, though it may be stored.
+func (a *accumulator) doomed() bool {
+	b := a.batches[0]
+	return a.gap && a.bump && (b.maybeStored || b.inFlight) && a.producer.rules.has(giveUpWithEarlier)
+}
+
 // expire gives up on batches that have passed delivery.timeout.ms, queued or in flight.
 func (a *accumulator) expire() {
-	for p := a.producer; len(a.batches) > 0 && p.due(a.batches[0].createdAt+p.config.DeliveryTimeout); {
+	for p := a.producer; len(a.batches) > 0 && (a.doomed() || p.due(a.batches[0].createdAt+p.config.DeliveryTimeout)); {
 		b := a.batches[0]
 		a.queue = slices.DeleteFunc(a.queue, func(other *batch) bool { return other == b })
 		if b.lastError == noError && a.unknown {

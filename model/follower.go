@@ -94,7 +94,7 @@ func (r *replica) receiveFetchResponse(m *message) {
 		r.state = notFetching // until metadata brings the newer epoch
 		return
 	case m.err == errOffsetOutOfRange && m.logStart > r.log.end(): // AbstractFetcherThread.fetchOffsetAndTruncate
-		r.log.restartAt(m.logStart)
+		r.log.restartAt(m.logStart, m.entries)
 		r.broker.checkpointSoon()
 		r.mark(markOvertaken, r.broker.id)
 	case m.err == errOffsetOutOfRange && !r.reconciled && !r.rules.has(neverFallBackToHW):

@@ -104,7 +104,7 @@ type message struct {
 	// leaderEpoch is the epoch that the sender believes current, and leader its leader.
 	leaderEpoch history.LeaderEpoch
 	leader      history.BrokerID
-	// epoch is that of a record: the last fetched, the diverging or the one asked about.
+	// epoch is that of a record: the last fetched, the diverging, the one asked about or the one produced.
 	epoch history.LeaderEpoch
 	// offset is where to fetch from, or the offset that answers the request.
 	offset        history.Offset

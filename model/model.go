@@ -51,6 +51,7 @@ func system() sim.System[message] {
 		Operations:   true,
 		Marks:        []string{markExpansionProposed, markShrinkProposed, markBecameLeader, markTruncated},
 		Flaws:        flawNames(),
+		ResendCauses: resendCauseNames(),
 		Records:      storedRecords,
 		IsRequest:    func(m *message) bool { return !m.is(isResponse) },
 		Describe:     message.String,
@@ -71,8 +72,8 @@ func validate(s *scenario.Scenario) error {
 		}
 	}
 	for _, name := range s.Settings.FixedFlaws {
-		if fixOf(name) == 0 {
-			return fmt.Errorf("there is no known flaw called %q; the flaws are %s", name, strings.Join(flawNames(), ", "))
+		if fixOf(name) == 0 && !slices.Contains(resendCauseNames(), name) {
+			return fmt.Errorf("there is no known flaw called %q; the flaws are %s", name, strings.Join(slices.Concat(flawNames(), resendCauseNames()), ", "))
 		}
 	}
 	switch name := s.Settings.Bug; {

@@ -69,7 +69,7 @@ func TestABrokerThatRemembersFourBatchesIsNotExcused(t *testing.T) {
 			if !r.isLeader() {
 				return
 			}
-			r.log.producers.catchUp(r.log.file.Entries())
+			r.log.producers.catchUp(r.log.file.Entries(), r.rules)
 			for i := range r.log.producers.producers {
 				if s := &r.log.producers.producers[i]; s.count >= rememberedBatches {
 					s.batches[s.count%rememberedBatches].firstSequence = -1

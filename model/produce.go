@@ -112,6 +112,9 @@ func (b *broker) answerProduce(c *connection, id correlationID, p history.Partit
 		return
 	}
 	response := message{api: apiProduce, flags: isResponse, err: err, id: id, partition: p, offset: base, leaderEpoch: history.NoEpoch}
+	if r := b.replicas[p]; r != nil {
+		response.epoch = r.leaderEpoch
+	}
 	if err == errNotLeader {
 		response = b.withLeader(response)
 	}

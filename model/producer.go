@@ -115,7 +115,7 @@ func (p *producer) receive(from history.BrokerID, m *message) {
 		if i := slices.IndexFunc(l.inFlight, func(b *batch) bool { return b.id == m.id }); i >= 0 {
 			b := l.inFlight[i]
 			l.inFlight = without(l.inFlight, i)
-			a.answered(b, m.err, m.offset)
+			a.receive(b, m)
 			if m.err == errNotLeader && m.leaderEpoch > a.epoch {
 				a.learnLeader(m)
 			}

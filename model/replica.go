@@ -64,7 +64,7 @@ func newReplica(b *broker, p history.Partition, config scenario.TopicConfig) *re
 	if r.log.recover(b.env.Disk(), p) {
 		r.mark(markTornBatch, b.id)
 	}
-	r.log.recoverStart(sim.OpenCell[history.Offset](b.env.Disk(), startNames[p]).Get())
+	r.log.recoverStart(startCheckpoint(b.env.Disk(), p).Get())
 	return r
 }
 

@@ -17,13 +17,24 @@ const (
 
 var startNames = fileNames("start-")
 
+// savedStart is the checkpoint of a log's start.
+type savedStart struct {
+	offset history.Offset
+	// before is as in restartAt.
+	before []entry
+}
+
+func startCheckpoint(disk *sim.Disk, p history.Partition) sim.Cell[savedStart] {
+	return sim.OpenCell[savedStart](disk, startNames[p])
+}
+
 // recoverStart takes the log's start from its first segment, or from the checkpoint if that is further on.
-func (l *replicaLog) recoverStart(checkpoint history.Offset) {
+func (l *replicaLog) recoverStart(checkpoint savedStart) {
 	l.start = history.Offset(deletedPrefix(l.file.Entries()))
-	if checkpoint > l.end() {
-		l.restartAt(checkpoint)
+	if checkpoint.offset > l.end() {
+		l.restartAt(checkpoint.offset, checkpoint.before)
 	}
-	l.start = max(l.start, checkpoint)
+	l.start = max(l.start, checkpoint.offset)
 	l.setHighWatermark(max(l.highWatermark, l.start))
 }
 
@@ -44,10 +55,23 @@ func (l *replicaLog) replace(entries []entry) {
 }
 
 // restartAt throws the log away, and begins an empty one at an offset (UnifiedLog.truncateFullyAndStartAt).
-func (l *replicaLog) restartAt(start history.Offset) {
+// It knows of no producer, but for those in any entries that it is given from before there.
+func (l *replicaLog) restartAt(start history.Offset, before []entry) {
+	entries := slices.Repeat([]entry{{epoch: history.NoEpoch, producer: noProducer, endsBatch: true, deleted: true}}, int(start))
+	for i, e := range before[:min(len(before), len(entries))] {
+		entries[i].producer, entries[i].producerEpoch, entries[i].sequence, entries[i].endsBatch = e.producer, e.producerEpoch, e.sequence, e.endsBatch
+	}
 	l.truncate(0)
-	l.replace(slices.Repeat([]entry{{epoch: history.NoEpoch, producer: noProducer, endsBatch: true, deleted: true}}, int(start)))
+	l.replace(entries)
 	l.setHighWatermark(start)
+}
+
+// producersBeforeStart is for whoever has to begin again at the log's start. Kafka gives it nothing.
+func (r *replica) producersBeforeStart() []entry {
+	if !r.rules.has(startKeepsProducers) {
+		return nil
+	}
+	return r.log.file.Entries()[:r.log.start]
 }
 
 // eraseLog deletes all that a disk has of a partition.
@@ -56,11 +80,13 @@ func eraseLog(disk *sim.Disk, p history.Partition) {
 		file.Truncate(0)
 		file.Sync()
 	}
-	for _, name := range [...]string{checkpointNames[p], startNames[p]} {
-		if cell := sim.OpenCell[history.Offset](disk, name); cell.Get() != 0 {
-			cell.Set(0)
-			cell.Sync()
-		}
+	if cell := sim.OpenCell[history.Offset](disk, checkpointNames[p]); cell.Get() != 0 {
+		cell.Set(0)
+		cell.Sync()
+	}
+	if cell := startCheckpoint(disk, p); cell.Get().offset != 0 {
+		cell.Set(savedStart{})
+		cell.Sync()
 	}
 }
 
@@ -93,8 +119,8 @@ func (r *replica) saveStart() {
 	if r.log.start == 0 {
 		return
 	}
-	if cell := sim.OpenCell[history.Offset](r.env.Disk(), startNames[r.partition]); cell.Get() != r.log.start {
-		cell.Set(r.log.start)
+	if cell := startCheckpoint(r.env.Disk(), r.partition); cell.Get().offset != r.log.start {
+		cell.Set(savedStart{r.log.start, r.producersBeforeStart()})
 		cell.Sync()
 	}
 }

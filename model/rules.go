@@ -57,6 +57,11 @@ const (
 	keepELRWhileFrozen      // a new min ISR clears the ELR only if the watermark can then move
 	droppedDiskIsUnclean    // a start is unclean if a directory has gone
 	deletionIsDurable       // DeleteRecords waits until every replica has saved its new start
+	snapshotKeepsBatches    // a producer snapshot holds all five batches
+	startKeepsProducers     // a replica that begins at the log's start is told of the producers before it
+	retryStaysInWindow      // a producer sends nothing that would push an unanswered batch out of the five
+	giveUpWithEarlier       // a batch that may be stored is given up with the one before it, and not renumbered
+	distrustDeposedLeader   // OUT_OF_ORDER counts for nothing from a leader older than one that has acknowledged
 
 	// releasedRules are those of Kafka 4.4.
 	releasedRules = checkFirstSequence - 1
@@ -112,6 +117,28 @@ var flaws = [...]struct {
 	{profile.DeletedRecordsReturn, deletionIsDurable},
 }
 
+// resendCauses are the rules that Kafka lacks, and whose absence can make an idempotent
+// producer store a record twice or out of order. A search has them on, as it has the flaws' fixes.
+var resendCauses = [...]struct {
+	name string
+	fix  rules
+}{
+	{"first-sequence-unchecked", checkFirstSequence},
+	{"snapshot-keeps-one-batch", snapshotKeepsBatches},
+	{"deletion-forgets-producer", startKeepsProducers},
+	{"retry-overtaken", retryStaysInWindow},
+	{"timeout-renumbers", giveUpWithEarlier},
+	{"deposed-leader-refuses", distrustDeposedLeader},
+}
+
+func resendCauseNames() []string {
+	names := make([]string, len(resendCauses))
+	for i, cause := range resendCauses {
+		names[i] = cause.name
+	}
+	return names
+}
+
 func flawNames() []string {
 	names := make([]string, len(flaws))
 	for i, flaw := range flaws {
@@ -149,7 +176,14 @@ func rulesFor(s *scenario.Settings) rules {
 		}
 	}
 	bug := findBug(s.Bug)
-	if bug == nil || allFixes.has(bug.rule) {
+	planted := bug != nil && !allFixes.has(bug.rule)
+	for _, cause := range &resendCauses {
+		allFixes |= cause.fix
+		if s.Fixes(cause.name) {
+			chosenFixes |= cause.fix
+		}
+	}
+	if !planted {
 		return rulesOf(s.Kafka) | chosenFixes
 	}
 	// What the hunt for one bug finds must not be a flaw.

@@ -74,7 +74,7 @@ func (t *producerTable) state(id producerID) *producerState {
 	return &t.producers[id]
 }
 
-func (t *producerTable) catchUp(log []entry) {
+func (t *producerTable) catchUp(log []entry, on rules) {
 	for offset := t.indexed; int(offset) < len(log); offset++ {
 		e := &log[offset]
 		if !e.endsBatch {
@@ -89,7 +89,7 @@ func (t *producerTable) catchUp(log []entry) {
 			s.count++
 		}
 		t.indexed = offset + 1
-		if t.indexed == t.loadedAt {
+		if t.indexed == t.loadedAt && !on.has(snapshotKeepsBatches) {
 			t.keepLastBatches()
 		}
 	}
@@ -102,7 +102,7 @@ func (t *producerTable) check(log, batch []entry, on rules) (history.Offset, err
 	if first.producer == noProducer || !on.has(checkSequences) { // KIP-98
 		return history.NoOffset, noError
 	}
-	t.catchUp(log)
+	t.catchUp(log, on)
 	s := t.state(first.producer)
 	var expected int32
 	switch {

@@ -56,6 +56,7 @@ func (r *replica) serveFollower(from history.BrokerID, m *message) {
 	case compared && end == history.NoOffset || m.offset > r.log.end() || m.offset < r.log.start:
 		response := m.response(errOffsetOutOfRange)
 		response.offset, response.logStart = r.log.end(), r.log.start
+		response.entries = r.producersBeforeStart()
 		r.env.Send(address(from), response)
 	default:
 		r.noteFetch(r.follower(from), m)
@@ -122,6 +123,9 @@ func (r *replica) answerFetch(f *parkedFetch) bool {
 		err = errOffsetOutOfRange
 	}
 	response := message{api: apiFetch, flags: isResponse, err: err, id: f.id, partition: r.partition}
+	if err == errOffsetOutOfRange {
+		response.entries = r.producersBeforeStart()
+	}
 	response.highWatermark, response.offset, response.logStart = r.log.highWatermark, r.log.end(), r.log.start
 	if err == noError {
 		response.entries = r.log.read(f.offset, limit, most)

@@ -65,9 +65,18 @@ const EvidencePercent = 90
 // Conclusive counts the runs that say something about their cell.
 func (c *Counts) Conclusive() int { return c.Runs - c.RunsInconclusive - c.RunsBeyondClass }
 
-// Proven reports whether enough of the runs were conclusive.
+// Proven reports whether enough of a search's runs were conclusive.
 func (c *Counts) Proven() bool {
 	return c.Runs > 0 && int64(c.Conclusive())*100 >= int64(c.Runs)*EvidencePercent
+}
+
+// Proven reports whether enough runs were conclusive. A script is written for its own timing, and
+// others may miss its races. So that one must be, or else one that fails as expected, and one more.
+func (c *Cell) Proven() bool {
+	if c.Kind != Script {
+		return c.Counts.Proven()
+	}
+	return c.RunsAsExpected > 0 || c.Runs > 0 && c.Conclusive() >= min(c.Runs, 2) && (c.Doubts == nil || c.LostAny())
 }
 
 // LostAny reports whether a run lost a record that had been acknowledged or read.

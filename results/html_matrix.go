@@ -128,7 +128,7 @@ func (p *page) settingsGrid(rows []Row, releases []scenario.Release) htmlpage.Gr
 		for _, c := range row.Cells {
 			cells = append(cells, p.result(c))
 		}
-		return append(cells, htmlpage.Cell{Text: row.Writes()}, htmlpage.Cell{Text: row.linearizable(className)})
+		return append(cells, htmlpage.Cell{Text: row.Writes()}, htmlpage.Cell{Text: row.Linearizable()})
 	})
 }
 

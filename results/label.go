@@ -36,9 +36,11 @@ func (c *Cell) outcome() string {
 	switch {
 	case c.RunsLosingCommitted > 0:
 		return "LOST"
+	case c.RunsLosingAcked > 0 && c.RunsLosingReads+c.RunsNotLinearizable > 0:
+		return "tail, anomaly"
 	case c.RunsLosingAcked > 0:
 		return "tail"
-	case c.Violations > 0 || c.RunsLosingReads > 0:
+	case c.Violations+c.RunsLosingReads+c.RunsNotLinearizable > 0:
 		return "anomaly"
 	case !c.Proven():
 		return "inconclusive"

@@ -91,7 +91,7 @@ func (r *Report) Legend() []string {
 		lines = slices.Insert(lines, 1, "It has "+operationsList)
 	}
 	if len(r.releases()) < 2 {
-		lines = append(lines, "linearizable: whether clients saw one log, in real-time order. With acks 0 or 1 that covers only reads.")
+		lines = append(lines, "linearizable: whether clients saw one log, in real-time order, under kills. With acks 0 or 1, only reads.")
 	}
 	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.ZoneAlone != nil }) {
 		lines = append(lines, "1 zone: a zone loses power, among those faults.  zone alone: it does so in a healthy cluster.")

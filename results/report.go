@@ -111,6 +111,8 @@ type Cell struct {
 	// WritesWithDown is the most replicas that were stopped while a write still
 	// succeeded. It is nil where that was not measured.
 	WritesWithDown *int `json:"writes_with_down,omitempty"`
+	// Linearizable is that of the same settings under process faults, in a table that does not show those.
+	Linearizable *bool `json:"linearizable,omitempty"`
 	// ZoneAlone is set for a simulated search of the class zone.
 	ZoneAlone *ZoneAlone `json:"zone_alone,omitempty"`
 

@@ -54,42 +54,31 @@ func (r Row) Writes() string {
 	}
 }
 
-// Linearizable says under which of the row's fault classes every history was
-// linearizable. With acks 0 or 1 an acknowledgement fixes no place in the log, so
-// that covers only the reads.
-func (r Row) Linearizable() string { return r.linearizable((*Cell).Title) }
-
-func (r Row) linearizable(name func(*Cell) string) string {
-	var held, broke []string
-	unknown, followsLoss := false, true
-	for _, c := range r.Cells {
-		switch {
-		case c.RunsNotLinearizable > 0:
-			broke, followsLoss = append(broke, name(c)), followsLoss && c.RunsLosingCommitted > 0
-		case c.Proven() && c.Promised:
-			held, followsLoss = append(held, name(c)), followsLoss && c.RunsLosingCommitted == 0
-		default: // A search too short to break it shows nothing.
-			unknown = true
-		}
-	}
-	subject := "yes"
-	if r.Acks != history.AcksAll {
-		subject = "reads"
+// Linearizable says whether every history was linearizable under process faults, whichever classes
+// the row shows. With acks 0 or 1 an acknowledgement fixes no place in the log, so that covers only the reads.
+func (r Row) Linearizable() string {
+	held := r.Cells[0].Linearizable
+	if i := slices.IndexFunc(r.Cells, func(c *Cell) bool { return c.Faults == scenario.Process }); i >= 0 {
+		held = r.Cells[i].HeldLinearizable()
 	}
 	switch {
-	case held == nil && unknown:
-		return "not known"
 	case held == nil:
+		return "not known"
+	case !*held:
 		return "no"
-	case unknown:
-		return subject + ", under " + english.List(held, "or") + "; otherwise not known"
-	case broke == nil:
-		return subject
-	case followsLoss:
-		return subject + ", unless LOST"
+	case r.Acks == history.AcksAll:
+		return "yes, unless LOST"
 	default:
-		return subject + ", except under " + english.List(broke, "or")
+		return "reads, unless LOST"
 	}
+}
+
+// HeldLinearizable is nil if the cell's runs show neither, as when they were too few to break what is not promised.
+func (c *Cell) HeldLinearizable() *bool {
+	if c.RunsNotLinearizable == 0 && (!c.Proven() || !c.Promised) {
+		return nil
+	}
+	return new(c.RunsNotLinearizable == 0)
 }
 
 // Title is the heading of the cell's column.

@@ -42,14 +42,19 @@ func TestLabelAndStatus(t *testing.T) {
 
 func TestLinearizableNeedsEvidence(t *testing.T) {
 	held := results.Cell{Faults: scenario.Process, Promised: true, Counts: results.Counts{Runs: 9}}
-	broke := results.Cell{Faults: scenario.Power, Counts: results.Counts{Runs: 9, RunsNotLinearizable: 1}}
-	lucky := results.Cell{Faults: scenario.Outage, Counts: results.Counts{Runs: 9}}
-	unrun := results.Cell{Faults: scenario.Disk, Promised: true}
-	for want, cells := range map[string][]*results.Cell{
-		"yes": {&held}, "yes, except under 1 power loss": {&held, &broke}, "no": {&broke}, "not known": {&unrun, &lucky}, "yes, under kills; otherwise not known": {&held, &unrun},
+	broke := results.Cell{Faults: scenario.Process, Counts: results.Counts{Runs: 9, RunsNotLinearizable: 1}}
+	lucky := results.Cell{Faults: scenario.Process, Counts: results.Counts{Runs: 9}}
+	unrun := results.Cell{Faults: scenario.Process, Promised: true}
+	outage := results.Cell{Faults: scenario.Outage, Counts: broke.Counts}
+	measured := results.Cell{Faults: scenario.Outage, Counts: broke.Counts, Linearizable: new(true)}
+	for want, rows := range map[string][][]*results.Cell{
+		"yes, unless LOST": {{&held}, {&outage, &held}, {&measured}}, "no": {{&broke}}, "not known": {{&unrun}, {&lucky}, {&outage}},
 	} {
-		assert.Equal(t, want, results.Row{Acks: history.AcksAll, Cells: cells}.Linearizable())
+		for _, cells := range rows {
+			assert.Equal(t, want, results.Row{Acks: history.AcksAll, Cells: cells}.Linearizable())
+		}
 	}
+	assert.Equal(t, "anomaly", outage.Label(), "a cell that is not LOST says for itself that it was not linearizable")
 }
 
 func TestAPercentileIsNeverAboveTheMaximum(t *testing.T) {

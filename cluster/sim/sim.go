@@ -51,8 +51,8 @@ type System[M any] struct {
 	Invariant func(servers []Server[M]) error
 	// Marks lists the names given to Env.Mark that faults should be aimed at.
 	Marks []string
-	// Flaws is as in cluster.Traits.
-	Flaws []string
+	// Flaws and ResendCauses are as in cluster.Traits.
+	Flaws, ResendCauses []string
 	// Records returns what a server's disk holds of a partition, from an offset
 	// on, appended to buf. With it, stories say who holds a record.
 	Records func(buf []history.Record, disk *Disk, p history.Partition, from history.Offset) []history.Record
@@ -171,6 +171,7 @@ func (b *backend[M]) Traits() cluster.Traits {
 		Hazards:      b.system.Hazards,
 		Marks:        b.system.Marks,
 		Flaws:        b.system.Flaws,
+		ResendCauses: b.system.ResendCauses,
 	}
 }
 

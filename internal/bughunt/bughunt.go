@@ -3,7 +3,6 @@ package bughunt
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/ackcheck/ackcheck"
@@ -88,8 +87,6 @@ func Shows(bug *model.Bug, run *results.Run) bool {
 	switch {
 	case run.BeyondClass || run.Report.Counts[kind] == 0:
 		return false
-	case kind == checker.Duplicate: // One across a producer's epoch bump is today's Kafka.
-		return slices.ContainsFunc(run.Violations, func(a checker.Anomaly) bool { return a.Kind == kind })
 	case kind != checker.LostWrite:
 		return true
 	}

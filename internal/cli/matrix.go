@@ -11,6 +11,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/model"
+	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -49,22 +50,15 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 			}
 			warnOfSettings(cmd, templates)
 			o.StopAtLoss = !cmd.Flags().Changed("runs") && o.Exhaustive == 0
-			backend := model.Kafka()
-			report, err := search.search(cmd, backend, templates, o)
+			report, err := search.search(cmd, model.Kafka(), templates, o)
 			if err != nil {
 				return err
 			}
 			report.Command = "matrix"
 			policy := judge.Policy{FailOnFlaws: search.failOnFlaws}
-			for i := 0; i < len(templates); i += len(settings.faults) {
-				down, err := ackcheck.WritesWithDown(context.WithoutCancel(cmd.Context()), backend, templates[i].Settings)
-				if err != nil {
-					report.Partial, report.Interrupted = true, true
-					return abandon(cmd, report, policy, &output, err)
-				}
-				for j := range settings.faults {
-					report.Cells[i+j].WritesWithDown = &down
-				}
+			if err := measureRows(cmd.Context(), report, templates, len(settings.faults), o); err != nil {
+				report.Partial, report.Interrupted = true, true
+				return abandon(cmd, report, policy, &output, err)
 			}
 			return emit(cmd, report, policy, &output)
 		},
@@ -73,6 +67,43 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 	search.register(cmd, defaultMatrixRuns)
 	output.register(cmd, nil)
 	return cmd
+}
+
+// measureRows fills in the columns that describe a whole row, which must not depend on the classes that are shown.
+func measureRows(ctx context.Context, report *results.Report, templates []scenario.Scenario, classes int, o ackcheck.SearchOptions) error {
+	for first := 0; first < len(templates); first += classes {
+		row := templates[first : first+classes]
+		down, err := ackcheck.WritesWithDown(context.WithoutCancel(ctx), model.Kafka(), row[0].Settings)
+		if err != nil {
+			return err
+		}
+		linearizable, err := linearizableUnderKills(ctx, row, o)
+		if err != nil {
+			return err
+		}
+		for i := range row {
+			c := &report.Cells[first+i]
+			c.WritesWithDown, c.Linearizable = &down, linearizable
+		}
+	}
+	return nil
+}
+
+// linearizableUnderKills searches a row under process faults, unless it has that cell already.
+func linearizableUnderKills(ctx context.Context, row []scenario.Scenario, o ackcheck.SearchOptions) (*bool, error) {
+	if slices.ContainsFunc(row, func(t scenario.Scenario) bool { return t.Faults == scenario.Process }) || ctx.Err() != nil {
+		return nil, nil
+	}
+	template := row[0]
+	template.Faults, template.Lossy = scenario.Process, 0
+	unshrunk, stop := context.WithCancel(ctx)
+	stop()
+	o.Runs, o.Shard, o.StopAtLoss, o.Story, o.Shrinking = min(o.Runs, defaultMatrixRuns), nil, true, false, unshrunk
+	report, err := ackcheck.Search(ctx, model.Kafka(), []scenario.Scenario{template}, o)
+	if err != nil {
+		return nil, err
+	}
+	return report.Cells[0].HeldLinearizable(), nil
 }
 
 // matrixTemplates returns the table's cells, row by row.

@@ -56,6 +56,7 @@ faults, and with --zones the loss of a zone too. With files or folders, runs tho
 	r.cluster.register(r.cmd)
 	r.registerBackend("where to run: sim, kafka for real brokers that ackcheck starts, or cluster for those that you run")
 	flags := r.cmd.Flags()
+	flags.Lookup("runs").Usage = "runs of a search; for a file with steps, how many timings to play in place of about 100"
 	flags.BoolVar(&r.story, "story", false, "tell each scenario file's story even if it loses nothing, and in a search each known flaw's")
 	flags.BoolVar(&r.trace, "trace", false, "print every message of each scenario file, or of a search's counterexample, to stderr")
 	complete(r.cmd, "on", "sim", "kafka", "cluster")
@@ -217,21 +218,13 @@ func (r *runCommand) replay(x *results.Counterexample) error {
 	if err != nil {
 		return err
 	}
-	_, err = r.play(context.WithoutCancel(r.cmd.Context()), s, stem)
-	return err
-}
-
-// play runs one scenario, and keeps its history under the given name.
-func (r *runCommand) play(ctx context.Context, s *scenario.Scenario, name string) (*results.Run, error) {
 	o := r.options.Options
 	o.Story, o.Trace = true, r.tracer()
-	o.ArtifactDir = r.logFolder(name)
-	run, err := ackcheck.Run(ctx, r.backend, s, o)
-	if err != nil {
-		return nil, err
+	run, err := ackcheck.Run(context.WithoutCancel(r.cmd.Context()), r.backend, s, o)
+	if err == nil {
+		r.saveHistory(stem, run.History)
 	}
-	r.saveHistory(name, run.History)
-	return run, nil
+	return err
 }
 
 func (r *runCommand) tracer() func(at time.Duration, line string) {

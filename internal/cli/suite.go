@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -84,18 +85,7 @@ func (r *runCommand) runScenario(suite *results.Report, s *scenario.Scenario, na
 		return err
 	}
 	if s.Runs == 0 {
-		collectMoreOften()
-		run, err := r.play(r.cmd.Context(), s, name)
-		if err != nil {
-			return err
-		}
-		cell := ackcheck.CellOf(run)
-		if r.story || len(run.Unmet) > 0 || run.Report.Deleted > 0 {
-			cell.Story = run.Story
-		}
-		r.output.keep(&cell)
-		suite.Cells = append(suite.Cells, cell)
-		return nil
+		return r.runScript(suite, s, name)
 	}
 	o := r.options
 	if !r.cmd.Flags().Changed("runs") {
@@ -110,6 +100,29 @@ func (r *runCommand) runScenario(suite *results.Report, s *scenario.Scenario, na
 	}
 	suite.Cells = append(suite.Cells, report.Cells[0])
 	suite.Interrupted = report.Interrupted
+	return nil
+}
+
+func (r *runCommand) runScript(suite *results.Report, s *scenario.Scenario, name string) error {
+	collectMoreOften()
+	timings := 0
+	if r.cmd.Flags().Changed("runs") {
+		timings = r.search.runs
+	}
+	runner := search.NewRunner(r.backend, search.Judging{Check: r.options.Check})
+	cell, run, err := runner.Script(r.cmd.Context(), s, timings, play.Options{Diary: true, Trace: r.tracer(), ArtifactDir: r.logFolder(name)})
+	if err != nil {
+		return err
+	}
+	r.saveHistory(name, run.History)
+	if r.story || len(cell.Unmet) > 0 || run.Report.Deleted > 0 {
+		cell.Story = run.Story
+	}
+	if run.Scenario.Seed != s.Seed {
+		cell.Warnings = append(cell.Warnings, fmt.Sprintf("the story is that of another timing, which --seed %d --runs 1 plays", run.Scenario.Seed))
+	}
+	r.output.keep(&cell)
+	suite.Cells, suite.Interrupted = append(suite.Cells, cell), cell.CutShort
 	return nil
 }
 
@@ -147,7 +160,7 @@ func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
 			}
 		}
 		changed := r.cmd.Flags().Changed
-		for _, name := range []string{"runs", "with-flaws", "fail-on-flaws", "operations"} {
+		for _, name := range []string{"with-flaws", "fail-on-flaws", "operations"} {
 			if changed(name) && s.Runs == 0 {
 				return nil, fmt.Errorf("%s: --%s is for a search, and this file has its own steps", s.File, name)
 			}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -89,6 +90,9 @@ func (p Policy) doubt(c *results.Cell) string {
 
 func lackOfEvidence(c *results.Cell) string {
 	first := strings.Join(c.Doubts, "; ")
+	if c.Kind == results.Script {
+		return cmp.Or(first, fmt.Sprintf("no timing but its own was conclusive, of %d; --runs 1 plays only that one", c.Runs))
+	}
 	if c.Runs == 1 && first != "" {
 		return first
 	}
@@ -106,8 +110,11 @@ func success(c *results.Cell) string {
 	in := " in " + count(c, c.Conclusive())
 	var text string
 	switch {
-	case c.ExpectsFailure && c.Kind == results.Script:
+	case c.ExpectsFailure && c.Kind == results.Script && c.Runs > 1:
 		text = fmt.Sprintf("every expectation was met; the failure showed in %d of %s", c.RunsAsExpected, count(c, c.Runs))
+		if c.RunsLosingAcked > c.RunsAsExpected {
+			text += fmt.Sprint(", and records were lost in ", c.RunsLosingAcked)
+		}
 	case c.ExpectsFailure:
 		text = "every expectation was met"
 	case c.LostAny():

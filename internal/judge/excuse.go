@@ -31,10 +31,7 @@ func (c *court) excuse(a *checker.Anomaly) string {
 			return w.why
 		}
 	}
-	if a.Kind == checker.Duplicate && c.deletedBeforeRetry(a) {
-		return "its first copy was deleted while it was retried, so a new replica never knew of it"
-	}
-	if a.Kind == checker.Duplicate || a.Kind == checker.NonmonotonicSend {
+	if IsResend(*a) {
 		return c.excuseResend(a)
 	}
 	if a.Kind == checker.NoRecovery && c.quorumForgot() {

@@ -13,39 +13,61 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// unmet lists the expectations of a scripted run that did not hold.
-func unmet(f *play.Facts, run *results.Run) []string {
-	var list []string
+// shortfall is the expectations of a scripted run that did not hold.
+type shortfall struct {
+	// ofSteps are those that single steps have.
+	ofSteps []string
+	// lacking is what the file expects, and did not happen.
+	lacking []string
+	// losses and broken are the harm that it does not expect.
+	losses, broken []string
+}
+
+func (s *shortfall) harm() []string { return slices.Concat(s.losses, s.broken) }
+
+func (s *shortfall) all() []string { return slices.Concat(s.ofSteps, s.lacking, s.harm()) }
+
+func shortfallOf(f *play.Facts, run *results.Run) shortfall {
+	var short shortfall
 	s := f.Scenario
 	for i := range s.Steps {
 		if step := &s.Steps[i]; !step.Expect.IsZero() && f.Steps[i].Fired {
 			for _, text := range unmetByStep(f, &step.Expect, &f.Found[i]) {
-				list = append(list, play.At(s, step)+"expected "+text)
+				short.ofSteps = append(short.ofSteps, play.At(s, step)+"expected "+text)
 			}
 		}
 	}
 	if s.Expect.IsZero() {
-		return list
+		return short
 	}
-	texts := missing(&s.Expect, run.Loss, Shows(run, s.Expect.Anomaly))
-	if surprise := Surprise(f, run, &s.Expect); surprise != "" {
-		texts = append(texts, surprise)
-	}
-	for _, text := range slices.Concat(texts, unmetByRecords(f, run), unmetByDeletion(f, run)) {
-		list = append(list, s.File+": expected "+text)
-	}
-	return list
+	short.compare(&s.Expect, run.Loss, Shows(run, s.Expect.Anomaly))
+	short.noteSurprise(f, run, &s.Expect)
+	short.compareRecords(f, run)
+	short.lacking = append(short.lacking, unmetByDeletion(f, run)...)
+	short.nameFile(s.File)
+	return short
 }
 
-func missing(want *scenario.Expect, loss scenario.Loss, anomalyShown bool) []string {
-	var texts []string
+func (s *shortfall) nameFile(file string) {
+	for _, texts := range [...][]string{s.lacking, s.losses, s.broken} {
+		for i := range texts {
+			texts[i] = file + ": expected " + texts[i]
+		}
+	}
+}
+
+func (s *shortfall) compare(want *scenario.Expect, loss scenario.Loss, anomalyShown bool) {
 	if want.Loss != "" && want.Loss != loss {
-		texts = append(texts, fmt.Sprintf("loss %s, got %s", want.Loss, loss))
+		text := fmt.Sprintf("loss %s, got %s", want.Loss, loss)
+		if results.Severity(false, loss) > results.Severity(false, want.Loss) {
+			s.losses = append(s.losses, text)
+		} else {
+			s.lacking = append(s.lacking, text)
+		}
 	}
 	if want.Anomaly != "" && !anomalyShown {
-		texts = append(texts, "the anomaly "+want.Anomaly+", got none of that kind")
+		s.lacking = append(s.lacking, "the anomaly "+want.Anomaly+", got none of that kind")
 	}
-	return texts
 }
 
 // Searched holds a search's cell to the expectations of its template: the worst
@@ -60,26 +82,33 @@ func Searched(c *results.Cell, template *scenario.Scenario) {
 		worst = scenario.TailLoss
 	}
 	c.Expects, c.ExpectsFailure = !want.IsZero(), want.Failure()
-	exceeded := want.Loss != "" && results.Severity(false, worst) > results.Severity(false, want.Loss)
-	for _, text := range missing(want, worst, c.RunsShowing[want.Anomaly] > 0) {
-		if !c.CutShort || exceeded {
-			c.Unmet = append(c.Unmet, template.File+": expected "+text)
-		}
+	var short shortfall
+	short.compare(want, worst, c.RunsShowing[want.Anomaly] > 0)
+	short.nameFile(template.File)
+	if c.CutShort {
+		short.lacking = nil
 	}
+	c.Unmet = append(c.Unmet, short.all()...)
 	if c.RunsUnexpected > 0 {
 		c.Unmet = append(c.Unmet, fmt.Sprintf("%s: %s broke a promise or lost records in a way that the file does not expect",
 			template.File, english.Count(c.RunsUnexpected, "run")))
 	}
 }
 
-// Surprise holds a run to an expected failure, which excuses only what it names. It
-// adds that to run.Excused, and words what else went wrong, or returns "".
-func Surprise(f *play.Facts, run *results.Run, want *scenario.Expect) string {
+// Surprises holds a run to an expected failure, which excuses only what it names. It
+// adds that to run.Excused, and reports whether anything else went wrong.
+func Surprises(f *play.Facts, run *results.Run, want *scenario.Expect) bool {
+	excuseExpected(f, run, want)
+	var short shortfall
+	short.noteSurprise(f, run, want)
+	return short.harm() != nil
+}
+
+func excuseExpected(f *play.Facts, run *results.Run, want *scenario.Expect) {
 	if !want.Failure() {
-		return ""
+		return
 	}
-	others := unnamed(f, run, want)
-	rest := others // They are in the order of the violations.
+	rest := unnamed(f, run, want) // They are in the order of the violations.
 	for _, a := range run.Violations {
 		if len(rest) > 0 && rest[0] == a {
 			rest = rest[1:]
@@ -87,16 +116,22 @@ func Surprise(f *play.Facts, run *results.Run, want *scenario.Expect) string {
 			run.Excused = append(run.Excused, results.Excused{Anomaly: a, Why: "the scenario expects it, or what it follows from"})
 		}
 	}
+}
+
+// noteSurprise words what went wrong besides an expected failure.
+func (s *shortfall) noteSurprise(f *play.Facts, run *results.Run, want *scenario.Expect) {
+	if !want.Failure() {
+		return
+	}
+	others := unnamed(f, run, want)
 	expectsLoss := want.Loss != "" || len(want.Lost) > 0 || want.Anomaly == string(checker.LostWrite)
 	switch {
 	case run.Crash != "" && want.Anomaly != vocabulary.Crash:
-		return "no crash, got one"
+		s.broken = append(s.broken, "no crash, got one")
 	case run.Loss != scenario.NoLoss && !expectsLoss:
-		return "no loss, got " + string(run.Loss)
+		s.losses = append(s.losses, "no loss, got "+string(run.Loss))
 	case len(others) > 0:
-		return "no other broken promise, got " + string(others[0].Kind)
-	default:
-		return ""
+		s.broken = append(s.broken, "no other broken promise, got "+string(others[0].Kind))
 	}
 }
 
@@ -213,41 +248,47 @@ func unmetByStep(f *play.Facts, want *scenario.StepExpect, found *play.Found) []
 	return texts
 }
 
-// unmetByRecords holds a run to the records that it expects to be lost or kept.
-func unmetByRecords(f *play.Facts, run *results.Run) []string {
-	var texts []string
+// compareRecords holds a run to the records that it expects to be lost or kept.
+func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 	want := &f.Scenario.Expect
+	namedLosses := 0
 	for i := range f.Scenario.Steps {
 		step := &f.Scenario.Steps[i]
 		if step.Do != scenario.Send {
 			continue
 		}
 		name := step.Record
-		lost, kept := slices.Contains(want.Lost, name), slices.Contains(want.Kept, name)
+		wantLost, wantKept := slices.Contains(want.Lost, name), slices.Contains(want.Kept, name)
 		if f.Found[i].Op < 0 {
-			if lost || kept {
-				texts = append(texts, name+" to be sent, but its step never ran")
+			if wantLost || wantKept {
+				s.lacking = append(s.lacking, name+" to be sent, but its step never ran")
 			}
 			continue
 		}
 		send := &f.History.Ops[f.Found[i].Op]
-		switch gone := absent(&f.History, send); {
-		case lost && send.Outcome != history.OK:
-			texts = append(texts, name+" to be lost, but it was never acknowledged")
-		case lost && gone && !reportedLost(run, send.Value):
-			texts = append(texts, name+" to be lost, but it was deleted as asked")
-		case lost && !gone:
-			texts = append(texts, name+" to be lost, but it was kept")
-		case kept && gone:
-			texts = append(texts, name+" to be kept, but it is absent from a final read")
-		case !lost && len(want.Lost) > 0 && send.Outcome == history.OK && gone && reportedLost(run, send.Value):
-			texts = append(texts, fmt.Sprintf("only %v to be lost, but so was %s", want.Lost, name))
+		lost, gone := reportedLost(run, send.Value), absent(&f.History, send)
+		switch {
+		case lost && wantKept:
+			s.losses = append(s.losses, name+" to be kept, but it is absent from a final read")
+		case lost && !wantLost && len(want.Lost) > 0:
+			s.losses = append(s.losses, fmt.Sprintf("only %v to be lost, but so was %s", want.Lost, name))
+		case lost:
+		case wantLost && send.Outcome != history.OK:
+			s.lacking = append(s.lacking, name+" to be lost, but it was never acknowledged")
+		case wantLost && gone:
+			s.lacking = append(s.lacking, name+" to be lost, but it was deleted as asked")
+		case wantLost:
+			s.lacking = append(s.lacking, name+" to be lost, but it was kept")
+		case wantKept && gone:
+			s.lacking = append(s.lacking, name+" to be kept, but it is absent from a final read")
+		}
+		if lost {
+			namedLosses++
 		}
 	}
-	if len(texts) == 0 && want.Loss == "" && len(want.Lost) > 0 && run.Report.Lost > len(want.Lost) {
-		texts = append(texts, fmt.Sprintf("only %v to be lost, but so were records of the workload", want.Lost))
+	if want.Loss == "" && len(want.Lost) > 0 && run.Report.Lost > namedLosses {
+		s.losses = append(s.losses, fmt.Sprintf("only %v to be lost, but so were records of the workload", want.Lost))
 	}
-	return texts
 }
 
 func reportedLost(run *results.Run, v history.Value) bool {

@@ -60,7 +60,9 @@ func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) result
 	default:
 		run.Verdict = checker.Valid
 	}
-	run.Unmet = unmet(f, &run)
+	excuseExpected(f, &run, &f.Scenario.Expect)
+	short := shortfallOf(f, &run)
+	run.Unmet = short.all()
 	if f.Guests != nil {
 		hearLibrary(f, &run)
 	}

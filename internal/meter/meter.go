@@ -12,8 +12,23 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Add adds one judged run to c.
+// Add adds one judged run of a search to c. One that went beyond its class is counted apart.
 func Add(c *results.Counts, f *play.Facts, run *results.Run) {
+	addEffort(c, f, run)
+	if run.BeyondClass && run.Verdict != checker.Invalid {
+		c.RunsBeyondClass++
+	} else {
+		addFindings(c, run)
+	}
+}
+
+// AddAlone adds a run of a script, which counts whatever its class turned out to be.
+func AddAlone(c *results.Counts, f *play.Facts, run *results.Run) {
+	addEffort(c, f, run)
+	addFindings(c, run)
+}
+
+func addEffort(c *results.Counts, f *play.Facts, run *results.Run) {
 	addOutcome(c, run)
 	addTraffic(c, f)
 	for p := range history.Partition(f.Scenario.Settings.PartitionCount()) {
@@ -39,15 +54,9 @@ func addOutcome(c *results.Counts, run *results.Run) {
 		tally(&c.StepsSkipped, step.Skipped)
 	}
 	tally(&c.Violations, run.Verdict == checker.Invalid)
-	if run.BeyondClass && run.Verdict != checker.Invalid {
-		c.RunsBeyondClass++
-		return
-	}
-	AddFindings(c, run)
 }
 
-// AddFindings adds what a run showed. Add leaves that out for a run beyond its class.
-func AddFindings(c *results.Counts, run *results.Run) {
+func addFindings(c *results.Counts, run *results.Run) {
 	tally(&c.RunsInconclusive, run.Verdict == checker.Inconclusive)
 	c.RecordsLost += run.Report.Lost
 	c.Duplicates += run.Report.Counts[checker.Duplicate]

@@ -44,6 +44,10 @@ type Facts struct {
 	Renumbered []int // sends that went again under a new producer epoch, as indexes into the history
 	Marks      []string
 
+	// ResendsKnown is set by whoever has played the scenario again with the Traits.ResendCauses
+	// fixed, and seen no record stored twice or out of order.
+	ResendsKnown bool
+
 	// Guests is nil unless there were any.
 	Guests *relay.Testimony
 

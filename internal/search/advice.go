@@ -73,7 +73,7 @@ func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
 	topic, _ := settings.Locate(a.Partition)
 	lax := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Acks != nil && *step.Acks != history.AcksAll })
 	offer(settings.Bug != "" && !settings.BugFixed, mend{"the fix for " + settings.Bug, func(s *scenario.Scenario) { s.Settings.BugFixed = true }})
-	offer(aboutResends(a) && !settings.Idempotent(history.AcksAll), idempotence(&settings.Config))
+	offer(judge.IsResend(*a) && !settings.Idempotent(history.AcksAll), idempotence(&settings.Config))
 	offer(config.Unclean, setting("unclean.leader.election.enable", "false"))
 	offer(settings.Acks != history.AcksAll || lax, setting("acks", "all"))
 	release := profile.Of(settings.Kafka)
@@ -84,10 +84,6 @@ func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
 	// Where replicas or zones are listed, nothing says where one more would go.
 	offer(!s.Operations && topic.RF < scenario.MaxRF && topic.Assignment == nil && settings.Racks == nil, moreReplicas(a.Partition, max(3, topic.RF+1)))
 	return list
-}
-
-func aboutResends(a *checker.Anomaly) bool {
-	return a.Kind == checker.Duplicate || a.Kind == checker.NonmonotonicSend
 }
 
 // mended returns a copy with the changes made. Its steps may no longer all be possible.
@@ -109,7 +105,7 @@ func promisedAway(s *scenario.Scenario, a *checker.Anomaly) bool {
 	switch promise := s.Settings.Promise(a.Partition, class, lossy); {
 	case !classed:
 		return false
-	case aboutResends(a):
+	case judge.IsResend(*a):
 		return promise.Idempotent
 	case a.Kind == checker.LostWrite && !a.Committed:
 		return promise.Acknowledged
@@ -171,7 +167,7 @@ func bestMend(s *scenario.Scenario, a *checker.Anomaly, prevents func(...mend) b
 			return "Prevented by " + change.name + ": with that, the same schedule does no " + harm + "."
 		}
 	}
-	if aboutResends(a) && backed(all...) { // Any other change stops a retry only by luck.
+	if judge.IsResend(*a) && backed(all...) { // Any other change stops a retry only by luck.
 		if needed := fewest(all, backed); prevents(needed...) {
 			return together(needed)
 		}

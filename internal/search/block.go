@@ -142,7 +142,7 @@ const surprising = 8
 // severity ranks a run as a finding of this cell.
 func (c *cell) severity(t *Trial) int {
 	severity := judge.Severity(&t.Run)
-	if severity > 0 && judge.Surprise(t.Facts, &t.Run, &c.given.Expect) != "" {
+	if severity > 0 && judge.Surprises(t.Facts, &t.Run, &c.given.Expect) {
 		severity += surprising
 	}
 	return severity

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
@@ -30,10 +31,7 @@ func withoutFlaws(s scenario.Settings, flaws []string) scenario.Settings {
 	return s
 }
 
-// planted reports whether the settings switch on a bug that the real system does not have.
-func (r *Runner) planted(s *scenario.Settings) bool {
-	return s.Bug != "" && !slices.Contains(r.traits.Flaws, s.Bug)
-}
+func (r *Runner) planted(s *scenario.Settings) bool { return judge.Planted(s, &r.traits) }
 
 // blame names the known flaw that a run's harm is down to, if there is one: the
 // one whose fix lets the very same run keep its promise.
@@ -56,6 +54,20 @@ func (r *Runner) blame(ctx context.Context, run *results.Run) string {
 		}
 	}
 	return ""
+}
+
+// resendsKnown reports whether a scenario's duplicates and reorderings go once their known causes are fixed.
+func (r *Runner) resendsKnown(ctx context.Context, s *scenario.Scenario, o play.Options) (bool, error) {
+	fixed := *s
+	fixed.Settings = withoutFlaws(s.Settings, r.traits.ResendCauses)
+	if len(fixed.Settings.FixedFlaws) == len(s.Settings.FixedFlaws) || r.planted(&s.Settings) || o.Guests != nil {
+		return false, nil
+	}
+	again, err := r.spare().Run(ctx, &fixed, play.Options{StartDelay: o.StartDelay})
+	if err != nil {
+		return false, err
+	}
+	return !slices.ContainsFunc(again.Violations, judge.IsResend), nil
 }
 
 // hidesLoss spares the one doubt that a fix rightly causes, by holding back the acknowledgement of the doomed record.
@@ -159,27 +171,34 @@ func classless(s *scenario.Scenario) *scenario.Scenario {
 	return &plain
 }
 
-// MarkFlaws gives a cell the known flaws that lose records under its template, and if asked their stories.
-func (r *Runner) MarkFlaws(ctx context.Context, c *results.Cell, template *scenario.Scenario, kept fs.FS, tell bool) error {
+// MarkFlaws gives a cell the known flaws that lose records under its template, and if asked their
+// stories. It returns any scenario that it met which breaks the promise with no flaw at all.
+func (r *Runner) MarkFlaws(ctx context.Context, c *results.Cell, template *scenario.Scenario, o *Options) (news *scenario.Scenario, err error) {
 	if !r.traits.Simulated {
-		return nil
+		return nil, nil
 	}
-	losses, err := r.tryFlaws(ctx, template, kept)
+	job := ctx
+	ctx = context.WithoutCancel(job) // A search that runs out of time still owes this answer.
+	losses, err := r.tryFlaws(ctx, template, o.Kept)
+	hasFlaws := len(r.traits.Flaws) > 0 && !r.planted(&template.Settings)
+	if err == nil && losses == nil && c.Promised && hasFlaws {
+		losses, news, err = r.releasedLosses(job, template, o)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.KnownFlaws = []string{}
 	for _, loss := range losses {
 		c.KnownFlaws = append(c.KnownFlaws, loss.flaw)
-		if !tell {
+		if !o.TellFlaws {
 			continue
 		}
 		loss.scenario.Name = loss.flaw
 		run, err := r.One(ctx, loss.scenario, play.Options{Diary: true})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		c.FlawExamples = append(c.FlawExamples, *counterexample(run))
 	}
-	return nil
+	return news, nil
 }

@@ -61,7 +61,15 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, o play.Options) 
 	if err != nil {
 		return nil, err
 	}
-	r.trial = Trial{judge.Run(facts, r.checker.Check(&facts.History, r.Check), r.Promise), facts}
+	report := r.checker.Check(&facts.History, r.Check)
+	run := judge.Run(facts, report, r.Promise)
+	if slices.ContainsFunc(run.Violations, judge.IsResend) {
+		if facts.ResendsKnown, err = r.resendsKnown(ctx, s, o); err != nil {
+			return nil, err
+		}
+		run = judge.Run(facts, report, r.Promise)
+	}
+	r.trial = Trial{run, facts}
 	return &r.trial, nil
 }
 
@@ -83,7 +91,7 @@ func (r *Runner) One(ctx context.Context, s *scenario.Scenario, o play.Options) 
 		}
 	}
 	t.Counts = results.NewCounts()
-	meter.Add(&t.Counts, t.Facts, &t.Run)
+	meter.AddAlone(&t.Counts, t.Facts, &t.Run)
 	if o.Diary {
 		t.Story = r.tell(ctx, t)
 	}
@@ -102,32 +110,6 @@ func (r *Runner) tell(ctx context.Context, t *Trial) *results.Story {
 		advice = r.spare().advise(ctx, &t.Run, a)
 	}
 	return story.Tell(t.Facts, a, advice)
-}
-
-// CellOf returns one run as a cell of a report.
-func CellOf(run *results.Run) results.Cell {
-	s := run.Scenario
-	c := results.NewCell(s, nil)
-	c.Kind = results.Script
-	c.Add(&run.Counts)
-	if c.RunsBeyondClass > 0 { // With nothing to count it apart from, it is an outage's cell.
-		c.Faults, c.Promised, c.PromisedAcked, c.RunsBeyondClass = scenario.Outage, false, false, 0
-		meter.AddFindings(&c.Counts, run)
-	}
-	c.Doubts, c.Unmet, c.Warnings, c.Client = run.Doubts, run.Unmet, run.Warnings, run.Client
-	c.Expects = !s.Expect.IsZero() || slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return !step.Expect.IsZero() })
-	c.ExpectsFailure = s.Expect.Failure()
-	for i, step := range run.Steps {
-		c.StepsMissed = c.StepsMissed || step.Skipped && judge.Required(&s.Steps[i])
-	}
-	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || judge.Shows(run, string(checker.VanishedRead))) {
-		c.Counterexample = counterexample(run)
-	}
-	if c.ExpectsFailure && len(c.Unmet) == 0 {
-		c.RunsAsExpected = 1
-	}
-	judge.Policy{}.Cell(&c)
-	return c
 }
 
 // WritesWithDown measures how many replicas can be stopped while a write still succeeds.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -57,7 +58,7 @@ func Search(ctx context.Context, backend cluster.Backend, templates []scenario.S
 	if err != nil {
 		return nil, err
 	}
-	if err := s.tryScripts(context.WithoutCancel(ctx)); err != nil {
+	if err := s.tryScripts(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.explore(ctx); err != nil && ctx.Err() == nil {
@@ -101,6 +102,7 @@ type cell struct {
 	given, template *scenario.Scenario
 	row             *results.Cell
 	promised        bool
+	index           int
 	label           uint64
 	// runs is how many the whole search has, share how many of them this shard has, and done how many of those have run.
 	runs, share, done int
@@ -149,6 +151,7 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 		if err != nil {
 			return nil, err
 		}
+		c.index = i
 		s.cells, releases = append(s.cells, c), append(releases, c.given.Settings.Kafka)
 		s.blocks = max(s.blocks, (c.runs+s.blockSize-1)/s.blockSize)
 	}
@@ -186,7 +189,7 @@ func (s *search) newCell(given scenario.Scenario, row *results.Cell) (cell, erro
 	template := given
 	template.Expect, template.Runs = scenario.Expect{}, 0
 	if !s.WithFlaws {
-		template.Settings = withoutFlaws(template.Settings, s.traits.Flaws)
+		template.Settings = withoutFlaws(template.Settings, slices.Concat(s.traits.Flaws, s.traits.ResendCauses))
 	}
 	*row = results.NewCell(&given, s.Promise)
 	c := cell{given: &given, template: &template, row: row, promised: row.Promised, runs: s.Runs}
@@ -212,12 +215,8 @@ func (s *search) tryScripts(ctx context.Context) error {
 		rest = rest[n:]
 		group.Go(func() error {
 			r := NewRunner(s.backend, s.Judging)
-			for _, c := range alike {
-				err := r.MarkFlaws(ctx, c.row, c.given, s.Kept, s.TellFlaws)
-				if err == nil && c.given.Faults == scenario.Zone && s.traits.Simulated {
-					c.row.ZoneAlone, err = r.loseZones(ctx, &c.template.Settings)
-				}
-				if err != nil {
+			for i := range alike {
+				if err := s.tryScriptsOf(ctx, r, &alike[i]); err != nil {
 					return err
 				}
 			}
@@ -225,6 +224,31 @@ func (s *search) tryScripts(ctx context.Context) error {
 		})
 	}
 	return group.Wait()
+}
+
+func (s *search) tryScriptsOf(ctx context.Context, r *Runner, c *cell) error {
+	news, err := r.MarkFlaws(ctx, c.row, c.given, &s.Options)
+	ctx = context.WithoutCancel(ctx)
+	if err == nil && news != nil && s.mine(c.index, 0) {
+		err = s.addNews(ctx, r, c, news)
+	}
+	if err == nil && c.given.Faults == scenario.Zone && s.traits.Simulated {
+		c.row.ZoneAlone, err = r.loseZones(ctx, &c.template.Settings)
+	}
+	return err
+}
+
+// addNews gives a cell a broken promise that was found outside its own runs.
+func (s *search) addNews(ctx context.Context, r *Runner, c *cell, news *scenario.Scenario) error {
+	t, err := r.Run(ctx, news, play.Options{})
+	if err != nil {
+		return err
+	}
+	b := tally{cell: c, counts: results.NewCounts()}
+	b.add(ctx, r.spare(), t)
+	b.counts.Runs = 0
+	s.absorb(&b, 0)
+	return nil
 }
 
 // conclude gives a cell its counterexample, and holds it to its template's expectations.

@@ -1,0 +1,119 @@
+package search
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/meter"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Unless it is told otherwise, a script gets so many timings, or as many as fit so many events.
+const (
+	usualTimings = 100
+	leastTimings = 3
+	timingEvents = 5_000_000
+	// mostTimings is for a script whose expected failure has yet to show.
+	mostTimings = 2000
+)
+
+// script gathers the timings of one scenario.
+type script struct {
+	judge.Timings
+	counts results.Counts
+}
+
+func (s *script) add(t *Trial) (tell bool) {
+	meter.AddAlone(&s.counts, t.Facts, &t.Run)
+	return s.Add(t.Facts, &t.Run)
+}
+
+func (s *script) wants(asked int, traits *cluster.Traits) bool {
+	switch played := s.counts.Runs; {
+	case asked > 0 || !traits.Simulated:
+		return played < asked
+	case played < leastTimings:
+		return true
+	case s.Awaited():
+		return played < mostTimings && s.counts.Events < 4*timingEvents
+	default:
+		return played < usualTimings && s.counts.Events < timingEvents
+	}
+}
+
+// Script plays a scenario under some timings, of which the first is its own, or under the usual
+// number for 0. It returns their cell, and the run that is most worth telling, which alone is traced.
+func (r *Runner) Script(ctx context.Context, s *scenario.Scenario, timings int, o play.Options) (results.Cell, *results.Run, error) {
+	trace := o.Trace
+	repeats := r.traits.Simulated && !r.traits.Varies
+	if repeats {
+		o.Trace = nil
+	}
+	told, err := r.One(ctx, s, o)
+	if err != nil {
+		return results.Cell{}, nil, err
+	}
+	all := script{counts: results.NewCounts()}
+	all.add(&r.trial)
+	own, seed, other := *told.Scenario, s.Seed, r.spare()
+	for all.wants(timings, &r.traits) && ctx.Err() == nil {
+		next := own
+		next.Seed += uint64(all.counts.Runs)
+		t, err := other.timing(ctx, &next, o, all.counts.Runs)
+		switch {
+		case err != nil && ctx.Err() == nil:
+			return results.Cell{}, nil, fmt.Errorf("with seed %d: %w", next.Seed, err)
+		case err != nil || !all.add(t):
+		case repeats:
+			seed = next.Seed
+		default: // It cannot be played again, so it keeps its runner.
+			told, other = &t.Run, r.spare()
+		}
+	}
+	if repeats && (seed != own.Seed || trace != nil) {
+		own.Seed, o.Trace = seed, trace
+		if told, err = r.One(context.WithoutCancel(ctx), &own, o); err != nil {
+			return results.Cell{}, nil, err
+		}
+	}
+	cell := CellOf(told)
+	cell.Counts, cell.CutShort = results.NewCounts(), all.wants(timings, &r.traits)
+	cell.Add(&all.counts)
+	all.Settle(&cell)
+	judge.Policy{}.Cell(&cell)
+	return cell, told, nil
+}
+
+// timing plays a script for the nth time. Only a run that cannot be repeated needs its story at once.
+func (r *Runner) timing(ctx context.Context, s *scenario.Scenario, o play.Options, n int) (*Trial, error) {
+	if r.traits.Simulated && !r.traits.Varies {
+		return r.Run(ctx, s, play.Options{})
+	}
+	if o.ArtifactDir != "" {
+		o.ArtifactDir = fmt.Sprintf("%s/run-%d", o.ArtifactDir, n+1)
+	}
+	_, err := r.One(ctx, s, o)
+	return &r.trial, err
+}
+
+// CellOf returns one run as a cell of a report.
+func CellOf(run *results.Run) results.Cell {
+	s := run.Scenario
+	c := results.NewCell(s, nil)
+	c.Kind = results.Script
+	c.Add(&run.Counts)
+	if run.BeyondClass && run.Verdict != checker.Invalid { // With nothing to count it apart from, it is an outage's cell.
+		c.Faults, c.Promised, c.PromisedAcked = scenario.Outage, false, false
+	}
+	c.Warnings, c.Client = run.Warnings, run.Client
+	judge.Alone(&c, run)
+	if run.Story != nil && (run.Verdict == checker.Invalid || run.Loss != scenario.NoLoss || judge.Shows(run, string(checker.VanishedRead))) {
+		c.Counterexample = counterexample(run)
+	}
+	return c
+}
