@@ -35,7 +35,7 @@ func (l *Log[E]) keepVersion() {
 		}
 	}
 	v := version[E]{until: h.clock, contents: l.contents}
-	v.entries = l.Entries() // An append must not overwrite what a caller may still hold.
+	v.entries = slices.Clip(l.entries) // An append must not overwrite what a caller may still hold.
 	v.syncing = slices.Clone(l.syncing)
 	l.versions = append(l.versions, v)
 	h.lastChange = h.clock
@@ -68,7 +68,7 @@ func (l *Log[E]) interrupt() {
 	if v := l.present(); v != nil {
 		l.contents = v.contents
 	}
-	l.versions = l.versions[:0]
+	l.versions, l.view = l.versions[:0], nil
 	for i := range l.syncing {
 		l.syncing[i].orphaned = true
 	}

@@ -68,6 +68,9 @@ func (w *world[M]) postDatagram(from *Env[M], to NodeID, channel Channel, m M, l
 		l.lastArrival, p.transit, p.astray = inOrder, p.transit+late, true
 	}
 	p.Message, p.datagram = m, true
+	if w.copier != nil {
+		w.seal(p)
+	}
 }
 
 // arriveDatagram hands it to whichever process runs there now, if any does.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -20,12 +21,17 @@ type host struct {
 	clock    time.Duration
 	now      *time.Duration // the world's
 	memory   *memory        // the world's
+	copier   *copier        // the world's
 	syncTime time.Duration
 	slowBy   time.Duration
 	// These count the hazards in force on its Files.
 	failsWrites, failsSyncs, full int
 	rand                          rng.Rand
 	dirty                         bool // a file changed since the logs were last reported
+	// inspected is set while System.Records reads the disk.
+	inspected bool
+	// written counts the bytes that have gone to its Files in this run.
+	written int
 	// lastChange is the time of the latest write or sync that was made ahead of the world's.
 	lastChange time.Duration
 	// waits holds the delays that a slow disk has lately caused, in order.
@@ -40,12 +46,15 @@ type Disk struct {
 	// files is in the order of their names, since a world keeps them from run to run.
 	files []file
 	names []string
+	// journals is how many of them are Files.
+	journals int
 	// last is the file that was last opened, which is most often the next one too.
 	last     file
 	lastName string
 }
 
 type file interface {
+	data() any
 	flush()
 	losePower(loss powerLoss)
 	empty()
@@ -82,9 +91,13 @@ func (d *Disk) wipe() {
 	}
 }
 
-// Log is a file of entries. An entry must not change once it is appended.
+// Log is a file of entries. It keeps a deep copy of each, so only Append and Truncate change what is on the disk.
 type Log[E any] struct {
 	host *host
+	// layout is nil if the entries are not copied.
+	layout *layout
+	// view is the process's own copy of the first entries.
+	view []E
 	contents[E]
 	// versions holds what to go back to if the process ends early, oldest first.
 	versions []version[E]
@@ -115,7 +128,15 @@ func OpenLog[E any](d *Disk, name string) *Log[E] {
 	if l, ok := d.last.(*Log[E]); ok && name == d.lastName {
 		return l
 	}
-	return open(d, name, func() *Log[E] { return &Log[E]{host: d.host} })
+	return open(d, name, func() *Log[E] { return newLog[E](d.host) })
+}
+
+func newLog[E any](h *host) *Log[E] {
+	l := &Log[E]{host: h}
+	if h.copier != nil {
+		l.layout = h.copier.layoutOf(reflect.TypeFor[E]())
+	}
+	return l
 }
 
 func open[F file](d *Disk, name string, create func() F) F {
@@ -135,8 +156,27 @@ func open[F file](d *Disk, name string, create func() F) F {
 func (l *Log[E]) Len() int { return len(l.entries) }
 
 // Entries returns all entries. The slice keeps its contents whatever happens to
-// the log later, so it can be put in a message. The caller must not change it.
-func (l *Log[E]) Entries() []E { return l.entries[:len(l.entries):len(l.entries)] }
+// the log later. It is the process's memory: a change to it never reaches the disk.
+func (l *Log[E]) Entries() []E {
+	if l.layout != nil {
+		return l.read()
+	}
+	return l.entries[:len(l.entries):len(l.entries)]
+}
+
+func (l *Log[E]) read() []E {
+	if l.host.inspected {
+		return l.appendCopies(nil, l.entries)
+	}
+	l.view = l.appendCopies(l.view, l.entries[len(l.view):])
+	return slices.Clip(l.view)
+}
+
+func (l *Log[E]) appendCopies(to, entries []E) []E {
+	to = append(to, entries...)
+	detachEach(l.host.copier, to[len(to)-len(entries):], l.layout)
+	return to
+}
 
 // Append adds entries at the end.
 func (l *Log[E]) Append(entries ...E) {
@@ -146,7 +186,11 @@ func (l *Log[E]) Append(entries ...E) {
 			room := slabOf[E](l.host.memory).take(len(l.entries) + max(len(entries), len(l.entries), 16))
 			l.entries = room[:copy(room, l.entries)]
 		}
-		l.entries = append(l.entries, entries...)
+		if l.layout != nil {
+			l.entries = l.appendCopies(l.entries, entries)
+		} else {
+			l.entries = append(l.entries, entries...)
+		}
 	}
 }
 
@@ -158,6 +202,9 @@ func (l *Log[E]) Truncate(n int) {
 	}
 	l.write()
 	l.entries = l.entries[:n:n]
+	if n < len(l.view) {
+		l.view = l.view[:n:n]
+	}
 	l.durable.shared = min(l.durable.shared, n)
 	for i := range l.syncing {
 		l.syncing[i].shared = min(l.syncing[i].shared, n)
@@ -212,7 +259,7 @@ func (l *Log[E]) settle() {
 
 func (l *Log[E]) empty() {
 	l.versions = l.versions[:0]
-	l.entries = nil
+	l.entries, l.view = nil, nil
 	l.flush()
 }
 
@@ -228,7 +275,7 @@ func (l *Log[E]) losePower(loss powerLoss) {
 		l.entries, safe = l.durable.entries, len(l.durable.entries) // The truncation never reached the disk.
 	}
 	keep := safe + (len(l.entries)-safe)*loss.keepPercent/100
-	l.entries = l.entries[:keep:keep]
+	l.entries, l.view = l.entries[:keep:keep], nil
 	l.flush()
 }
 
@@ -239,15 +286,20 @@ type Cell[T any] struct{ versions *Log[T] }
 // OpenCell returns the cell with the given name, which holds the zero value if it is new.
 func OpenCell[T any](d *Disk, name string) Cell[T] { return Cell[T]{OpenLog[T](d, name)} }
 
-// Get returns the value.
+// Get returns a deep copy of the value.
 func (c Cell[T]) Get() (value T) {
-	if n := c.versions.Len(); n > 0 {
-		value = c.versions.entries[n-1]
+	l := c.versions
+	switch n := l.Len(); {
+	case n == 0:
+		return value
+	case l.layout != nil && l.layout.refers:
+		return l.appendCopies(nil, l.entries[n-1:])[0]
+	default:
+		return l.entries[n-1]
 	}
-	return value
 }
 
-// Set replaces the value, which must not change afterwards.
+// Set replaces the value with a deep copy of this one.
 func (c Cell[T]) Set(value T) { c.versions.Append(value) }
 
 // Sync makes the value durable, as Log.Sync does.

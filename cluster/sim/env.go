@@ -2,6 +2,7 @@ package sim
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/rng"
@@ -76,8 +77,8 @@ func (e *Env[M]) Disk() *Disk { return &e.disk }
 // Send sends a message on the Data channel.
 func (e *Env[M]) Send(to NodeID, m M) { e.send(Data, to, &m) }
 
-// SendOn sends a message. Messages on one connection arrive in order and
-// without gaps, until the connection breaks and both ends are told. A system can
+// SendOn sends a deep copy of a message. Messages on one connection arrive in order
+// and without gaps, until the connection breaks and both ends are told. A system can
 // ask for datagrams instead, in its Hazards.
 func (e *Env[M]) SendOn(channel Channel, to NodeID, m M) { e.send(channel, to, &m) }
 
@@ -89,8 +90,15 @@ func (e *Env[M]) send(channel Channel, to NodeID, m *M) {
 		e.world.sendDatagram(e, to, channel, *m)
 		return
 	}
-	e.world.post(e, to, channel, Received).Message = *m
+	p := e.world.post(e, to, channel, Received)
+	p.Message = *m
+	if e.copier != nil {
+		e.world.seal(p)
+	}
 }
+
+// seal parts a message from its sender's memory.
+func (w *world[M]) seal(p *parcel[M]) { w.copier.detach(unsafe.Pointer(&p.Message), w.messageLayout) }
 
 // Disconnect resets a connection.
 func (e *Env[M]) Disconnect(channel Channel, peer NodeID) {

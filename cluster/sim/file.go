@@ -25,11 +25,17 @@ const (
 
 // File is a file of bytes. Like a Log it is written through the page cache, and
 // it alone can suffer the storage faults of cluster.Hazards.
+//
+// In one run a server may have 4,096 Files, of 64 MiB each and 128 MiB together, and may
+// write 128 MiB to them. Going beyond a total ends the run with an error.
 type File struct{ journal *journal }
 
 // OpenFile returns the file with the given name, which is empty if it is new.
 func OpenFile(d *Disk, name string) File {
-	return File{open(d, name, func() *journal { return &journal{Log: Log[change]{host: d.host}} })}
+	return File{open(d, name, func() *journal {
+		d.admitFile(name)
+		return &journal{Log: Log[change]{host: d.host}, disk: d}
+	})}
 }
 
 // Files returns the names of the Files that are not empty, in order.
@@ -116,6 +122,7 @@ func (f File) Evict() {
 
 func (f File) change(c change) {
 	h := f.journal.host
+	f.journal.admit(&c)
 	f.journal.add(c)
 	if c.kind == resized {
 		h.owner.crashPoint(cluster.MarkTruncate)

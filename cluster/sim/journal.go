@@ -10,6 +10,7 @@ import (
 // share one account of what is synced, and of what a crash takes back.
 type journal struct {
 	Log[change]
+	disk  *Disk
 	flips []flip // in the order of the changes that they follow
 	// cache is the file after its first cached changes, of which the last had cachedSerial.
 	cache                []byte

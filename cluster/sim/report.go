@@ -163,7 +163,10 @@ func (w *world[M]) records(buf []history.Record, n *Env[M], p history.Partition,
 		n.disk.swapWithPresent()
 		defer n.disk.swapWithPresent()
 	}
-	return w.system.Records(buf, &n.disk, p, from)
+	n.inspected = true
+	buf = w.system.Records(buf, &n.disk, p, from)
+	n.inspected = false
+	return buf
 }
 
 func (w *world[M]) reportLogs(n *Env[M]) {

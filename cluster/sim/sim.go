@@ -19,8 +19,10 @@ import (
 )
 
 // System describes what runs in the world. M is the type of the messages that
-// its nodes send each other; a message must not change once it is sent.
-// Only Server is required.
+// its nodes send each other. Only Server is required.
+//
+// The network and the disks carry deep copies, unexported fields included. Errors, a
+// *Call and time zones keep their identity, and a func or a channel fails the run.
 type System[M any] struct {
 	Name string
 	// Noun and Release are as in cluster.Traits.
@@ -189,7 +191,7 @@ func (b *backend[M]) Open(ctx context.Context, setup cluster.Setup) (cluster.Clu
 	}
 	w, ok := b.worlds.Get().(*world[M])
 	if !ok {
-		w = &world[M]{backend: b, system: &b.system}
+		w = newWorld(b)
 	}
 	w.reset(ctx, setup)
 	if err := w.start(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -37,6 +38,9 @@ type world[M any] struct {
 	ctx     context.Context
 	setup   cluster.Setup
 	servers int
+	// copier is nil if the nodes are trusted to share nothing.
+	copier        *copier
+	messageLayout *layout
 
 	now     time.Duration
 	queue   queue
@@ -54,6 +58,7 @@ type world[M any] struct {
 	latency, syncTime time.Duration
 
 	started   bool
+	observed  bool // for a trace, or for Digests
 	datagrams bool
 	impaired  int16 // how many network faults are in force
 	views     []view
@@ -64,9 +69,20 @@ type world[M any] struct {
 	read      int // how much of outbox Next has returned
 	local     Event[M]
 	request   cluster.Request
-	current   NodeID // whose code is running, to blame a panic on
+	current   NodeID   // whose code is running, to blame a panic on
+	heard     []uint64 // by node, once Digests has been called
 	events    int64
 	err       error
+}
+
+func newWorld[M any](b *backend[M]) *world[M] {
+	w := &world[M]{backend: b, system: &b.system}
+	// The model of Kafka shares memory on purpose, for speed.
+	if isKafka := b.system.Release != "" && b.system.Noun == ""; !isKafka {
+		w.copier = newCopier()
+		w.messageLayout = w.copier.layoutOf(reflect.TypeFor[M]())
+	}
+	return w
 }
 
 func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
@@ -81,6 +97,8 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 		links:    slices.Grow(w.links[:0], count*count)[:count*count],
 		views:    w.views[:0],
 		memory:   w.memory,
+		observed: setup.Trace != nil,
+		copier:   w.copier, messageLayout: w.messageLayout,
 		latency:  draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond),
 		syncTime: draw.LogBetween(250*time.Microsecond, 16*time.Millisecond),
 	}
@@ -94,12 +112,13 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 			world: w, id: NodeID(i), beliefs: n.beliefs[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
 			links: w.links[i*count : (i+1)*count],
 			rand:  rng.New(s.Seed, streamNode, uint64(i)),
-			host:  host{owner: n, now: &w.now, memory: &w.memory, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			host:  host{owner: n, now: &w.now, memory: &w.memory, copier: w.copier, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
 			disk:  n.disk,
 		}
 		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
 			n.disk = Disk{host: &n.host}
 		}
+		n.disk.removeFiles()
 		n.disk.wipe()
 		if s.Settings.LogDirs > 1 && i >= 1 && i <= servers {
 			n.volumes = newVolumes(&s.Settings)
@@ -152,6 +171,8 @@ func (w *world[M]) recoverCrash(err *error) {
 		return
 	case *cluster.Crash:
 		w.err = &cluster.Crash{Reason: w.name(w.current) + " " + cause.Reason, Stack: cause.Stack}
+	case refusal:
+		w.err = errors.New(w.name(w.current) + " " + string(cause))
 	case *cluster.Hang:
 		w.err = &cluster.Hang{Reason: w.name(w.current) + " " + cause.Reason, Stacks: cause.Stacks, Scenario: w.setup.Scenario}
 	default:
@@ -232,8 +253,8 @@ func (w *world[M]) runUntilNews(end key) {
 // run gives one event to a node that is free to take it.
 func (w *world[M]) run(n *Env[M], ev *Event[M]) {
 	w.current, n.clock = n.id, w.now
-	if w.setup.Trace != nil {
-		w.traceEvent(n, ev)
+	if w.observed {
+		w.observe(n, ev)
 	}
 	n.node.Step(ev)
 	if n.dirty && w.setup.WatchLogs {
@@ -244,6 +265,15 @@ func (w *world[M]) run(n *Env[M], ev *Event[M]) {
 	}
 	if w.events++; w.events&0xffff == 0 {
 		w.checkLimits()
+	}
+}
+
+func (w *world[M]) observe(n *Env[M], ev *Event[M]) {
+	if w.setup.Trace != nil {
+		w.traceEvent(n, ev)
+	}
+	if w.heard != nil {
+		w.hear(n.id, ev)
 	}
 }
 
