@@ -65,8 +65,9 @@ type Options struct {
 }
 
 // Check fails the test if the system breaks its promise, panics, never comes to
-// rest or is not deterministic, and also if the search proved too little. It
-// returns what the search counted, and the counterexample if there was one.
+// rest or is not deterministic, and also if the search proved too little: as it does
+// of a log that keeps records outside the simulation, or on only one of its replicas.
+// It returns what the search counted, and the counterexample if there was one.
 //
 // Runs go one at a time. To use more cores, make the tests parallel.
 func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
@@ -86,8 +87,7 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 // on a goroutine of the server's own ends the test binary, and leaves its scenario in running.yaml.
 func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell {
 	t.Helper()
-	bubbles := bubble.New(system)
-	backend := running{bubbles, regress.Dir(t.Name())}
+	backend := running{bubble.New(system), regress.Dir(t.Name())}
 	note, err := backend.adopt()
 	if err != nil {
 		t.Errorf("acktest: %v", err)
@@ -97,7 +97,7 @@ func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell
 		t.Log(note)
 	}
 	defer backend.tidy()
-	return report(t, &exam.Exam{Backend: backend, Promise: o.promise(), Leaky: bubbles.(exam.Leaky)}, o)
+	return report(t, &exam.Exam{Backend: backend, Promise: o.promise()}, o)
 }
 
 // Kafka fails the test unless the settings lose no acknowledged record under the

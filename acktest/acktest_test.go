@@ -72,7 +72,7 @@ var (
 		node.(*solo).log.Truncate(0)
 		return node
 	}}
-	few = acktest.Options{Runs: 40}
+	few = acktest.Options{Runs: 40, Replicas: 1}
 )
 
 func TestFailureIsToldSavedAndPlayedFirst(t *testing.T) {
@@ -98,14 +98,14 @@ func TestFailureIsToldSavedAndPlayedFirst(t *testing.T) {
 func TestWrittenScenarios(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 1\nsteps: [{send: a, expect: fail}]":                    "expected the outcome fail",
-		"version: 1\nsteps: [{send: a, expect: ok}, {wait: {leader: 2}}]": "INCONCLUSIVE",
+		"version: 1\nsteps: [{send: a, expect: ok}, {wait: {leader: 2}}]": "INCONCLUSIVE: testdata",
 		"version: 1\nsteps: [{explode: 1}]":                               "mine.yaml:2",
 	} {
 		r := record(t)
 		dir := filepath.Join("testdata", "ackcheck", t.Name())
 		require.NoError(t, os.MkdirAll(dir, 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "mine.yaml"), []byte(text), 0o644))
-		acktest.Check(r, durable, few)
+		acktest.Check(r, durable, acktest.Options{Runs: 40})
 		assert.Contains(t, r.failure, want)
 	}
 }

@@ -136,10 +136,11 @@ func TestEveryServerIsAReplicaUnlessTheTestSaysOtherwise(t *testing.T) {
 		r, servers, restarted := record(t), 0, map[sim.NodeID]bool{}
 		test.Runs = 100
 		cell := acktest.Check(r, sim.System[string]{Server: func(env *sim.Env[string]) sim.Node[string] {
-			if servers = env.Servers(); env.Now() > 0 {
+			servers = env.Servers()
+			if env.Now() > 0 && len(env.Scenario().Steps) > 0 {
 				restarted[env.ID()] = true
 			}
-			return newSolo(env)
+			return mirrored(env)
 		}}, test.Options)
 		assert.Empty(t, r.failure, name)
 		assert.Equal(t, test.replicas, cell.RF, name)

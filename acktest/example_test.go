@@ -46,7 +46,7 @@ func (exampleTest) Error(args ...any) { fmt.Println(args...) }
 
 func ExampleCheck() {
 	t := exampleTest{}
-	result := acktest.Check(t, sim.System[string]{Server: newSolo}, acktest.Options{Faults: scenario.Outage, Runs: 100})
+	result := acktest.Check(t, sim.System[string]{Server: newSolo}, acktest.Options{Faults: scenario.Outage, Runs: 100, Servers: 1})
 	fmt.Println(result.RecordsLost, "records lost")
 	// Output: 0 records lost
 }

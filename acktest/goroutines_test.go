@@ -3,9 +3,12 @@ package acktest_test
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,11 +23,13 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// notebook keeps the only copy of the log on server 1, in memory that a test may or may not let it keep.
+// notebook keeps the only copy of the log on server 1.
 type notebook struct {
 	leads bool
 	mu    sync.Mutex
 	log   []history.Record
+	// file is nil if it keeps the log only in memory.
+	file *bubble.File
 }
 
 func (n *notebook) Close() error { return nil }
@@ -36,6 +41,9 @@ func (n *notebook) Append(_ context.Context, _ history.Partition, v history.Valu
 		return 0, bubble.ErrNotLeader
 	}
 	n.log = append(n.log, history.Record{Offset: history.Offset(len(n.log)), Value: v})
+	if n.file != nil {
+		_, _ = fmt.Fprintln(n.file, v)
+	}
 	return history.Offset(len(n.log) - 1), nil
 }
 
@@ -50,17 +58,20 @@ func (n *notebook) Read(_ context.Context, _ history.Partition, from history.Off
 
 // notebooks asks at each restart of server 1 whether it forgets.
 func notebooks(forgets func(*bubble.Host) bool) bubble.System {
-	var kept *notebook
 	return bubble.System{Start: func(host *bubble.Host) (bubble.Server, error) {
 		if host.ID() != 1 {
 			return &notebook{}, nil
 		}
-		lives := host.Disk().Open("lives")
-		if lives.Size() == 0 || forgets(host) {
-			kept = &notebook{leads: true}
+		n, lives := &notebook{leads: true, file: host.Disk().Open("log")}, host.Disk().Open("lives")
+		if lives.Size() > 0 && forgets(host) {
+			_ = n.file.Truncate(0)
+		}
+		for i, text := range strings.Fields(string(n.file.Bytes())) {
+			value, _ := strconv.Atoi(text)
+			n.log = append(n.log, history.Record{Offset: history.Offset(i), Value: history.Value(value)})
 		}
 		_, err := lives.Write([]byte{0})
-		return kept, err
+		return n, err
 	}}
 }
 
@@ -107,17 +118,18 @@ func TestAFailureThatNeverRepeatsIsStillOne(t *testing.T) {
 
 func TestGoingRoundTheHostProvesNothing(t *testing.T) {
 	r := record(t)
-	acktest.CheckGoroutines(r, notebooks(never), few)
-	assert.Contains(t, r.failure, "INCONCLUSIVE: no server ever reached another")
+	acktest.CheckGoroutines(r, notebooks(never), acktest.Options{Runs: 20})
+	assert.Contains(t, r.failure, "INCONCLUSIVE: the log does not replicate")
 
 	// This one keeps its log where no power loss finds it.
 	kept := map[*scenario.Scenario]*notebook{}
 	r = record(t)
 	acktest.CheckGoroutines(r, bubble.System{Start: func(host *bubble.Host) (bubble.Server, error) {
 		kept[host.Scenario()] = cmp.Or(kept[host.Scenario()], &notebook{leads: true})
-		return kept[host.Scenario()], nil
+		_, err := host.Disk().Open("token").Write([]byte{0})
+		return kept[host.Scenario()], err
 	}}, acktest.Options{Runs: 40, Servers: 1, Faults: scenario.Outage})
-	assert.Contains(t, r.failure, "INCONCLUSIVE: no server ever wrote")
+	assert.Contains(t, r.failure, "INCONCLUSIVE: a record was read after every server had lost its memory and its disk")
 }
 
 func TestGoroutinesThatHangAreSaved(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAHazardThatDidNothingIsNoPass(t *testing.T) {
-	r, system := record(t), durable // It keeps a Log, and no File.
+	r, system := record(t), sim.System[string]{Server: mirrored} // It keeps a Log, and no File.
 	system.Hazards = cluster.Hazards{FlippedBits: true, FailingIO: true, Drift: scenario.Percent, Actions: []string{"nap"}}
 	acktest.Check(r, system, acktest.Options{Runs: 200})
 	assert.Contains(t, r.failure, "which did nothing in 200 runs: flip-bit, fail-writes, fail-syncs\n")
@@ -65,7 +65,7 @@ func TestBitsFlipOnlyInAMinority(t *testing.T) {
 			if file := sim.OpenFile(env.Disk(), "zeros"); file.Size() == 0 {
 				require.NoError(t, errors.Join(file.Truncate(8), file.Sync()))
 			}
-			return newSolo(env)
+			return mirrored(env)
 		}
 		system.Invariant = func(all []sim.Server[string]) error {
 			damaged := 0

@@ -14,8 +14,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -69,23 +67,7 @@ func New(system System) cluster.Backend {
 	return &backend{system: system}
 }
 
-type backend struct {
-	system System
-	// connected says that one server has reached another in some run, and wrote that one has changed its disk.
-	connected, wrote atomic.Bool
-}
-
-// Bypassed says why the runs so far prove nothing, if the servers have gone round their hosts. Otherwise it returns "".
-func (b *backend) Bypassed(s *scenario.Scenario) string {
-	switch {
-	case s.Settings.BrokerCount() > 1 && !b.connected.Load():
-		return fmt.Sprintf("no %s ever reached another through Host.Dial, so no fault came between them", b.system.Noun)
-	case (s.Faults.Allows(scenario.PowerLoss) || s.Faults.Allows(scenario.Wipe)) && !b.wrote.Load():
-		return fmt.Sprintf("no %s ever wrote to Host.Disk, so no fault had anything to destroy", b.system.Noun)
-	default:
-		return ""
-	}
-}
+type backend struct{ system System }
 
 func (b *backend) Traits() cluster.Traits {
 	faults := []scenario.Action{

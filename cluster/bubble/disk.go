@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -24,14 +23,12 @@ type Disk struct {
 	// syncTime is how long a sync usually takes, and slowBy what faults add to that.
 	syncTime, slowBy time.Duration
 	changed          bool
-	// wrote is set by the first write to any disk of the back end.
-	wrote *atomic.Bool
 	// retired is closed when its server dies, and the next life goes on with a copy.
 	retired chan struct{}
 }
 
-func newDisk(rand rng.Rand, instantSync bool, wrote *atomic.Bool) *Disk {
-	d := &Disk{files: map[string]*File{}, rand: rand, wrote: wrote, retired: make(chan struct{})}
+func newDisk(rand rng.Rand, instantSync bool) *Disk {
+	d := &Disk{files: map[string]*File{}, rand: rand, retired: make(chan struct{})}
 	if !instantSync {
 		d.syncTime = d.rand.LogBetween(250*time.Microsecond, 16*time.Millisecond)
 	}
@@ -110,7 +107,7 @@ func (d *Disk) after(a *cluster.Action) *Disk {
 	defer d.mu.Unlock()
 	next := &Disk{
 		files: map[string]*File{}, rand: d.rand, syncTime: d.syncTime, slowBy: d.slowBy,
-		changed: true, wrote: d.wrote, retired: make(chan struct{}),
+		changed: true, retired: make(chan struct{}),
 	}
 	if a.Do == scenario.Wipe {
 		return next

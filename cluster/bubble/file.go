@@ -51,7 +51,6 @@ func (f *File) change(at int64, data []byte, truncates bool) (int, error) {
 	}
 	if c := (change{int(at), bytes.Clone(data), truncates}); len(data) > 0 || truncates && c.at != len(f.data) {
 		f.data, f.unsynced, f.disk.changed = c.doneTo(f.data), append(f.unsynced, c), true
-		f.disk.wrote.Store(true)
 	}
 	return len(data), nil
 }

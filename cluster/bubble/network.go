@@ -111,9 +111,6 @@ func (h *Host) receive(from sim.NodeID, lane sim.Channel, s *segment) {
 		c = h.newConn(s.to, from, lane, address(h.id, s.port), ephemeral(int(from), s.to))
 		if listener.Offer(c) {
 			answer(accepts)
-			if int(from) != h.id {
-				h.world.connected.Store(true)
-			}
 		} else {
 			c.reset(syscall.ECONNREFUSED)
 			answer(resets)

@@ -29,6 +29,7 @@ type simulation interface {
 	cluster.Cluster
 	Due() time.Duration
 	Events() int64
+	Digests(b history.BrokerID) (heard, stored uint64)
 }
 
 // world keeps a simulation to the bubble's clock. Each server is a node there, which hands what
@@ -69,7 +70,7 @@ func (w *world) open() error {
 	s := w.setup.Scenario
 	w.machines = make([]machine, 1+s.Settings.BrokerCount())
 	for id := range w.machines {
-		w.machines[id].disk = newDisk(rng.New(s.Seed, rng.Label("disk"), uint64(id)), w.system.InstantSync, &w.wrote)
+		w.machines[id].disk = newDisk(rng.New(s.Seed, rng.Label("disk"), uint64(id)), w.system.InstantSync)
 	}
 	setup := w.setup
 	if setup.Trace != nil {

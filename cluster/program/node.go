@@ -16,6 +16,13 @@ import (
 // maxFailures is how often in a row a server may answer a failed effect with another that fails. No time passes meanwhile.
 const maxFailures = 100
 
+// So many timers within so short a time are a loop. The simulator would say so too, but
+// after fifty times as many, and each is a round trip to the process.
+const (
+	loopTimers = 1000
+	loopSpan   = 20 * time.Millisecond
+)
+
 // node is one life of a server.
 type node struct {
 	program *Program
@@ -24,6 +31,9 @@ type node struct {
 	calls   map[int]call
 	numbers int
 	exiting bool
+	// timers counts those that have fired since timersSince.
+	timers      int
+	timersSince time.Duration
 }
 
 // call is a client's request that has no answer yet.
@@ -72,6 +82,7 @@ func (n *node) Step(from *sim.Event[Message]) {
 	case from.Kind == sim.Received:
 		ev = event{Event: "message", From: from.From, Message: from.Message}
 	case from.Kind == sim.Fired:
+		n.countTimer()
 		ev = event{Event: "timer", Timer: &from.Timer}
 	case from.Kind == sim.Disconnected && int(from.From) <= n.env.Servers():
 		ev = event{Event: "disconnected", From: from.From}
@@ -87,6 +98,16 @@ func (n *node) Step(from *sim.Event[Message]) {
 		return
 	}
 	n.tell(&ev)
+}
+
+func (n *node) countTimer() {
+	if now := n.env.Now(); (now - n.timersSince).Abs() >= loopSpan { // The clock may jump back.
+		n.timers, n.timersSince = 0, now
+	}
+	n.timers++
+	if n.timers == loopTimers {
+		fail(fmt.Errorf("is in an endless timer loop: %d timers fired within %s of simulated time", loopTimers, loopSpan))
+	}
 }
 
 func (n *node) number(ev *sim.Event[Message]) int {
@@ -154,14 +175,12 @@ func (n *node) do(e *effect) error {
 	}
 	switch e.Do {
 	case "send":
-		n.program.sent.Store(true)
 		env.Send(e.To, e.Message)
 	case "set-timer":
 		env.SetTimer(*e.Timer, e.After.duration())
 	case "stop-timer":
 		env.StopTimer(*e.Timer)
 	case "write":
-		n.program.wrote.Store(true)
 		_, err := sim.OpenFile(env.Disk(), e.File).WriteAt(*e.Data, *e.Offset)
 		return err
 	case "truncate":

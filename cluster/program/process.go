@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
@@ -31,7 +32,9 @@ type process struct {
 	stderr  tail
 	// played is the server that it was last.
 	played sim.NodeID
-	ended  bool
+	ended  atomic.Bool
+	// reaped is needed because Program.Close may end a process while a run waits for it.
+	reaped sync.Once
 }
 
 func launch(group *procgroup.Group, command []string) (*process, error) {
@@ -95,16 +98,18 @@ func (p *process) ask(ev *event, timeout time.Duration) ([]byte, error) {
 }
 
 func (p *process) end() {
-	if !p.ended {
+	if !p.ended.Load() {
 		_ = p.cmd.Process.Kill()
 		p.wait()
 	}
 }
 
 func (p *process) wait() {
-	_ = p.cmd.Wait() // ProcessState says the rest.
-	_, _ = p.stdin.Close(), p.stdout.Close()
-	p.ended = true
+	p.reaped.Do(func() {
+		_ = p.cmd.Wait() // ProcessState says the rest.
+		_, _ = p.stdin.Close(), p.stdout.Close()
+		p.ended.Store(true)
+	})
 }
 
 // decode refuses a key that it does not know, which is most likely a slip.

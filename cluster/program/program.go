@@ -13,13 +13,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/procgroup"
-	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // Message is whatever the servers send each other.
@@ -37,9 +35,6 @@ type Program struct {
 	group    *procgroup.Group
 	greeting greeting
 	timeout  time.Duration
-
-	// sent and wrote say that some server has used the simulated network, and the simulated disk.
-	sent, wrote atomic.Bool
 
 	mu sync.Mutex
 	// idle holds the processes that play no server just now, longest idle first.
@@ -88,20 +83,7 @@ func (p *Program) System() sim.System[Message] {
 	}
 }
 
-// Bypassed says why the runs so far show nothing of such a scenario's faults, or returns "". A
-// program could keep its data in files or sockets of its own, which no fault reaches.
-func (p *Program) Bypassed(s *scenario.Scenario) string {
-	switch {
-	case s.Settings.BrokerCount() > 1 && !p.sent.Load():
-		return "no server ever had the effect send, so no fault came between them"
-	case s.Faults != scenario.Process && !p.wrote.Load():
-		return "no server ever had the effect write, so no fault had anything to destroy"
-	default:
-		return ""
-	}
-}
-
-// Close ends every process, and whatever those have started.
+// Close ends every process, and whatever those have started. A run that is under way then fails.
 func (p *Program) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -157,7 +139,7 @@ func (p *Program) take(id sim.NodeID) (*process, error) {
 func (p *Program) release(used *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if used.ended {
+	if used.ended.Load() {
 		p.all = slices.DeleteFunc(p.all, func(other *process) bool { return other == used })
 	} else {
 		p.idle = append(p.idle, used)

@@ -127,19 +127,12 @@ func TestHangEndsTheRunAndWhatTheProcessStarted(t *testing.T) {
 	assert.Len(t, hang.Scenario.Steps, 1)
 }
 
-func TestAProgramThatGoesRoundTheSimulatorShowsNothing(t *testing.T) {
-	const send, write = `{"do":"send","to":1,"message":0}`, `{"do":"write","file":"a","offset":0,"data":"aGk="}`
-	for effects, why := range map[string]string{write: "the effect send", send: "the effect write", send + "," + write: ""} {
-		p, err := program.Start([]string{os.Args[0], "node", filepath.Join(t.TempDir(), "notes"), "start=[" + effects + "]"}, program.Options{})
-		require.NoError(t, err)
-		t.Cleanup(p.Close)
-		s := &scenario.Scenario{Settings: scenario.DefaultSettings(), Faults: scenario.Outage}
-		c, err := sim.New(p.System()).Open(t.Context(), cluster.Setup{Scenario: s})
-		require.NoError(t, err)
-		require.NoError(t, c.Close())
-		assert.Contains(t, p.Bypassed(s), why)
-		assert.Equal(t, why == "", p.Bypassed(s) == "")
-	}
+func TestATimerLoopIsCutShort(t *testing.T) {
+	const again = `[{"do":"set-timer","timer":0,"after_us":0}]`
+	run, notes, err := play(t, "send: a", "append="+again, "timer="+again)
+	require.NoError(t, err)
+	assert.Contains(t, run.Crash, "server 1 is in an endless timer loop")
+	assert.Less(t, strings.Count(notes, `"event":"timer"`), 2000)
 }
 
 func TestGreeting(t *testing.T) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,9 +106,9 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 	if err != nil {
 		return err
 	}
-	p, err := program.Start(command, program.Options{Timeout: c.timeout})
+	p, err := c.start(cmd.Context(), command)
 	if err != nil {
-		return errors.New(terminalLines(err.Error()))
+		return err
 	}
 	defer p.Close()
 	system := p.System()
@@ -115,10 +116,17 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 
 	var all []testResult
 	var statuses []results.Status
-	for _, c.options.Faults = range classes {
-		e := exam.OfSystem(system, &exam.WholePromise)
-		e.Leaky = p
-		out, err := e.Sit(cmd.Context(), c.options)
+	c.options.Alongside = classes
+	for _, class := range classes {
+		c.options.Faults = class
+		c.options.Shrinking = func(run int) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "run %d failed under %s faults; shrinking it (Ctrl-C saves it as it is)\n", run, class)
+		}
+		out, err := exam.OfSystem(system, &exam.WholePromise).Sit(cmd.Context(), c.options)
+		if err != nil && judge.Overall(statuses...) == results.Failed { // An error must not hide a failure.
+			fmt.Fprintln(cmd.ErrOrStderr(), "ackcheck:", err)
+			break
+		}
 		if err != nil {
 			return err
 		}
@@ -138,6 +146,26 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 		}
 	}
 	return exitWith(judge.Overall(statuses...))
+}
+
+// start does not wait for a slow program once ctx has ended. Its processes end with ackcheck.
+func (c *testCommand) start(ctx context.Context, command []string) (*program.Program, error) {
+	var p *program.Program
+	started := make(chan error, 1)
+	go func() {
+		var err error
+		p, err = program.Start(command, program.Options{Timeout: c.timeout})
+		started <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-started:
+		if err != nil {
+			return nil, errors.New(terminalLines(err.Error()))
+		}
+		return p, nil
+	}
 }
 
 func (r *testResult) writeText(w io.Writer) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/regress"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -38,6 +39,10 @@ type Options struct {
 	StrictReads       bool
 	Tactic            nemesis.Tactic
 	Workload          workloads.Workload
+	// Alongside are the classes that other exams of the same command try.
+	Alongside []scenario.FaultClass
+	// Shrinking, if set, is told of the first run that fails, as what follows may take a while.
+	Shrinking func(run int)
 
 	// Dir holds the saved scenarios.
 	Dir   string
@@ -46,17 +51,11 @@ type Options struct {
 	Deadline time.Time
 }
 
-// Leaky is a back end whose network and disks a system could go round, out of the nemesis's reach.
-type Leaky interface {
-	Bypassed(*scenario.Scenario) string
-}
-
 // Exam is for one call of Sit.
 type Exam struct {
 	Backend cluster.Backend
-	// Promise is nil for Kafka's, and Leaky for most back ends.
+	// Promise is nil for Kafka's.
 	Promise *scenario.Promise
-	Leaky   Leaky
 
 	ctx      context.Context
 	watchdog watchdog
@@ -65,6 +64,9 @@ type Exam struct {
 	wish     traceWish
 	// latest is the trace of the run that is being played, if it has one.
 	latest atomic.Pointer[tape]
+	// runs counts those of the search, and found is its first failure. They are all that is left if the work is given up.
+	runs  atomic.Int64
+	found atomic.Pointer[Outcome]
 	// searchBy and shrinkBy are zero if there is no deadline.
 	searchBy, shrinkBy time.Time
 }
@@ -115,11 +117,15 @@ func (o *Outcome) Failure() string {
 }
 
 // Sit runs the exam, and saves the scenario of a failure. The end of ctx keeps one that has been found.
+// Sit then returns within a second, though a slow run may be left behind.
 func (e *Exam) Sit(ctx context.Context, o Options) (Outcome, error) {
 	if err := e.prepare(ctx, o); err != nil {
 		return Outcome{}, err
 	}
-	out := e.watchdog.guard(e.shrinkBy, e.work)
+	out, finished := e.watchdog.guard(ctx, e.shrinkBy, e.work)
+	if !finished {
+		out = e.interrupted()
+	}
 	if out.hung {
 		out.Reason += e.wish.show(e.latest.Load(), nil)
 	}
@@ -173,5 +179,26 @@ func (e *Exam) work() Outcome {
 	} else {
 		out.err = err
 	}
+	switch found := e.found.Load(); {
+	case out.err == nil:
+	case e.ctx.Err() != nil:
+		return e.interrupted()
+	case found != nil: // An error must not hide a failure.
+		out = *found
+		out.Notes = append(out.Notes, "a later run could not be played: "+err.Error())
+	}
+	return out
+}
+
+// interrupted is the outcome of work that was given up.
+func (e *Exam) interrupted() Outcome {
+	if found := e.found.Load(); found != nil {
+		return *found
+	}
+	out := Outcome{Cell: results.NewCell(&e.template, e.Promise)}
+	out.Cell.Runs = int(e.runs.Load())
+	facts := judge.System{Cell: &out.Cell, Asked: e.options.Runs, Ending: judge.Interrupted}
+	out.Verdict = facts.Verdict()
+	out.Cell.Verdict = out.Verdict
 	return out
 }

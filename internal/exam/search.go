@@ -83,6 +83,7 @@ func (e *Exam) search(out *Outcome) error {
 		Options: e.runOptions(), Runs: e.options.Runs, Seed: e.options.Seed, Jobs: 1, Shrinking: shrinking,
 		Each: func(run *results.Run) {
 			runs++
+			e.runs.Add(1)
 			if sampled(runs) {
 				samples = append(samples, sampleOf(run))
 			}
@@ -91,8 +92,10 @@ func (e *Exam) search(out *Outcome) error {
 			}
 			if failures > 0 && first == nil {
 				first, firstAt, shown = new(sampleOf(run)), runs, glimpse(run)
+				e.keep(run, firstAt, shown)
 			}
-			if failures == enoughFailures || first != nil && runs == firstAt+runsAfterFailure || passed(e.searchBy) {
+			simplest := runs == firstAt && run.Crash != "" && run.Faults == 0 // No other failure would shrink further.
+			if simplest || failures == enoughFailures || first != nil && runs == firstAt+runsAfterFailure || passed(e.searchBy) {
 				stop()
 			}
 		},
@@ -113,8 +116,22 @@ func (e *Exam) search(out *Outcome) error {
 	if first != nil {
 		return e.explain(out, first.scenario, firstAt, shown)
 	}
-	e.conclude(out)
-	return nil
+	return e.conclude(out)
+}
+
+// keep notes the search's first failure, in case there is no time to shrink and tell it.
+func (e *Exam) keep(run *results.Run, at int, shown string) {
+	out := &Outcome{Cell: results.NewCell(&e.template, e.Promise), unsaved: run.Scenario}
+	out.fail(e.heading(at, "not shrunk, as it was interrupted") + shown)
+	out.Cell.Runs, out.Cell.Verdict = at, out.Verdict
+	e.found.Store(out)
+	if e.options.Shrinking != nil && e.ctx.Err() == nil {
+		e.options.Shrinking(at)
+	}
+}
+
+func (e *Exam) heading(run int, how string) string {
+	return fmt.Sprintf("run %d of seed %d failed under %s faults (%s)\n", run, e.options.Seed, e.options.Faults, how)
 }
 
 // explain tells the shrunk failure. The first one was in run at of the search, which showed what is given.
@@ -149,7 +166,7 @@ func (e *Exam) explain(out *Outcome, first *scenario.Scenario, at int, shown str
 	}
 
 	out.unsaved = s
-	heading := fmt.Sprintf("run %d of seed %d failed under %s faults (%s%s)\n", at, e.options.Seed, e.options.Faults, how, again.rate())
+	heading := e.heading(at, how+again.rate())
 	switch {
 	case again.failed > 0:
 		out.fail(heading + e.tell(again.played))
@@ -163,7 +180,7 @@ func (e *Exam) explain(out *Outcome, first *scenario.Scenario, at int, shown str
 }
 
 // conclude has the judge say whether a search without a failure showed enough to pass.
-func (e *Exam) conclude(out *Outcome) {
+func (e *Exam) conclude(out *Outcome) (err error) {
 	hazards := e.Backend.Traits().Hazards
 	facts := judge.System{Cell: &out.Cell, Asked: e.options.Runs, IdleHazards: hazard.Idle(&hazards, e.options.Faults, out.Cell.Marks)}
 	switch {
@@ -174,19 +191,34 @@ func (e *Exam) conclude(out *Outcome) {
 		facts.Ending = judge.OutOfTime
 	default:
 		out.doubt(exitedMessage)
-		return
+		return nil
 	}
-	if e.Leaky != nil {
-		facts.Bypassed = e.Leaky.Bypassed(&e.template)
+	if e.Promise != nil && facts.Verdict().Status == results.Passed {
+		facts.Spread, err = e.spread()
+		if err != nil {
+			return err
+		}
 	}
 	out.Verdict = facts.Verdict()
+	out.Cell.Verdict = out.Verdict
 	if out.Status != results.Passed {
-		return
+		return nil
 	}
 	if facts.Ending == judge.OutOfTime {
 		out.Notes = append(out.Notes, fmt.Sprintf("stopped short of %d runs, as the test's deadline was near", e.options.Runs))
 	}
 	out.Notes = append(out.Notes, e.summary(&out.Cell)...)
+	return nil
+}
+
+// untried names the classes of faults that a pass says nothing about.
+func (e *Exam) untried() (names []string) {
+	for _, class := range scenario.FaultClasses() {
+		if class != e.options.Faults && !slices.Contains(e.options.Alongside, class) {
+			names = append(names, string(class))
+		}
+	}
+	return names
 }
 
 // summary says what a pass rests on, and all that it passed over.
@@ -199,6 +231,9 @@ func (e *Exam) summary(cell *results.Cell) []string {
 	notes := []string{fmt.Sprintf(
 		"the promise held in %d runs of %s faults (seed %d, %d more inconclusive): %d faults, %d elections, %d records acknowledged, %d lost",
 		cell.Runs-doubtful, e.options.Faults, e.options.Seed, doubtful, cell.FaultsFired, elections, cell.RecordsAcknowledged, cell.RecordsLost)}
+	if names := e.untried(); len(names) > 0 {
+		notes = append(notes, "fault classes not tried: "+strings.Join(names, ", "))
+	}
 	if note := spared(&e.template.Settings); note != "" && e.Promise != nil {
 		notes = append(notes, note)
 	}

@@ -1,6 +1,7 @@
 package exam
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -18,6 +19,9 @@ import (
 var HungLooks = 100
 
 const lookInterval = 100 * time.Millisecond
+
+// graceLooks is how long work that is interrupted has to finish by itself.
+const graceLooks = 5
 
 const exitedMessage = "a node ended its goroutine, as t.Fatal does; panic instead, which is reported with a scenario"
 
@@ -81,8 +85,11 @@ func watch[M any](system sim.System[M], w *watchdog) sim.System[M] {
 }
 
 // guard does the work on a goroutine of its own. Go cannot end one that hangs,
-// so that is left behind until the test binary exits.
-func (w *watchdog) guard(deadline time.Time, work func() Outcome) Outcome {
+// so that is left behind until the test binary exits. So is one that is slow to notice the end of ctx.
+func (w *watchdog) guard(ctx context.Context, deadline time.Time, work func() Outcome) (out Outcome, finished bool) {
+	if ctx.Err() != nil {
+		return out, false
+	}
 	done := make(chan Outcome, 1)
 	go func() {
 		var out Outcome
@@ -93,20 +100,24 @@ func (w *watchdog) guard(deadline time.Time, work func() Outcome) Outcome {
 	ticker := time.NewTicker(lookInterval)
 	defer ticker.Stop()
 	var last uint64
-	for looks := 0; ; {
+	for looks, grace := 0, graceLooks; grace > 0; {
 		select {
 		case out := <-done:
-			return out
+			return out, true
 		case <-ticker.C:
+		}
+		if ctx.Err() != nil {
+			grace--
 		}
 		if calls := w.calls.Load(); calls != last || calls%2 == 0 {
 			last, looks = calls, 0
 		} else if looks++; looks == HungLooks || looks > 1 && passed(deadline) {
 			out := Outcome{unsaved: w.scenario.Load(), hung: true}
 			out.fail(fmt.Sprintf("HUNG: node %d has not returned for %s\n\n%s", w.node.Load(), time.Duration(looks)*lookInterval, nodeStacks()))
-			return out
+			return out, true
 		}
 	}
+	return out, false
 }
 
 // nodeStacks returns the stacks of the goroutines that are in a node's code.

@@ -30,8 +30,8 @@ type System struct {
 	Ending Ending
 	// IdleHazards names those that the system asked for, and that never did anything.
 	IdleHazards []string
-	// Bypassed says how the system kept out of the nemesis's reach, if it did.
-	Bypassed string
+	// Spread is nil for Kafka's model, and until it has been looked at.
+	Spread *Spread
 }
 
 // Verdict says whether that showed enough to pass.
@@ -48,8 +48,8 @@ func (s *System) Verdict() results.Verdict {
 		return inconclusive(fmt.Sprintf("no fault fired in %d runs", runs))
 	case len(s.IdleHazards) > 0:
 		return inconclusive(fmt.Sprintf("the system asks for these hazards, which did nothing in %d runs: %s\n%s", runs, strings.Join(s.IdleHazards, ", "), idleCauses))
-	case s.Bypassed != "":
-		return inconclusive(s.Bypassed)
+	case s.Spread != nil && s.Spread.doubt() != "":
+		return inconclusive(s.Spread.doubt())
 	default:
 		return s.Cell.Verdict
 	}
