@@ -61,6 +61,7 @@ func (l *Log[E]) nextChange() time.Duration {
 func (l *Log[E]) swapWithPresent() {
 	if v := l.present(); v != nil {
 		l.entries, v.entries = v.entries, l.entries
+		l.swapped = !l.swapped
 	}
 }
 

@@ -28,8 +28,6 @@ type host struct {
 	failsWrites, failsSyncs, full int
 	rand                          rng.Rand
 	dirty                         bool // a file changed since the logs were last reported
-	// inspected is set while System.Records reads the disk.
-	inspected bool
 	// written counts the bytes that have gone to its Files in this run.
 	written int
 	// lastChange is the time of the latest write or sync that was made ahead of the world's.
@@ -98,6 +96,8 @@ type Log[E any] struct {
 	layout *layout
 	// view is the process's own copy of the first entries.
 	view []E
+	// swapped is set while entries are those of the world's time, which view may be ahead of.
+	swapped bool
 	contents[E]
 	// versions holds what to go back to if the process ends early, oldest first.
 	versions []version[E]
@@ -165,7 +165,7 @@ func (l *Log[E]) Entries() []E {
 }
 
 func (l *Log[E]) read() []E {
-	if l.host.inspected {
+	if l.swapped {
 		return l.appendCopies(nil, l.entries)
 	}
 	l.view = l.appendCopies(l.view, l.entries[len(l.view):])

@@ -163,10 +163,7 @@ func (w *world[M]) records(buf []history.Record, n *Env[M], p history.Partition,
 		n.disk.swapWithPresent()
 		defer n.disk.swapWithPresent()
 	}
-	n.inspected = true
-	buf = w.system.Records(buf, &n.disk, p, from)
-	n.inspected = false
-	return buf
+	return w.system.Records(buf, &n.disk, p, from)
 }
 
 func (w *world[M]) reportLogs(n *Env[M]) {
