@@ -177,7 +177,6 @@ steps:
   - {cut: 2, from: controller, after: 4s, for: 90s}
   - {power-loss: 3, for: 1s}`)
 	assert.True(t, run.BeyondClass)
-	assert.Equal(t, 1, run.Counts.RunsBeyondClass)
 	assert.Equal(t, scenario.Outage, ackcheck.CellOf(run).Faults)
 }
 

@@ -60,6 +60,7 @@ var mayImport = map[string]string{
 	"internal/audit":       "internal/judge internal/audit/input",
 	"internal/audit/input": "scenario",
 	"internal/outdir":      "results",
+	"internal/witness":     "cluster results",
 	"internal/histgen":     "history",
 	"internal/cli":         "internal/exam cluster/program cluster/wire internal/serve cluster/live cluster/remote internal/audit internal/bughunt internal/conformance internal/outdir",
 

@@ -44,7 +44,8 @@ type batch struct {
 	createdAt   time.Duration
 	readyAt     time.Duration
 	sentAt      time.Duration
-	id          correlationID
+	// id is that of its latest attempt, and request that of the first batch which went with it.
+	id, request correlationID
 	sequence    int32
 	// number is its place among the batches that have been sent.
 	number    int

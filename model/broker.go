@@ -184,7 +184,7 @@ func (b *broker) fire(timer sim.TimerID) {
 		b.env.SetTimer(shrinkTimer, b.config.ReplicaLagTimeMax/2)
 	case checkpointTimer:
 		b.checkpointDue = false
-		b.eachReplica(func(r *replica) { r.log.saveHighWatermark() })
+		b.saveWatermarks()
 	default:
 		timer -= brokerTimers
 		b.replicas[timer/replicaTimers].fire(timer % replicaTimers)
@@ -196,6 +196,21 @@ func (b *broker) eachReplica(f func(*replica)) {
 		if r != nil {
 			f(r)
 		}
+	}
+}
+
+func (b *broker) saveWatermarks() {
+	checkpoint := watermarks(b.env.Disk())
+	offsets := sim.Make[history.Offset](b.env, len(b.replicas))
+	copy(offsets, checkpoint.Get())
+	changed := false
+	b.eachReplica(func(r *replica) {
+		changed = changed || offsets[r.partition] != r.log.highWatermark
+		offsets[r.partition] = r.log.highWatermark
+	})
+	if changed {
+		checkpoint.Set(offsets)
+		checkpoint.Sync()
 	}
 }
 

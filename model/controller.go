@@ -14,6 +14,7 @@ const (
 	fencingTimer sim.TimerID = iota
 	rebalanceTimer
 	uncleanSweepTimer
+	commitTimer
 )
 
 // controller is the active KRaft controller. Its log is the quorum's: the simulator
@@ -26,8 +27,16 @@ type controller struct {
 	ownTerm  history.LeaderEpoch
 	image
 	// batch holds the records of the decision being made. The image has them already.
-	batch    []metadataRecord
+	batch []metadataRecord
+	// unsynced says that the log has decisions that wait for a sync, as do the answers in owed.
+	unsynced bool
+	owed     []answer
 	sessions []session
+}
+
+type answer struct {
+	to       sim.NodeID
+	response message
 }
 
 // session is what the controller keeps of a broker in memory only.
@@ -86,6 +95,10 @@ func (c *controller) replay() {
 }
 
 func (c *controller) Step(ev *event) {
+	if len(c.partitions) > 1 && c.decideInBatch(ev) {
+		return
+	}
+	c.commit()
 	switch ev.Kind {
 	case sim.Received:
 		c.receive(history.BrokerID(ev.From), ev.Channel, &ev.Message)
@@ -101,28 +114,52 @@ func (c *controller) Step(ev *event) {
 	c.commit()
 }
 
-func (c *controller) receive(from history.BrokerID, channel sim.Channel, m *message) {
-	var response message
-	switch m.api {
-	case apiMetadataFetch:
-		if last := int(m.offset) - 1; last >= c.log.Len() || last >= 0 && c.log.Entries()[last].term != m.epoch {
-			c.env.SendOn(channel, address(from), message{api: apiMetadataFetch, flags: isResponse | diverging, offset: m.offset})
-		} else if !c.env.Stranded() { // It must not take the place of the fetch on the new connection.
-			c.sessions[from].waitingAt = m.offset
-			c.feed(from)
+// decideInBatch lets the changes of many partitions share one sync, as they share one request in Kafka.
+// The timer comes after all that is waiting already. It reports whether the event was such a change.
+func (c *controller) decideInBatch(ev *event) bool {
+	switch {
+	case ev.Kind == sim.Received && ev.Channel == sim.Proposals:
+		response := c.decide(history.BrokerID(ev.From), &ev.Message)
+		if !c.env.Stranded() {
+			c.owed = append(c.owed, answer{ev.From, response})
 		}
-		return
-	case apiHeartbeat:
-		response = c.heartbeat(from, m)
-	case apiRegistration:
-		response = c.register(from, m)
-	case apiAlterPartition:
-		response = c.alterPartition(from, m)
+	case ev.Kind == sim.Received && ev.Channel == sim.Metadata && c.env.Stranded(): // Any news sent now would go down its closed connection.
+	case ev.Kind == sim.Command && ev.Action.Do == scenario.MoveLeader:
+		c.obey(ev.Action)
 	default:
-		response = c.assignDirectory(from, m)
+		return false
 	}
-	c.commit()
-	c.env.SendOn(channel, address(from), response)
+	c.endDecision()
+	c.env.SetTimer(commitTimer, 0)
+	return true
+}
+
+func (c *controller) receive(from history.BrokerID, channel sim.Channel, m *message) {
+	if m.api != apiMetadataFetch {
+		response := c.decide(from, m)
+		c.commit()
+		c.env.SendOn(channel, address(from), response)
+		return
+	}
+	if last := int(m.offset) - 1; last >= c.log.Len() || last >= 0 && c.log.Entries()[last].term != m.epoch {
+		c.env.SendOn(channel, address(from), message{api: apiMetadataFetch, flags: isResponse | diverging, offset: m.offset})
+	} else if !c.env.Stranded() { // It must not take the place of the fetch on the new connection.
+		c.sessions[from].waitingAt = m.offset
+		c.feed(from)
+	}
+}
+
+func (c *controller) decide(from history.BrokerID, m *message) (response message) {
+	switch m.api {
+	case apiHeartbeat:
+		return c.heartbeat(from, m)
+	case apiRegistration:
+		return c.register(from, m)
+	case apiAlterPartition:
+		return c.alterPartition(from, m)
+	default:
+		return c.assignDirectory(from, m)
+	}
 }
 
 func (c *controller) fire(timer sim.TimerID) {
@@ -179,18 +216,28 @@ func (c *controller) report(p history.Partition) {
 	c.env.ReportPartition(p, view)
 }
 
-// commit makes the current decision durable and lets the brokers fetch it.
+func (c *controller) endDecision() {
+	if len(c.batch) > 0 {
+		c.batch[len(c.batch)-1].endsBatch = true
+		c.log.Append(c.batch...)
+		c.batch, c.unsynced = c.batch[:0], true
+	}
+}
+
+// commit makes the current decisions durable, lets the brokers fetch them, and gives the answers that waited.
 func (c *controller) commit() {
-	if len(c.batch) == 0 {
-		return
+	c.endDecision()
+	if c.unsynced {
+		c.log.Sync()
+		c.unsynced = false
+		for b := range history.BrokerID(len(c.sessions)) {
+			c.feed(b)
+		}
 	}
-	c.batch[len(c.batch)-1].endsBatch = true
-	c.log.Append(c.batch...)
-	c.log.Sync()
-	c.batch = c.batch[:0]
-	for b := range history.BrokerID(len(c.sessions)) {
-		c.feed(b)
+	for i := range c.owed {
+		c.env.SendOn(sim.Proposals, c.owed[i].to, c.owed[i].response)
 	}
+	c.owed = c.owed[:0]
 }
 
 // feed answers a parked metadata fetch. A broker that is behind may get all

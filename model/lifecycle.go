@@ -160,9 +160,9 @@ func (b *broker) beginShutdown() {
 // stop flushes and exits. A broker that has not learnt its epoch writes none, and
 // so comes back unclean.
 func (b *broker) stop() {
+	b.saveWatermarks()
 	for p := range history.Partition(len(b.replicas)) {
 		if r := b.replicas[p]; r != nil {
-			r.log.saveHighWatermark()
 			r.saveStart()
 		}
 		sim.OpenLog[entry](b.env.Disk(), logNames[p]).Sync()

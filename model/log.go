@@ -31,15 +31,26 @@ type replicaLog struct {
 	file *sim.Log[entry]
 	// The start is never above the high watermark, nor that above the log end.
 	start, highWatermark history.Offset
-	checkpoint           sim.Cell[history.Offset]
 	// epochs rises strictly in both epoch and offset.
 	epochs    []epochStart
 	producers producerTable
 	unflushed int
 }
 
-// The files of each partition, named once and for all.
-var logNames, checkpointNames = fileNames("log-"), fileNames("hw-")
+// The file of each partition, named once and for all.
+var logNames = fileNames("log-")
+
+// watermarks is the one checkpoint of a broker's high watermarks, by partition.
+func watermarks(disk *sim.Disk) sim.Cell[[]history.Offset] {
+	return sim.OpenCell[[]history.Offset](disk, "watermarks")
+}
+
+func savedWatermark(disk *sim.Disk, p history.Partition) history.Offset {
+	if saved := watermarks(disk).Get(); saved != nil {
+		return saved[p]
+	}
+	return 0
+}
 
 func fileNames(prefix string) (names [scenario.MaxPartitions]string) {
 	for p := range names {
@@ -51,14 +62,13 @@ func fileNames(prefix string) (names [scenario.MaxPartitions]string) {
 // recover opens the log after a restart. It reports whether it had to drop half a batch.
 func (l *replicaLog) recover(disk *sim.Disk, p history.Partition) (torn bool) {
 	l.file = sim.OpenLog[entry](disk, logNames[p])
-	l.checkpoint = sim.OpenCell[history.Offset](disk, checkpointNames[p])
 	entries := l.file.Entries()
 	for len(entries) > 0 && !entries[len(entries)-1].endsBatch {
 		entries, torn = entries[:len(entries)-1], true
 	}
 	l.file.Truncate(len(entries))
 	l.noteEpochs(0, entries)
-	l.setHighWatermark(min(l.checkpoint.Get(), l.end()))
+	l.setHighWatermark(min(savedWatermark(disk, p), l.end()))
 	l.producers.restartAt(l.end())
 	return torn
 }
@@ -98,13 +108,6 @@ func (l *replicaLog) setHighWatermark(offset history.Offset) {
 func (l *replicaLog) flush() {
 	l.file.Sync()
 	l.unflushed = 0
-}
-
-func (l *replicaLog) saveHighWatermark() {
-	if l.checkpoint.Get() != l.highWatermark {
-		l.checkpoint.Set(l.highWatermark)
-		l.checkpoint.Sync()
-	}
 }
 
 // read returns whole batches from an offset, stopping at limit or after about most records.

@@ -50,7 +50,7 @@ steps:
 
 // Broker 4 begins its log after a deletion, so it takes the producer for new and accepts any sequence number.
 func TestADeletionCanCostIdempotence(t *testing.T) {
-	run := play(t, `
+	text := `
 seed: 280812920616
 brokers: 5
 settings: {min.insync.replicas: 2}
@@ -63,7 +63,9 @@ steps:
   - {isolate: 2, traffic: metadata, when: {isr: [2, 3, 4, 5]}}
   - {isolate: 4, after: 400ms}
   - move-leader: 4
-  - {cut: 4, from: clients, after: 2s, for: 51s}`)
+  - {cut: 4, from: clients, after: 2s, for: 51s}`
+	run := play(t, text)
 	require.NotEmpty(t, run.Excused)
-	assert.Contains(t, run.Excused[0].Why, "a deletion made it new to a replica")
+	assert.Contains(t, run.Excused[0].Why, "Kafka's known causes")
+	assert.Empty(t, play(t, "fixed-flaws: [first-sequence-unchecked, deletion-forgets-producer]"+text).Excused)
 }

@@ -79,4 +79,5 @@ func TestABrokerThatRemembersFourBatchesIsNotExcused(t *testing.T) {
 		return afterEachStep{b, func() { b.eachReplica(forget) }}
 	})
 	assert.Equal(t, "duplicate", cell.Counterexample.Anomaly)
+	assert.Empty(t, cell.Excused)
 }

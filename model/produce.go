@@ -75,7 +75,10 @@ func (b *broker) resumeConnections() {
 	for i := 0; i < len(b.unblocked); i++ {
 		for c := b.unblocked[i]; len(c.waiting) > 0 && (c.parked == 0 || c.waiting[0].joined); {
 			m := c.waiting[0]
-			c.waiting = c.waiting[:copy(c.waiting, c.waiting[1:])]
+			c.waiting = c.waiting[1:]
+			if len(c.waiting) == 0 {
+				c.waiting = c.room[:0]
+			}
 			b.produce(c, &m)
 		}
 	}

@@ -26,6 +26,8 @@ type producer struct {
 	// linked holds the brokers whose links are not closed.
 	linked scenario.Nodes
 	lastID correlationID
+	// round counts the passes over the accumulators.
+	round int
 	// wakeAt is the earliest time at which something falls due.
 	wakeAt  time.Duration
 	spare   []*batch
@@ -57,6 +59,11 @@ type producerLink struct {
 	// since is when connecting began, or when a closed link may try again.
 	since    time.Duration
 	inFlight []*batch
+	// requests counts those in flight. Each has at most one batch of a partition.
+	requests int
+	// filling is the round in which the latest one was begun, and request its number.
+	filling int
+	request correlationID
 }
 
 func newProducer(e *env, acks history.Acks) node {
@@ -89,15 +96,22 @@ func (p *producer) Step(ev *event) {
 	switch ev.Kind {
 	case sim.Submitted:
 		p.accumulators[ev.Request.Partition].add(ev.Request)
+		if len(p.active) > 1 { // Records that come together go together.
+			p.env.SetTimer(0, 0)
+			return
+		}
 	case sim.Received:
-		p.receive(history.BrokerID(ev.From), &ev.Message)
+		if p.receive(history.BrokerID(ev.From), &ev.Message) && ev.Message.err == noError {
+			return
+		}
 	case sim.Disconnected:
 		p.closeLink(history.BrokerID(ev.From), errNetwork)
 	}
 	p.poll()
 }
 
-func (p *producer) receive(from history.BrokerID, m *message) {
+// receive reports whether the message is only part of a request's answer.
+func (p *producer) receive(from history.BrokerID, m *message) (partial bool) {
 	l, a := &p.links[from], &p.accumulators[m.partition]
 	switch m.api {
 	case apiVersions:
@@ -115,12 +129,18 @@ func (p *producer) receive(from history.BrokerID, m *message) {
 		if i := slices.IndexFunc(l.inFlight, func(b *batch) bool { return b.id == m.id }); i >= 0 {
 			b := l.inFlight[i]
 			l.inFlight = without(l.inFlight, i)
+			ofRequest := func(at int) bool { return at >= 0 && at < len(l.inFlight) && l.inFlight[at].request == b.request }
+			partial = ofRequest(i-1) || ofRequest(i)
+			if !partial {
+				l.requests--
+			}
 			a.receive(b, m)
 			if m.err == errNotLeader && m.leaderEpoch > a.epoch {
 				a.learnLeader(m)
 			}
 		}
 	}
+	return partial
 }
 
 // poll does all that is due, and sets the timer for whatever falls due next.
@@ -134,15 +154,16 @@ func (p *producer) poll() {
 			p.closeLink(b, errTimedOut)
 		}
 	}
-	stillActive := p.active[:0]
 	for _, a := range p.active {
 		a.expire()
-		p.drain(a)
-		if a.active = len(a.batches) > 0; a.active {
-			stillActive = append(stillActive, a)
-		}
+		p.refreshIfStale(a)
 	}
-	p.active = stillActive
+	for p.drain() {
+	}
+	p.active = slices.DeleteFunc(p.active, func(a *accumulator) bool {
+		a.active = len(a.batches) > 0
+		return !a.active
+	})
 	if p.wakeAt == idle {
 		p.env.StopTimer(0)
 	} else {
@@ -159,24 +180,30 @@ func (p *producer) due(t time.Duration) bool {
 	return false
 }
 
-func (p *producer) drain(a *accumulator) {
-	if len(a.batches) == 0 {
-		return
-	}
-	if (a.stale || p.env.Now() > a.learntAt+p.config.MetadataMaxAge) && p.due(a.askAt) {
+func (p *producer) refreshIfStale(a *accumulator) {
+	if len(a.batches) > 0 && (a.stale || p.env.Now() > a.learntAt+p.config.MetadataMaxAge) && p.due(a.askAt) {
 		p.refreshMetadata(a)
 		p.due(a.askAt)
 	}
-	if a.leader == 0 || !p.connect(a.leader) {
-		return
-	}
-	for l := &p.links[a.leader]; len(l.inFlight) < p.config.MaxInFlight; {
-		b := a.next()
-		if b == nil {
-			return
+}
+
+// drain sends each broker one request, with a batch of every partition that has one ready. It reports whether it sent any.
+func (p *producer) drain() (sent bool) {
+	p.round++
+	for _, a := range p.active {
+		if len(a.batches) == 0 || a.leader == 0 || !p.connect(a.leader) {
+			continue
 		}
-		p.send(a, b, l)
+		l := &p.links[a.leader]
+		if l.filling != p.round && l.requests >= p.config.MaxInFlight {
+			continue
+		}
+		if b := a.next(); b != nil {
+			p.send(a, b, l)
+			sent = true
+		}
 	}
+	return sent
 }
 
 func (p *producer) refreshMetadata(a *accumulator) {
@@ -211,7 +238,7 @@ func (p *producer) closeLink(b history.BrokerID, err errorCode) {
 	for _, batch := range l.inFlight {
 		batch.accumulator.answered(batch, err, history.NoOffset)
 	}
-	l.inFlight = l.inFlight[:0]
+	l.inFlight, l.requests = l.inFlight[:0], 0
 	for i := range p.accumulators {
 		if a := &p.accumulators[i]; a.leader == b {
 			a.stale = true
@@ -230,13 +257,20 @@ func (p *producer) send(a *accumulator, b *batch, l *producerLink) {
 		})
 	}
 	p.lastID++
-	b.id, b.sentAt = p.lastID, p.env.Now()
-	p.env.Send(address(a.leader), message{
-		api: apiProduce, acks: p.acks, id: b.id, connection: l.number, partition: a.partition, entries: p.entries[start:],
-	})
+	m := message{api: apiProduce, acks: p.acks, id: p.lastID, connection: l.number, partition: a.partition, entries: p.entries[start:]}
+	if l.filling == p.round {
+		m.flags = joined
+	} else {
+		l.filling, l.request = p.round, m.id
+	}
+	b.id, b.request, b.sentAt = m.id, l.request, p.env.Now()
+	p.env.Send(address(a.leader), m)
 	if p.acks == history.AcksNone {
 		a.answered(b, noError, history.NoOffset) // Success means only that the bytes left.
 		return
+	}
+	if b.id == b.request {
+		l.requests++
 	}
 	l.inFlight = append(l.inFlight, b)
 	p.due(b.sentAt + p.config.RequestTimeout)

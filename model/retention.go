@@ -80,9 +80,11 @@ func eraseLog(disk *sim.Disk, p history.Partition) {
 		file.Truncate(0)
 		file.Sync()
 	}
-	if cell := sim.OpenCell[history.Offset](disk, checkpointNames[p]); cell.Get() != 0 {
-		cell.Set(0)
-		cell.Sync()
+	if savedWatermark(disk, p) != 0 {
+		offsets := slices.Clone(watermarks(disk).Get())
+		offsets[p] = 0
+		watermarks(disk).Set(offsets)
+		watermarks(disk).Sync()
 	}
 	if cell := startCheckpoint(disk, p); cell.Get().offset != 0 {
 		cell.Set(savedStart{})
@@ -101,6 +103,9 @@ func (r *replica) expire() {
 	for i := range entries {
 		entries[i].deleted = true
 	}
+	// Kafka names a new segment after the end first, so that no crash can start the offsets again.
+	l.start = l.end()
+	r.saveStart()
 	l.replace(entries)
 	r.mark(markExpired, r.broker.id)
 }

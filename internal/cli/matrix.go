@@ -91,7 +91,7 @@ func measureRows(ctx context.Context, report *results.Report, templates []scenar
 
 // linearizableUnderKills searches a row under process faults, unless it has that cell already.
 func linearizableUnderKills(ctx context.Context, row []scenario.Scenario, o ackcheck.SearchOptions) (*bool, error) {
-	if slices.ContainsFunc(row, func(t scenario.Scenario) bool { return t.Faults == scenario.Process }) || ctx.Err() != nil {
+	if slices.ContainsFunc(row, func(t scenario.Scenario) bool { return t.Faults == scenario.Process }) {
 		return nil, nil
 	}
 	template := row[0]

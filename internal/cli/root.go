@@ -14,9 +14,12 @@ import (
 
 // Main runs the command line of this process and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), endSignals()...)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, func() { // A second Ctrl-C ends the process at once, but a terminal that closes may hang up twice.
+		signal.Ignore(syscall.SIGHUP)
+		stop()
+	})
 	// A closed pipe then fails the write, where it would end the process before it has saved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := newRoot().ExecuteContext(ctx)
@@ -31,6 +34,14 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "ackcheck:", err)
 	}
 	return status
+}
+
+// endSignals are those at which a command saves what it has and ends. Under nohup, a hang-up stays ignored.
+func endSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func newRoot() *cobra.Command {

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -87,9 +85,7 @@ func (r *runCommand) runOnCluster(paths []string) (report *results.Report, err e
 	if err := r.checkClusterFlags(len(paths) > 0); err != nil {
 		return nil, err
 	}
-	// A terminal that closes must not leave a fault in force either.
-	ctx, stop := signal.NotifyContext(r.cmd.Context(), syscall.SIGHUP)
-	defer stop()
+	ctx := r.cmd.Context()
 	backend, err := r.connect(ctx)
 	if err != nil {
 		return nil, err

@@ -150,22 +150,13 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 
 // start does not wait for a slow program once ctx has ended. Its processes end with ackcheck.
 func (c *testCommand) start(ctx context.Context, command []string) (*program.Program, error) {
-	var p *program.Program
-	started := make(chan error, 1)
-	go func() {
-		var err error
-		p, err = program.Start(command, program.Options{Timeout: c.timeout})
-		started <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-started:
+	return interruptible(ctx, func() (*program.Program, error) {
+		p, err := program.Start(command, program.Options{Timeout: c.timeout})
 		if err != nil {
 			return nil, errors.New(terminalLines(err.Error()))
 		}
 		return p, nil
-	}
+	})
 }
 
 func (r *testResult) writeText(w io.Writer) error {

@@ -160,7 +160,7 @@ func (d *Drawer) Endure() {
 	for _, t := range victims {
 		d.PlanCure(d.Add(strike(t)))
 	}
-	if d.OneIn(2) {
+	if d.OneIn(2) && len(victims) > 0 { // A lone server has no followers.
 		d.Strike(victims[0])
 	}
 }

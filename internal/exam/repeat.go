@@ -31,12 +31,13 @@ func (e *Exam) varies() bool { return e.Backend.Traits().Varies }
 // repeat plays a scenario once, or several times if runs vary.
 func (e *Exam) repeat(s *scenario.Scenario) (replays, error) {
 	if e.varies() {
-		return e.playTimes(s, regress.Replays)
+		return e.playTimes(s, regress.Replays, true)
 	}
-	return e.playTimes(s, 1)
+	return e.playTimes(s, 1, true)
 }
 
-func (e *Exam) playTimes(s *scenario.Scenario, n int) (replays, error) {
+// playTimes holds a timing that is not the file's own only to the harm that the file rules out.
+func (e *Exam) playTimes(s *scenario.Scenario, n int, own bool) (replays, error) {
 	r := replays{of: n}
 	for range n {
 		run, err := e.play(s)
@@ -46,7 +47,7 @@ func (e *Exam) playTimes(s *scenario.Scenario, n int) (replays, error) {
 		if r.failed == 0 {
 			r.played = run
 		}
-		if e.policy().Fails(run.Run) || len(run.Unmet) > 0 {
+		if e.policy().Fails(run.Run) || len(run.Unmet) > 0 && (own || run.Loss != scenario.NoLoss) {
 			r.failed++
 		}
 	}

@@ -59,11 +59,8 @@ func (e *Exam) replay(out *Outcome, s *scenario.Scenario) error {
 		}
 		doubts = run.Doubts
 		conclusive = conclusive || run.Verdict != checker.Inconclusive
-		if cell.Expects {
-			// Expectations are written for one timing, and a step that never ran has not met its own.
-			if !conclusive {
-				out.doubt(s.File + ": " + strings.Join(doubts, "; "))
-			}
+		if cell.Expects && !conclusive { // A step that never ran has not met its expectations.
+			out.doubt(s.File + ": " + strings.Join(doubts, "; "))
 			return nil
 		}
 		s.Seed++
@@ -79,10 +76,10 @@ func (e *Exam) replayTiming(s *scenario.Scenario, saved bool) (replays, error) {
 	if saved {
 		return e.repeat(s)
 	}
-	once, err := e.playTimes(s, 1)
+	once, err := e.playTimes(s, 1, false)
 	if err != nil || once.failed == 0 || !e.varies() {
 		return once, err
 	}
-	rest, err := e.playTimes(s, regress.Replays-1)
+	rest, err := e.playTimes(s, regress.Replays-1, false)
 	return replays{once.played, 1 + rest.failed, 1 + rest.of}, err
 }

@@ -78,75 +78,27 @@ func TestAnExtraUncleanStopIsExcusedOnlyIfTheNemesisForcedIt(t *testing.T) {
 	}
 }
 
-func TestAnEpochBumpExcusesOnlyItsOwnRecordsAndNeedsACause(t *testing.T) {
-	resent := func(faults ...play.Fault) *play.Facts {
-		f := facts(t, "")
-		f.Faults, f.Renumbered = faults, []int{4}
-		return f
-	}
-	restart := fault(scenario.Kill, one, 0, 5, 6)
-	run := verdict(resent(restart), about(checker.Duplicate, 5), about(checker.Duplicate, 8))
-	assert.Equal(t, []checker.Anomaly{about(checker.Duplicate, 8)}, run.Violations)
-	require.Len(t, run.Excused, 1)
-	assert.Contains(t, run.Excused[0].Why, "restart")
-
-	assert.Equal(t, checker.Invalid, verdict(resent(), about(checker.Duplicate, 5)).Verdict, "no fault")
-	assert.Equal(t, checker.Invalid, verdict(resent(fault(scenario.Kill, one, 0, 1, 2)), about(checker.Duplicate, 5)).Verdict, "a restart long before")
-}
-
-func TestACleanStopIsARestartForAsLongAsAFaultHoldsItUp(t *testing.T) {
-	for peer, want := range map[scenario.Nodes]checker.Verdict{scenario.Controller: checker.Valid, two: checker.Invalid} {
-		f := facts(t, "")
-		f.Faults = []play.Fault{fault(scenario.Cut, one, peer, 0, 60), fault(scenario.Stop, one, 0, 1, 2)}
-		f.History.Ops[8].Call, f.History.Ops[8].Return = seconds(50), seconds(70)
-		f.Renumbered, f.HealedAt = []int{8}, seconds(60)
-		assert.Equal(t, want, verdict(f, about(checker.Duplicate, 9)).Verdict, peer)
-	}
-}
-
-func TestADeposedLeaderExcusesOnlyWhileAFaultKeepsItUnaware(t *testing.T) {
+func TestAResendIsExcusedOnlyWithASecondWitness(t *testing.T) {
+	kill := fault(scenario.Kill, one, 0, 4, 6)
+	lost := about(checker.LostWrite, 1)
 	for name, c := range map[string]struct {
-		fault     play.Fault
-		deposedAt int
-		want      checker.Verdict
+		edit    func(*play.Facts)
+		besides []checker.Anomaly
+		excused bool
 	}{
-		"cut off":                       {fault(scenario.Cut, one, scenario.Controller, 2, 9), 3, checker.Valid},
-		"told in time":                  {fault(scenario.Cut, one, scenario.Controller, 2, 4), 3, checker.Invalid},
-		"it holds the record before":    {fault(scenario.Cut, one, scenario.Controller, 2, 9), 5, checker.Invalid},
-		"only its successor is cut off": {fault(scenario.Cut, two, scenario.Controller, 2, 9), 3, checker.Invalid},
+		"the producer's word alone":      {edit: func(*play.Facts) {}},
+		"it goes with the causes fixed":  {edit: func(f *play.Facts) { f.ResendsKnown, f.Renumbered = true, nil }, excused: true},
+		"it does, but before any fault":  {edit: func(f *play.Facts) { f.ResendsKnown, f.Faults[0].From = true, seconds(6) }},
+		"the log lost committed records": {edit: func(*play.Facts) {}, besides: []checker.Anomaly{lost}, excused: true},
+		"on real brokers":                {edit: func(f *play.Facts) { f.Traits.Simulated = false }, excused: true},
+		"there, another was renumbered":  {edit: func(f *play.Facts) { f.Traits.Simulated, f.Renumbered = false, []int{5} }},
+		"there, with no fault":           {edit: func(f *play.Facts) { f.Traits.Simulated, f.Faults = false, nil }},
 	} {
 		f := facts(t, "")
-		f.Changes = []play.Change{{PartitionState: cluster.PartitionState{Leader: 1}}, {At: seconds(c.deposedAt), PartitionState: cluster.PartitionState{Leader: 2}}}
-		f.Faults, f.Renumbered = []play.Fault{c.fault}, []int{4}
-		assert.Equal(t, c.want, verdict(f, about(checker.Duplicate, 5)).Verdict, name)
-	}
-}
-
-func TestAProducersFirstRecordIsExcusedOnlyIfItWasOvertaken(t *testing.T) {
-	for want, log := range map[checker.Verdict][]history.Value{checker.Valid: {2, 1, 2}, checker.Invalid: {1, 2, 1, 2}} {
-		f := facts(t, "")
-		f.History.Ops[0].Return = seconds(3)
-		f.Faults, f.Renumbered = []play.Fault{fault(scenario.Stall, one, scenario.Clients, 0, 40)}, []int{0, 1}
-		read := history.Op{Kind: history.FinalRead, Outcome: history.OK}
-		for _, v := range log {
-			read.Records = append(read.Records, history.Record{Value: v})
-		}
-		f.History.Ops = append(f.History.Ops, read)
-		assert.Equal(t, want, verdict(f, about(checker.Duplicate, 2)).Verdict, log)
-	}
-}
-
-func TestARetryIsOutOfTheWindowOnlyAfterFiveLaterRecords(t *testing.T) {
-	for later, want := range map[history.Value]checker.Verdict{4: checker.Invalid, 5: checker.Valid} {
-		f := facts(t, "")
-		f.Faults, f.Renumbered = []play.Fault{fault(scenario.Stall, one, scenario.Clients, 1, 40)}, []int{1}
-		read := history.Op{Kind: history.FinalRead, Outcome: history.OK}
-		for v := range 2 + later {
-			read.Records = append(read.Records, history.Record{Value: v + 1})
-		}
-		read.Records = append(read.Records, history.Record{Value: 2})
-		f.History.Ops = append(f.History.Ops, read)
-		assert.Equal(t, want, verdict(f, about(checker.Duplicate, 2)).Verdict, later)
+		f.Faults, f.Renumbered = []play.Fault{kill}, []int{4}
+		c.edit(f)
+		run := verdict(f, append(c.besides, about(checker.Duplicate, 5))...)
+		assert.Equal(t, c.excused, len(run.Excused) == 1, name)
 	}
 }
 

@@ -25,9 +25,9 @@ func (p Policy) Report(r *results.Report) {
 	}
 	r.Verdict = results.Verdict{Status: Overall(statuses...)}
 	if r.Command == "matrix" {
-		r.Verdict.Reason = p.sumUpTable(r)
+		r.Reason = p.sumUpTable(r)
 	} else {
-		r.Verdict.Reason = sumUpSuite(r)
+		r.Reason = sumUpSuite(r)
 	}
 }
 

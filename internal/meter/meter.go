@@ -31,9 +31,7 @@ func AddAlone(c *results.Counts, f *play.Facts, run *results.Run) {
 func addEffort(c *results.Counts, f *play.Facts, run *results.Run) {
 	addOutcome(c, run)
 	addTraffic(c, f)
-	for p := range history.Partition(f.Scenario.Settings.PartitionCount()) {
-		addPartition(c, f, p)
-	}
+	addPartitions(c, f)
 }
 
 func tally(n *int, is bool) {
@@ -88,26 +86,30 @@ func addTraffic(c *results.Counts, f *play.Facts) {
 	}
 }
 
-// addPartition stops at healing, so that the leader moves of the final reads cannot pass for elections.
-func addPartition(c *results.Counts, f *play.Facts, p history.Partition) {
-	var was *play.Change
-	var led tenure
-	for i := range f.Changes {
-		now := &f.Changes[i]
-		if now.Partition != p || now.At > f.HealedAt {
-			continue
-		}
-		if was != nil {
-			addDowntime(c, f, was, led, now.At)
-			addChange(c, was, now)
-		}
-		if was == nil || elected(was, now) {
-			led = tenure(now.At)
-		}
-		was = now
+// addPartitions stops at healing, so that the leader moves of the final reads cannot pass for elections.
+func addPartitions(c *results.Counts, f *play.Facts) {
+	type partition struct {
+		was *play.Change
+		led tenure
 	}
-	if was != nil && f.HealedAt != history.Never {
-		addDowntime(c, f, was, led, f.HealedAt)
+	var room [4]partition
+	partitions := append(room[:0], make([]partition, f.Scenario.Settings.PartitionCount())...)
+	for i := 0; i < len(f.Changes) && f.Changes[i].At <= f.HealedAt; i++ {
+		now := &f.Changes[i]
+		p := &partitions[now.Partition]
+		if p.was != nil {
+			addDowntime(c, f, p.was, p.led, now.At)
+			addChange(c, p.was, now)
+		}
+		if p.was == nil || elected(p.was, now) {
+			p.led = tenure(now.At)
+		}
+		p.was = now
+	}
+	for _, p := range partitions {
+		if p.was != nil && f.HealedAt != history.Never {
+			addDowntime(c, f, p.was, p.led, f.HealedAt)
+		}
 	}
 }
 

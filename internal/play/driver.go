@@ -60,11 +60,11 @@ type runState struct {
 	scenario *scenario.Scenario
 	cluster  cluster.Cluster
 	err      error
-	// reader is the consumer for scripted reads. It is the finalReader too, unless
-	// a final read may come in mid-script, and so would move its position.
-	reader, finalReader history.ClientID
-	lastValue           history.Value
-	pending             int // requests without an outcome
+	// reader is the consumer for scripted reads, and is often the only one of the finalReaders too.
+	reader       history.ClientID
+	finalReaders []history.ClientID
+	lastValue    history.Value
+	pending      int // requests without an outcome
 	// unanswered counts the commands that the controller has yet to obey or refuse.
 	unanswered int
 	// sending lists the send steps that have no outcome yet.
@@ -91,7 +91,7 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	if err := d.admit(s); err != nil {
 		return nil, err
 	}
-	d.runState = runState{options: o, scenario: s, sending: d.sending[:0]}
+	d.runState = runState{options: o, scenario: s, sending: d.sending[:0], finalReaders: d.finalReaders[:0]}
 	d.facts.reset(s, d.traits)
 	d.facts.Watched = o.Watch
 	if o.Diary {
@@ -243,11 +243,7 @@ func (d *Driver) planClients() {
 			d.facts.History.FaultsScheduled = true
 		}
 	}
-	d.finalReader = d.reader
-	if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Do == scenario.DeleteTopic }) {
-		d.finalReader = history.ClientID(len(d.clients))
-		d.clients = append(d.clients, cluster.Client{Acks: s.Settings.Acks})
-	}
+	d.planFinalReaders()
 }
 
 func (d *Driver) producerFor(acks history.Acks) history.ClientID {

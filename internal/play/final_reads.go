@@ -9,6 +9,24 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// partitionsPerReader keeps the final reads of many partitions about as brief as those of a few.
+const partitionsPerReader = 32
+
+// planFinalReaders leaves out the script's reader if a final read may come in mid-script, and so would move its position.
+func (d *Driver) planFinalReaders() {
+	wanted := 1
+	if d.traits.Simulated {
+		wanted += (d.scenario.Settings.PartitionCount() - 1) / partitionsPerReader
+	}
+	if !slices.ContainsFunc(d.scenario.Steps, func(step scenario.Step) bool { return step.Do == scenario.DeleteTopic }) {
+		d.finalReaders = append(d.finalReaders, d.reader)
+	}
+	for len(d.finalReaders) < wanted {
+		d.finalReaders = append(d.finalReaders, history.ClientID(len(d.clients)))
+		d.clients = append(d.clients, cluster.Client{Acks: d.scenario.Settings.Acks})
+	}
+}
+
 // tour is the final reads of one partition.
 type tour struct {
 	partition history.Partition
@@ -47,15 +65,42 @@ func (d *Driver) readFinally(markers []history.Value, healBy time.Duration) {
 		if len(tours) > 1 && d.traits.Simulated { // Real brokers take one command at a time.
 			d.moveLeaders(tours, turn)
 		}
-		for i := range tours {
-			if t := &tours[i]; turn < len(t.leaders) {
-				t.recovered = d.readFrom(t.partition, t.leaders[turn], t.marker) && t.recovered
-			}
+		for together := range slices.Chunk(tours, len(d.finalReaders)) {
+			d.readTogether(together, turn)
 		}
 	}
 	for _, t := range tours {
 		if !t.recovered && d.err == nil {
 			d.facts.Unrecovered = append(d.facts.Unrecovered, t.partition)
+		}
+	}
+}
+
+// readTogether gives each partition one try with a reader of its own, and leaves those that need more to readFrom.
+func (d *Driver) readTogether(tours []tour, turn int) {
+	var tries [scenario.MaxPartitions/partitionsPerReader + 1]int // 0 for none, as no read comes first in a history
+	for i, t := range tours {
+		if len(tours) > 1 && turn < len(t.leaders) && t.marker != 0 && d.err == nil {
+			read := request(history.FinalRead, d.finalReaders[i], t.partition)
+			read.Broker = t.leaders[turn]
+			tries[i] = d.submit(read)
+		}
+	}
+	for i, t := range tours {
+		if tries[i] == 0 {
+			continue
+		}
+		if op := d.awaitOutcome(tries[i]); op.Return != history.Never && !Holds(op.Records, t.marker) {
+			demote(op)
+			tries[i] = 0
+		}
+	}
+	for i := range tours {
+		switch t := &tours[i]; {
+		case tries[i] != 0:
+			t.recovered = t.recovered && d.op(tries[i]).Outcome == history.OK
+		case turn < len(t.leaders):
+			t.recovered = d.readFrom(t.partition, t.leaders[turn], t.marker) && t.recovered
 		}
 	}
 }
@@ -88,7 +133,7 @@ func (d *Driver) readFrom(p history.Partition, b history.BrokerID, marker histor
 	deadline, pause := d.deadline(), 20*time.Millisecond
 	staleUntil := d.cluster.Now() + d.scenario.Settings.RequestTimeout
 	leads := func() bool { return d.cluster.Partition(p).Leader == b }
-	read := request(history.FinalRead, d.finalReader, p)
+	read := request(history.FinalRead, d.finalReaders[0], p)
 	read.Broker = b
 	for d.err == nil {
 		if b != 0 && d.awaitWhole(p, deadline) && !leads() {
@@ -118,7 +163,7 @@ func demote(read *history.Op) {
 // would go with it. Faults may be in force, so only an answer from the present leader's epoch counts.
 func (d *Driver) readBeforeDeletion(p history.Partition) {
 	deadline := d.cluster.Now() + d.scenario.Settings.RequestTimeout
-	read := request(history.FinalRead, d.finalReader, p)
+	read := request(history.FinalRead, d.finalReaders[0], p)
 	d.sleep(d.timeInFlight())
 	for d.err == nil && !d.cluster.Partition(p).Deleted && d.cluster.Now() < deadline {
 		if asked := *d.cluster.Partition(p); asked.Leader != 0 {

@@ -1,0 +1,163 @@
+package witness
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// Loss is an acknowledged record that left its partition's log without being deleted, or never got into it.
+type Loss struct {
+	Value     history.Value
+	Committed bool
+	Why       Cause
+	// Struck says that a power loss or a dead disk destroyed some copy of it.
+	Struck bool
+}
+
+// Cause says what became of a lost record's last copy.
+type Cause string
+
+// The causes.
+const (
+	NeverStored Cause = "no disk ever held it"
+	Destroyed   Cause = "a power loss or a dead disk took the last copy"
+	Removed     Cause = "a broker removed the last copy"
+	PassedOver  Cause = "a copy is left, and a leader lacks it"
+)
+
+// record is what the disks have shown of one value.
+type record struct {
+	acknowledged, committed bool
+	// inLog says that the latest leader whose log reached back so far had it, at offset.
+	inLog  bool
+	offset history.Offset
+	// deleted says that it was in the log when a deletion took it.
+	deleted bool
+	struck  bool
+	why     Cause
+}
+
+// partition follows the copies of its records. Its log is whatever its leader's disk holds.
+type partition struct {
+	leader   history.BrokerID
+	replicas []history.BrokerID
+	disks    [scenario.MaxBrokers + 1][]history.Record
+	// emptied has what each disk held before it was last empty.
+	emptied [scenario.MaxBrokers + 1][]history.Record
+	records map[history.Value]*record
+}
+
+func newPartition(state *cluster.PartitionState) partition {
+	return partition{leader: state.Leader, replicas: state.Replicas, records: map[history.Value]*record{}}
+}
+
+func (p *partition) recordOf(v history.Value) *record {
+	if p.records[v] == nil {
+		p.records[v] = &record{why: NeverStored}
+	}
+	return p.records[v]
+}
+
+func holds(log []history.Record, v history.Value) bool {
+	return slices.ContainsFunc(log, func(r history.Record) bool { return r.Value == v })
+}
+
+func (p *partition) store(b history.BrokerID, log []history.Record, struck bool) {
+	was := p.disks[b]
+	p.disks[b] = log
+	if n := len(was); n > 0 && n <= len(log) && log[n-1] == was[n-1] {
+		p.add(b, log[n:])
+		return
+	}
+	if len(log) == 0 {
+		p.emptied[b] = was
+	}
+	for _, r := range was {
+		if !holds(log, r.Value) {
+			p.loseCopy(r.Value, struck)
+		}
+	}
+	if b == p.leader {
+		p.lead()
+	}
+	p.add(b, log)
+}
+
+func (p *partition) add(b history.BrokerID, records []history.Record) {
+	for _, r := range records {
+		rec := p.recordOf(r.Value)
+		rec.why = PassedOver
+		if b == p.leader {
+			rec.inLog, rec.offset, rec.deleted = true, r.Offset, rec.deleted && rec.offset >= r.Offset
+		}
+	}
+}
+
+func (p *partition) loseCopy(v history.Value, struck bool) {
+	rec := p.records[v]
+	rec.struck = rec.struck || struck
+	switch {
+	case slices.ContainsFunc(p.disks[:], func(log []history.Record) bool { return holds(log, v) }):
+	case struck:
+		rec.why = Destroyed
+	default:
+		rec.why = Removed
+	}
+}
+
+func (p *partition) change(state *cluster.PartitionState) {
+	p.replicas = state.Replicas
+	if state.Leader != p.leader {
+		p.leader = state.Leader
+		p.lead()
+		p.add(p.leader, p.disks[p.leader])
+	}
+}
+
+// lead takes every record out of the log that the leader's disk would reach back to. An empty one may start anywhere.
+func (p *partition) lead() {
+	log := p.disks[p.leader]
+	for _, rec := range p.records {
+		if len(log) > 0 && log[0].Offset <= rec.offset {
+			rec.inLog = false
+		}
+	}
+}
+
+func (p *partition) deleteBelow(offset history.Offset) {
+	for _, rec := range p.records {
+		rec.deleted = rec.deleted || rec.inLog && rec.offset < offset
+	}
+}
+
+// expire takes in that a broker has deleted all that it held, of its own accord.
+func (p *partition) expire(b history.BrokerID) {
+	log := p.disks[b]
+	if len(log) == 0 { // The disk may report first.
+		log = p.emptied[b]
+	}
+	for _, r := range log {
+		if rec := p.records[r.Value]; b == p.leader && rec.inLog && rec.offset == r.Offset {
+			rec.deleted = true
+		}
+	}
+}
+
+func (p *partition) losses() []Loss {
+	var losses []Loss
+	for _, v := range slices.Sorted(maps.Keys(p.records)) {
+		rec := p.records[v]
+		lacks := func(b history.BrokerID) bool {
+			log := p.disks[b]
+			return len(log) > 0 && log[0].Offset <= rec.offset && !holds(log, v)
+		}
+		if rec.acknowledged && !rec.deleted && (!rec.inLog || slices.ContainsFunc(p.replicas, lacks)) {
+			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck})
+		}
+	}
+	return losses
+}
