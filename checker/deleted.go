@@ -58,8 +58,8 @@ func (p *partition) settleFates() {
 func (p *partition) canHaveTaken(c claim, starts []history.Offset) bool {
 	d, rec := &p.deletions, &p.records[c.record]
 	lackedBy, missed := p.fates[c.record].lackedBy, p.missedAt(c.record)
-	switch {
-	case d.done.upTo(min(missed, c.replaced.at)).covers(c.offset, rec.called):
+	switch held := min(missed, c.replaced.at); {
+	case d.done.upTo(held).covers(c.offset, rec.called), d.seen.upTo(held).covers(c.offset, rec.called):
 		return true
 	case lackedBy == len(p.finals): // A broker takes writes until it hears that the topic is gone.
 		return p.storedAt(rec) > missed

@@ -13,6 +13,8 @@ import (
 type deletions struct {
 	// asked has those that did not fail, at their calls, and done those that succeeded, at their returns.
 	asked, done timeline
+	// seen has the starts of leaders' logs. Unlike done, they bind no other replica.
+	seen timeline
 }
 
 // deletion reaches up to an offset, and not including it.
@@ -26,19 +28,22 @@ type deletion struct {
 
 type timeline []deletion
 
-func (d *deletions) reset() { d.asked, d.done = d.asked[:0], d.done[:0] }
+func (d *deletions) reset() { d.asked, d.done, d.seen = d.asked[:0], d.done[:0], d.seen[:0] }
 
 func (d *deletions) add(op *history.Op, id opID) {
 	if op.Outcome != history.Fail {
 		d.asked = append(d.asked, deletion{moment: moment{op.Call, id}, below: op.Offset, ended: op.Return})
 	}
-	if op.Outcome == history.OK {
-		d.done = append(d.done, deletion{moment: moment{op.Return, id}, below: op.Offset, ended: op.Return})
+	switch ended := (deletion{moment: moment{op.Return, id}, below: op.Offset, ended: op.Return}); {
+	case op.Kind == history.LogStart:
+		d.seen = append(d.seen, ended)
+	case op.Outcome == history.OK:
+		d.done = append(d.done, ended)
 	}
 }
 
 func (d *deletions) index() {
-	for _, list := range [...]timeline{d.asked, d.done} {
+	for _, list := range [...]timeline{d.asked, d.done, d.seen} {
 		slices.SortStableFunc(list, func(a, b deletion) int { return cmp.Compare(a.at, b.at) })
 		furthest := 0
 		for i := range list {

@@ -17,6 +17,12 @@ func committedAt(v history.Value, at history.Offset) op {
 	return o
 }
 
+func startsAt(offset history.Offset) op {
+	o := commit(0)
+	o.Kind, o.Offset = history.LogStart, offset
+	return o
+}
+
 func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 	retention := deleteBelow(1000).ends(history.Info).during(1, history.Never)
 	topic := deleteBelow(history.WholeLog)
@@ -27,6 +33,11 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"an older record survives retention": {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(0, 1)), 2, 0},
 		"retention took the older ones":      {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(2, 3)), 0, 2},
 		"retention took them all":            {run(retention, send(1, 0), send(2, 1), heal, final()), 0, 2},
+		"expired, and the log went back":     {run(retention, send(1, 0), startsAt(1), send(2, 0), heal, final(0, 2)), 0, 1},
+		"the log went back, and expired":     {run(retention, send(1, 0), send(2, 0), startsAt(1), heal, final()), 1, 1},
+		"expiry stopped short of it":         {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
+		"sent after the expiry":              {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
+		"another replica has not expired it": {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},
 		"a poll showed it overwritten":       {run(send(1, 0).acks(1), unsure(2), poll(0, 0, 2), deleteBelow(1), heal, final()), 1, 0},
 		"a commit showed it overwritten":     {run(send(1, 0), unsure(2), committedAt(2, 0), deleteBelow(1), heal, final()), 1, 0},

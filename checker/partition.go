@@ -163,7 +163,7 @@ func (p *partition) loadOp(id opID) {
 		i := p.recordOf(op.Value)
 		p.records[i].committed = true
 		p.commits = append(p.commits, mention{id, i})
-	case history.Delete:
+	case history.Delete, history.LogStart:
 		p.deletions.add(op, id)
 	case history.Poll:
 		p.reads = append(p.reads, id)

@@ -31,6 +31,8 @@ const (
 	Answered
 	// Overheard says that there is news of the writes of Setup.Guests.
 	Overheard
+	// LogStarts says that Broker's log of Partition now starts at Record.Offset.
+	LogStarts
 )
 
 // Event is something that the back end observed.

@@ -118,6 +118,8 @@ const (
 	// Delete asks that the records below Offset be deleted. Retention is one whose outcome
 	// is Info, which lasts as long as it is in force. Deleting the topic is one of the WholeLog.
 	Delete
+	// LogStart says that Broker, as leader, had deleted the records below Offset, as it was allowed to.
+	LogStart
 )
 
 // Link says how a send or a poll follows its client's previous one on the same partition.
@@ -138,7 +140,7 @@ const (
 // Never is the return time of an operation that did not return.
 const Never time.Duration = math.MaxInt64
 
-// Op is one operation, from its call to its return. Commit, Fault and Heal
+// Op is one operation, from its call to its return. Commit, LogStart, Fault and Heal
 // take no time, and have the outcome OK.
 type Op struct {
 	Kind      Kind

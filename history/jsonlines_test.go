@@ -239,7 +239,7 @@ func TestFailuresOfTheMediumAreErrors(t *testing.T) {
 	r, w := io.Pipe()
 	require.NoError(t, r.CloseWithError(broken))
 	require.ErrorIs(t, Write(w, &History{}), broken)
-	assert.Error(t, Write(io.Discard, &History{Ops: []Op{{Kind: Delete + 1}}}))
+	assert.Error(t, Write(io.Discard, &History{Ops: []Op{{Kind: LogStart + 1}}}))
 }
 
 func BenchmarkRead(b *testing.B) {

@@ -16,7 +16,7 @@ const (
 
 // The words of the file format, indexed by Kind, Outcome and Link.
 var (
-	kindWords    = []string{"send", "poll", "latest-offset", "final-read", "commit", "fault", "heal", "delete"}
+	kindWords    = []string{"send", "poll", "latest-offset", "final-read", "commit", "fault", "heal", "delete", "log-start"}
 	outcomeWords = []string{"info", "ok", "fail"}
 	linkWords    = []string{"follows", "same-call", "reassigned", "rebalanced"}
 )
@@ -30,7 +30,7 @@ func (k Kind) String() string {
 }
 
 // instant reports whether operations of this kind take no time.
-func (k Kind) instant() bool { return k == Commit || k == Fault || k == Heal }
+func (k Kind) instant() bool { return k == Commit || k == LogStart || k == Fault || k == Heal }
 
 // Write stores h as JSON Lines: a header, then Ops[i] on line i+2. It leaves
 // out the fields of an Op that its Kind does not use.

@@ -46,6 +46,7 @@ func (r *replica) lead(s *partitionState, wasLeader, newEpoch bool) {
 	r.state, r.isr, r.proposal = notFetching, s.isr, nil
 	if !wasLeader {
 		r.followers = r.followers[:0]
+		r.reportStart()
 	}
 	r.followers = slices.DeleteFunc(r.followers, func(f follower) bool { return !slices.Contains(s.replicas, f.id) })
 	for _, id := range s.replicas {

@@ -108,6 +108,13 @@ func (r *replica) expire() {
 	r.saveStart()
 	l.replace(entries)
 	r.mark(markExpired, r.broker.id)
+	r.reportStart()
+}
+
+func (r *replica) reportStart() {
+	if r.log.start > 0 {
+		r.env.ReportLogStart(r.partition, r.log.start)
+	}
 }
 
 // raiseStart hides the records below an offset. Kafka saves that only now and then.
@@ -118,6 +125,7 @@ func (r *replica) raiseStart(to history.Offset) {
 	if r.log.start = to; r.rules.has(deletionIsDurable) {
 		r.saveStart()
 	}
+	r.reportStart()
 }
 
 func (r *replica) saveStart() {

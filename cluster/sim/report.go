@@ -103,6 +103,20 @@ func (w *world[M]) commit(leader NodeID, p history.Partition, r history.Record) 
 	}
 }
 
+// ReportLogStart tells the driver that this server has deleted the records below an offset. Say so again on becoming leader.
+// It is optional, and lets the checker tell a deleted record from a lost one after a log has gone back.
+func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
+	report := func() {
+		ev := e.world.emit(cluster.LogStarts)
+		ev.Partition, ev.Broker, ev.Record.Offset = p, history.BrokerID(e.id), start
+	}
+	if e.reportsLate() {
+		e.reportLater(report)
+	} else {
+		report()
+	}
+}
+
 // ReportReady tells the driver that this server has registered with the
 // controller, so that stopping it from now on would be clean.
 func (e *Env[M]) ReportReady() { e.ready = true }

@@ -184,6 +184,8 @@ func (e *checkExplainer) describe(op *history.Op, a checker.Anomaly) string {
 		return fmt.Sprintf("%s asked for the latest offset: %d", client, op.Offset)
 	case history.Delete:
 		return fmt.Sprintf("%s deleted the records below offset %d: %s", client, op.Offset, checkOutcome(op))
+	case history.LogStart:
+		return fmt.Sprintf("the leader's log started at offset %d", op.Offset)
 	case history.Fault:
 		return "fault: " + checkShort(op.Note)
 	default:

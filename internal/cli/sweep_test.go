@@ -172,7 +172,10 @@ func TestTheSweepAgreesWithTheDisks(t *testing.T) {
 			if cell.Status() == results.Failed {
 				t.Fatalf("%s: %s\n%s", command, cell.Reason(), cell.Counterexample.Scenario)
 			}
-			if cell.Runs >= results.BlockRuns { // Of a few runs, one doubt is over a tenth.
+			down, err := ackcheck.WritesWithDown(t.Context(), model.Kafka(), template.Settings)
+			require.NoError(t, err)
+			// Of a few runs, one doubt is over a tenth. A cluster that refuses every write is a real cause.
+			if cell.Runs >= results.BlockRuns && down >= 0 {
 				assert.Equal(t, results.Passed, cell.Status(), "%s: %s", command, cell.Reason())
 			}
 			if cell.Promised && len(cell.KnownFlaws) == 0 {

@@ -2,7 +2,6 @@ package play
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
@@ -84,12 +83,8 @@ func (d *Driver) partitionsOfTopic(member history.Partition) []history.Partition
 type deleting struct {
 	topic     int
 	retention []retention
-}
-
-// retention is one value of retention.ms, and until when it was in force.
-type retention struct {
-	op         int
-	age, until time.Duration
+	// lastLeader outlasts a time with no leader.
+	lastLeader history.BrokerID
 }
 
 func (d *Driver) recordDeletion(p history.Partition, below history.Offset) int {
@@ -106,55 +101,6 @@ func (d *Driver) noteDeletions(step *scenario.Step) {
 		}
 		d.noteRetention(p)
 	}
-}
-
-// noteRetention opens an account of a partition's retention if that has changed.
-func (d *Driver) noteRetention(p history.Partition) {
-	age, list := d.player.partitions[p].config.Retention, d.deleting[p].retention
-	if n := len(list) - 1; n >= 0 && list[n].until == history.Never {
-		if list[n].age == age {
-			return
-		}
-		list[n].until = d.cluster.Now()
-	}
-	if age > 0 {
-		d.deleting[p].retention = append(d.deleting[p].retention, retention{d.recordDeletion(p, 0), age, history.Never})
-	}
-}
-
-// settleRetention gives each account the first offset that it cannot have reached: that
-// of a committed record which is too young, or which was sent once it had been changed.
-func (d *Driver) settleRetention() {
-	var sentAt map[history.Value]time.Duration
-	for p := range d.deleting {
-		for _, r := range d.deleting[p].retention {
-			if sentAt == nil {
-				sentAt = d.sendTimes()
-			}
-			old, young := history.Offset(0), history.WholeLog
-			for i := range d.facts.History.Ops {
-				op := d.op(i)
-				switch stored := op.Kind == history.Commit || op.Kind == history.Send && op.Outcome == history.OK; {
-				case !stored || op.Partition != history.Partition(p) || op.Offset < 0:
-				case sentAt[op.Value] <= min(r.until, d.cluster.Now()-r.age):
-					old = max(old, op.Offset+1)
-				case op.Kind == history.Commit || op.Acks == history.AcksAll: // A deposed leader gives out any offset.
-					young = min(young, op.Offset)
-				}
-			}
-			d.op(r.op).Offset, d.op(r.op).Return = min(old, young), d.cluster.Now()
-		}
-	}
-}
-
-func (d *Driver) sendTimes() map[history.Value]time.Duration {
-	times := map[history.Value]time.Duration{}
-	for i := range d.facts.History.Ops {
-		if op := d.op(i); op.Kind == history.Send {
-			times[op.Value] = op.Call
-		}
-	}
-	return times
 }
 
 // deleteRecordsStep is skipped if it cannot learn how far to delete.

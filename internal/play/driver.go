@@ -3,6 +3,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -159,8 +160,8 @@ func (d *Driver) play(ctx context.Context) (err error) {
 	d.player.looksInside = d.options.Sightings || awaitsMarks(d.scenario)
 	d.deleting = d.deleting[:0]
 	for p := range history.Partition(d.scenario.Settings.PartitionCount()) {
-		d.noteChange(p)
 		d.deleting = append(d.deleting, deleting{})
+		d.noteChange(p)
 		d.noteRetention(p)
 	}
 	if d.scenario.Settings.ControllerCount() > 0 {
@@ -176,7 +177,7 @@ func (d *Driver) play(ctx context.Context) (err error) {
 		d.playSchedule()
 	}
 	d.finish()
-	d.settleRetention()
+	d.settleDeletions()
 	d.takeTestimony()
 	d.facts.Sightings, d.facts.Warnings = d.player.sightings, d.player.warnings
 	return d.err
@@ -374,6 +375,8 @@ func (d *Driver) observe(ev *cluster.Event) {
 		op.Partition, op.Broker = ev.Partition, ev.Broker
 		op.Value, op.Offset = ev.Record.Value, ev.Record.Offset
 		d.note(Entry{Kind: Committed, Partition: ev.Partition, Index: int(ev.Record.Offset)})
+	case cluster.LogStarts:
+		d.noteLogStart(ev)
 	case cluster.Marked:
 		if ev.Mark != standing.MarkView { // It is no rare branch.
 			d.facts.Marks = append(d.facts.Marks, ev.Mark)
@@ -406,6 +409,7 @@ func (d *Driver) noteController() {
 }
 
 func (d *Driver) noteChange(p history.Partition) {
+	d.deleting[p].lastLeader = cmp.Or(d.cluster.Partition(p).Leader, d.deleting[p].lastLeader)
 	d.note(Entry{Kind: Changed, Partition: p, Index: len(d.facts.Changes)})
 	d.facts.Changes = append(d.facts.Changes, Change{*d.cluster.Partition(p), p, d.cluster.Now()})
 }

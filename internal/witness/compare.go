@@ -16,8 +16,11 @@ func (b *Backend) Dispute(run *results.Run) string {
 	if !watched {
 		return "the run was not watched"
 	}
-	losses = slices.DeleteFunc(losses, func(l Loss) bool { return !l.Committed && isOwnProbe(run, l) })
 	reported := slices.DeleteFunc(slices.Clone(run.Report.Anomalies), func(a checker.Anomaly) bool { return a.Kind != checker.LostWrite })
+	reportOf := func(l Loss) int {
+		return slices.IndexFunc(reported, func(a checker.Anomaly) bool { return a.Value == l.Value })
+	}
+	losses = slices.DeleteFunc(losses, func(l Loss) bool { return !l.Committed && isOwnProbe(run, l) || l.unsure && reportOf(l) < 0 })
 	for _, a := range reported {
 		if !slices.ContainsFunc(losses, func(l Loss) bool { return l.Value == a.Value }) {
 			return fmt.Sprintf("record %d is called lost, and the disks say that it was not", a.Value)
@@ -26,8 +29,7 @@ func (b *Backend) Dispute(run *results.Run) string {
 	// Without its final reads a run cannot name its losses, but it does not pass either.
 	unread := run.Crash != "" || run.Report.Counts[checker.NoRecovery] > 0
 	for _, loss := range losses {
-		i := slices.IndexFunc(reported, func(a checker.Anomaly) bool { return a.Value == loss.Value })
-		switch {
+		switch i := reportOf(loss); {
 		case i < 0 && unread:
 		case i < 0:
 			return fmt.Sprintf("record %d is not called lost, and %s", loss.Value, loss.Why)

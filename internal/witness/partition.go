@@ -16,6 +16,8 @@ type Loss struct {
 	Why       Cause
 	// Struck says that a power loss or a dead disk destroyed some copy of it.
 	Struck bool
+	// unsure is as in record.
+	unsure bool
 }
 
 // Cause says what became of a lost record's last copy.
@@ -32,13 +34,17 @@ const (
 // record is what the disks have shown of one value.
 type record struct {
 	acknowledged, committed bool
-	// inLog says that the latest leader whose log reached back so far had it, at offset.
+	// inLog says that the leader has it, at offset.
 	inLog  bool
 	offset history.Offset
-	// deleted says that it was in the log when a deletion took it.
+	// overwritten says that, since a leader last had it, another record was committed in its place.
+	overwritten bool
+	// deleted says that it was still the log's when a deletion took it.
 	deleted bool
-	struck  bool
-	why     Cause
+	// unsure says that a deletion may have taken it, which disks cannot show: a log's start is first kept in memory.
+	unsure bool
+	struck bool
+	why    Cause
 }
 
 // partition follows the copies of its records. Its log is whatever its leader's disk holds.
@@ -48,7 +54,11 @@ type partition struct {
 	disks    [scenario.MaxBrokers + 1][]history.Record
 	// emptied has what each disk held before it was last empty.
 	emptied [scenario.MaxBrokers + 1][]history.Record
-	records map[history.Value]*record
+	// shed has what each disk has expired since it was last replaced.
+	shed [scenario.MaxBrokers + 1][]history.Record
+	// hasDeletions says that a log may start past 0.
+	hasDeletions bool
+	records      map[history.Value]*record
 }
 
 func newPartition(state *cluster.PartitionState) partition {
@@ -83,8 +93,9 @@ func (p *partition) store(b history.BrokerID, log []history.Record, struck bool)
 	}
 	if b == p.leader {
 		p.lead()
+	} else {
+		p.add(b, log)
 	}
-	p.add(b, log)
 }
 
 func (p *partition) add(b history.BrokerID, records []history.Record) {
@@ -92,8 +103,15 @@ func (p *partition) add(b history.BrokerID, records []history.Record) {
 		rec := p.recordOf(r.Value)
 		rec.why = PassedOver
 		if b == p.leader {
-			rec.inLog, rec.offset, rec.deleted = true, r.Offset, rec.deleted && rec.offset >= r.Offset
+			rec.inLog, rec.overwritten, rec.offset, rec.deleted = true, false, r.Offset, rec.deleted && rec.offset >= r.Offset
 		}
+	}
+}
+
+func (p *partition) commit(r history.Record) {
+	p.recordOf(r.Value).committed = true
+	for v, rec := range p.records {
+		rec.overwritten = rec.overwritten || rec.offset == r.Offset && v != r.Value
 	}
 }
 
@@ -111,20 +129,30 @@ func (p *partition) loseCopy(v history.Value, struck bool) {
 
 func (p *partition) change(state *cluster.PartitionState) {
 	p.replicas = state.Replicas
-	if state.Leader != p.leader {
+	if state.Leader != p.leader && state.Leader != 0 { // The last one's disk stands for the log while there is none.
 		p.leader = state.Leader
 		p.lead()
-		p.add(p.leader, p.disks[p.leader])
 	}
 }
 
-// lead takes every record out of the log that the leader's disk would reach back to. An empty one may start anywhere.
+// lead makes the leader's disk the log. What it has deleted, whenever it did, is deleted from the log.
 func (p *partition) lead() {
 	log := p.disks[p.leader]
 	for _, rec := range p.records {
-		if len(log) > 0 && log[0].Offset <= rec.offset {
-			rec.inLog = false
-		}
+		startsPast := len(log) > 0 && log[0].Offset > rec.offset || len(log) == 0 && p.hasDeletions
+		rec.inLog, rec.unsure = false, rec.unsure || rec.inLog && startsPast
+	}
+	p.add(p.leader, log)
+	for _, r := range p.shed[p.leader] {
+		rec := p.records[r.Value]
+		rec.deleted = rec.deleted || rec.offset == r.Offset && !rec.overwritten
+	}
+}
+
+func (p *partition) askToDeleteBelow(offset history.Offset) {
+	p.hasDeletions = true
+	for _, rec := range p.records {
+		rec.unsure = rec.unsure || rec.inLog && rec.offset < offset
 	}
 }
 
@@ -140,23 +168,17 @@ func (p *partition) expire(b history.BrokerID) {
 	if len(log) == 0 { // The disk may report first.
 		log = p.emptied[b]
 	}
-	for _, r := range log {
-		if rec := p.records[r.Value]; b == p.leader && rec.inLog && rec.offset == r.Offset {
-			rec.deleted = true
-		}
-	}
+	p.shed[b], p.hasDeletions = append(p.shed[b], log...), true
+	p.lead()
 }
 
 func (p *partition) losses() []Loss {
 	var losses []Loss
 	for _, v := range slices.Sorted(maps.Keys(p.records)) {
 		rec := p.records[v]
-		lacks := func(b history.BrokerID) bool {
-			log := p.disks[b]
-			return len(log) > 0 && log[0].Offset <= rec.offset && !holds(log, v)
-		}
+		lacks := func(b history.BrokerID) bool { return !holds(p.disks[b], v) && !holds(p.shed[b], v) }
 		if rec.acknowledged && !rec.deleted && (!rec.inLog || slices.ContainsFunc(p.replicas, lacks)) {
-			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck})
+			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck, rec.unsure})
 		}
 	}
 	return losses

@@ -71,8 +71,9 @@ type watched struct {
 }
 
 func (w *watched) Submit(r cluster.Request) {
-	if r.Kind == history.Send || r.Kind == history.Delete {
-		w.requests[r.ID] = r
+	w.requests[r.ID] = r
+	if r.Kind == history.Delete {
+		w.partitions[r.Partition].askToDeleteBelow(r.Offset)
 	}
 	w.simulation.Submit(r)
 }
@@ -80,6 +81,9 @@ func (w *watched) Submit(r cluster.Request) {
 func (w *watched) Apply(a cluster.Action) error {
 	if a.Do.IsLossy() {
 		w.struck[a.Target.First()] = a.Do
+	}
+	for p := 0; (a.Do == scenario.Wipe || a.DropDir) && p < len(w.partitions); p++ {
+		w.partitions[p].shed[a.Target.First()] = nil
 	}
 	return w.simulation.Apply(a)
 }
@@ -105,7 +109,7 @@ func (w *watched) see(ev *cluster.Event) {
 	case cluster.PartitionChanged:
 		p.change(w.Partition(ev.Partition))
 	case cluster.Committed:
-		p.recordOf(ev.Record.Value).committed = true
+		p.commit(ev.Record)
 	case cluster.Marked:
 		w.seeMark(p, ev)
 	case cluster.Completed:
@@ -128,7 +132,11 @@ func (w *watched) seeResult(result *cluster.Result) {
 	case !known || result.Outcome != history.OK:
 	case r.Kind == history.Send:
 		p.recordOf(r.Value).acknowledged = true
-	default:
+	case r.Kind == history.Delete:
 		p.deleteBelow(r.Offset)
+	default:
+		for _, served := range result.Records { // A leader serves only what is below its high watermark.
+			p.recordOf(served.Value).committed = true
+		}
 	}
 }

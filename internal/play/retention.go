@@ -1,0 +1,116 @@
+package play
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+// This file keeps the history's account of what retention may delete, and of where each log was seen to start.
+
+// retention is one value of retention.ms, and until when it was in force.
+type retention struct {
+	op         int
+	age, until time.Duration
+}
+
+// reaches reports whether this value can have expired a record by some time.
+func (r retention) reaches(sent, by time.Duration) bool { return sent <= min(r.until, by-r.age) }
+
+// noteRetention opens an account of a partition's retention if that has changed.
+func (d *Driver) noteRetention(p history.Partition) {
+	age, list := d.player.partitions[p].config.Retention, d.deleting[p].retention
+	if n := len(list) - 1; n >= 0 && list[n].until == history.Never {
+		if list[n].age == age {
+			return
+		}
+		list[n].until = d.cluster.Now()
+	}
+	if age > 0 {
+		d.deleting[p].retention = append(d.deleting[p].retention, retention{d.recordDeletion(p, 0), age, history.Never})
+	}
+}
+
+func (d *Driver) settleDeletions() {
+	deletes := func(op history.Op) bool { return op.Kind == history.Delete || op.Kind == history.LogStart }
+	if slices.ContainsFunc(d.facts.History.Ops, deletes) {
+		sentAt := d.sendTimes()
+		d.settleLogStarts(sentAt) // It comes first, while the accounts of retention reach nowhere.
+		d.settleRetention(sentAt)
+	}
+}
+
+// settleRetention gives each account the first offset that it cannot have reached: that
+// of a committed record which is too young, or which was sent once it had been changed.
+func (d *Driver) settleRetention(sentAt map[history.Value]time.Duration) {
+	for p := range d.deleting {
+		for _, r := range d.deleting[p].retention {
+			old, young := history.Offset(0), history.WholeLog
+			for i := range d.facts.History.Ops {
+				op := d.op(i)
+				switch stored := op.Kind == history.Commit || op.Kind == history.Send && op.Outcome == history.OK; {
+				case !stored || op.Partition != history.Partition(p) || op.Offset < 0:
+				case r.reaches(sentAt[op.Value], d.cluster.Now()):
+					old = max(old, op.Offset+1)
+				case op.Kind == history.Commit || op.Acks == history.AcksAll: // A deposed leader gives out any offset.
+					young = min(young, op.Offset)
+				}
+			}
+			d.op(r.op).Offset, d.op(r.op).Return = min(old, young), d.cluster.Now()
+		}
+	}
+}
+
+// noteLogStart passes over followers and deposed leaders, whose logs are not the partition's.
+func (d *Driver) noteLogStart(ev *cluster.Event) {
+	if ev.Broker == d.deleting[ev.Partition].lastLeader {
+		op := d.recordDone(history.LogStart)
+		op.Partition, op.Broker, op.Offset = ev.Partition, ev.Broker, ev.Record.Offset
+	}
+}
+
+// settleLogStarts stops each at the first record that nobody had allowed to go, so that a broker cannot excuse itself.
+func (d *Driver) settleLogStarts(sentAt map[history.Value]time.Duration) {
+	kept, asked := make([][]history.Record, len(d.deleting)), make([]history.Offset, len(d.deleting))
+	for i := range d.facts.History.Ops {
+		op := d.op(i)
+		p := op.Partition
+		switch {
+		case op.Kind == history.Commit:
+			kept[p] = withCommit(kept[p], history.Record{Offset: op.Offset, Value: op.Value})
+		case op.Kind == history.Delete && op.Outcome != history.Fail:
+			asked[p] = max(asked[p], op.Offset)
+		case op.Kind == history.LogStart:
+			for ; len(kept[p]) > 0 && kept[p][0].Offset < op.Offset; kept[p] = kept[p][1:] {
+				first := kept[p][0]
+				expires := func(r retention) bool { return r.reaches(sentAt[first.Value], op.Call) }
+				if first.Offset >= asked[p] && !slices.ContainsFunc(d.deleting[p].retention, expires) {
+					op.Offset = first.Offset
+					break
+				}
+			}
+		}
+	}
+}
+
+// withCommit adds a record to a log. One that takes another's offset ends the log there.
+func withCommit(log []history.Record, r history.Record) []history.Record {
+	i := sort.Search(len(log), func(i int) bool { return log[i].Offset >= r.Offset })
+	if i < len(log) && log[i] == r {
+		return log
+	}
+	return append(log[:i], r)
+}
+
+func (d *Driver) sendTimes() map[history.Value]time.Duration {
+	times := map[history.Value]time.Duration{}
+	for i := range d.facts.History.Ops {
+		if op := d.op(i); op.Kind == history.Send {
+			times[op.Value] = op.Call
+		}
+	}
+	return times
+}
