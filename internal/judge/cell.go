@@ -74,7 +74,7 @@ func (p Policy) doubt(c *results.Cell) string {
 	case c.CutShort:
 		return "interrupted after " + count(c, c.Runs)
 	case c.StepsMissed:
-		return strings.Join(c.Doubts, "; ")
+		return cmp.Or(strings.Join(c.Doubts, "; "), "a required step was skipped")
 	case !c.Proven():
 		return lackOfEvidence(c)
 	case c.Kind == results.Script || p.FailOn == "" || c.ExpectsFailure || promisedAway(c, p.FailOn):

@@ -47,11 +47,15 @@ func (c *court) quorumForgot() bool {
 }
 
 func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
-	// The other kinds name the records that took a lost one's place, which were sent later.
-	if a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead {
-		send := c.sendOf(a.Value)
-		return send >= 0 && c.History.Ops[send].Call <= w.sentBy
+	send := c.sendOf(a.Value)
+	sentInTime := send >= 0 && c.History.Ops[send].Call <= w.sentBy
+	switch {
+	case a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead:
+		return sentInTime
+	case a.Kind == checker.Duplicate && !sentInTime:
+		return false
 	}
+	// The other kinds name the records that took a lost one's place, which were sent later.
 	for _, i := range [...]int{a.Op, a.Against} {
 		if i >= 0 && c.History.Ops[i].Return >= w.from {
 			return true
@@ -78,7 +82,7 @@ func (c *court) outage(p history.Partition) waiver {
 		w.promise = c.Scenario.Settings.Promise(p, scenario.Outage, c.lossy)
 	}
 	for i := range c.Faults {
-		if f := &c.Faults[i]; f.Do.IsLossy() {
+		if f := &c.Faults[i]; destroysRecords(f) {
 			w.from, w.sentBy = min(w.from, f.From), f.From
 		}
 	}
@@ -95,7 +99,7 @@ func (c *court) commands(p history.Partition) []waiver {
 		step, at := &c.Scenario.Steps[i], c.Steps[i].At
 		switch {
 		case !c.Steps[i].Fired:
-		case step.Do == scenario.Elect && step.Partition == p:
+		case step.Do == scenario.Elect && step.Partition == p && c.Found[i].Refusal == "":
 			if elected := c.firstChange(p, at, electedUncleanly); elected != history.Never {
 				waivers = append(waivers, waiver{"a step forced an unclean election", p, scenario.Promise{}, at, c.firstChange(p, elected, play.Whole)})
 			}

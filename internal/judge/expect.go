@@ -163,7 +163,7 @@ func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect) []checker.A
 		case names(&a):
 			return true
 		case a.Kind == checker.NoRecovery:
-			return run.Crash != ""
+			return run.Crash != "" && want.Anomaly == vocabulary.Crash
 		case a.Kind == checker.Duplicate: // A retry can have one copy in each version of a rewritten log.
 			return entailed[finding{a.Partition, checker.Divergence}] && !storedTwice(run.History, &a)
 		default:
@@ -175,11 +175,11 @@ func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect) []checker.A
 // storedTwice reports whether every version of the log that was read at the end has a record twice.
 func storedTwice(h *history.History, a *checker.Anomaly) bool {
 	return !slices.ContainsFunc(h.Ops, func(op history.Op) bool {
-		if op.Kind != history.FinalRead || op.Partition != a.Partition {
+		if op.Kind != history.FinalRead || op.Outcome != history.OK || op.Partition != a.Partition {
 			return false
 		}
 		first := slices.IndexFunc(op.Records, func(r history.Record) bool { return r.Value == a.Value })
-		return first < 0 || !play.Holds(op.Records[first+1:], a.Value)
+		return !play.Holds(op.Records[first+1:], a.Value)
 	})
 }
 

@@ -29,12 +29,15 @@ func Worst(run *results.Run) *checker.Anomaly {
 	return new(slices.MinFunc(anomalies, func(a, b checker.Anomaly) int { return rank(a) - rank(b) }))
 }
 
-// Finding names the worst that a run with an anomaly or a crash showed.
+// Finding names the worst that a run showed. It is empty without an anomaly or a crash, as when only a client library was wrong.
 func Finding(run *results.Run) string {
-	if a := Worst(run); a != nil && run.Crash == "" {
+	if run.Crash != "" {
+		return vocabulary.Crash
+	}
+	if a := Worst(run); a != nil {
 		return string(a.Kind)
 	}
-	return vocabulary.Crash
+	return ""
 }
 
 // Severity ranks a run as evidence against its class of faults. It is 0 if the run is none.

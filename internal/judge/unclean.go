@@ -19,7 +19,7 @@ func (c *court) wentBeyondClass() bool {
 	}
 	lossy, forced := 0, 0
 	for i := range c.Faults {
-		if c.Faults[i].Do.IsLossy() && c.Faults[i].Target.First() != 0 {
+		if destroysRecords(&c.Faults[i]) {
 			lossy++
 		}
 	}
@@ -35,6 +35,9 @@ func (c *court) wentBeyondClass() bool {
 	}
 	return lossy > 0 && lossy+forced > c.lossy
 }
+
+// destroysRecords leaves out a fault on a controller, which holds none.
+func destroysRecords(f *play.Fault) bool { return f.Do.IsLossy() && f.Target.First() != 0 }
 
 // forcedUnclean reports whether the nemesis caused an unclean registration without
 // crashing the broker. Faults before since have been answered for by an earlier one.
