@@ -1,0 +1,77 @@
+package judge_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+func TestAReportIsAsBadAsItsWorstCell(t *testing.T) {
+	const thin = "the search was interrupted, or in a cell (?) under 90% of the runs were conclusive"
+	good, bad, weak, empty := cell(), cell(broken), cell(ran(100, 50)), cell(ran(0, 0))
+	table := func(cells ...results.Cell) results.Report { return results.Report{Command: "matrix", Cells: cells} }
+	suite := func(cells ...results.Cell) results.Report { return results.Report{Command: "run", Cells: cells} }
+	interrupted := func(r results.Report) results.Report {
+		r.Interrupted = true
+		return r
+	}
+	shard := func(r results.Report) results.Report {
+		r.Shard = &results.Shard{Index: 1, Count: 2}
+		return r
+	}
+	asReleased := table(cell(flawed))
+	asReleased.WithFlaws = true
+	for name, c := range map[string]struct {
+		policy judge.Policy
+		report results.Report
+		want   results.Verdict
+	}{
+		"a table with unpromised losses": {survey, table(good, cell(unpromised, losesCommitted)), pass("no promise broken")},
+		"two broken promises":            {survey, table(bad, good, weak, bad), fail("a promise was broken in 2 cells (!!)")},
+		"a cell with too little":         {survey, table(good, weak), unsure(thin)},
+		"a cell with no runs":            {survey, table(good, empty), unsure(thin)},
+		"an interrupt between cells":     {survey, interrupted(table(good)), unsure(thin)},
+		"an interrupt after a failure":   {survey, interrupted(table(bad)), fail("a promise was broken in 1 cell (!!)")},
+		"known flaws":                    {survey, table(good, cell(flawed)), pass("no promise broken, once the known flaws are fixed")},
+		"they were left in":              {survey, asReleased, pass("no promise broken")},
+		"they are to fail":               {onFlaws, table(good, good, cell(flawed)), fail("known flaws lose records in 1 cell")},
+
+		"a shard leaves a cell to another": {survey, shard(table(good, empty)), pass("no promise broken")},
+		"it has a weak cell of its own":    {survey, shard(table(good, weak)), unsure(thin)},
+		"it has no runs at all":            {survey, shard(table(empty)), unsure(thin)},
+		"a cell fails without a run":       {onFlaws, shard(table(good, cell(ran(0, 0), flawed))), fail("known flaws lose records in 1 cell")},
+
+		"a suite passes":     {onAcked, suite(good, good), pass("2 passed, 0 failed, 0 inconclusive")},
+		"it has some of all": {onAcked, suite(good, good, good, cell(losesTail), weak, weak), fail("3 passed, 1 failed, 2 inconclusive")},
+		"it is interrupted":  {onAcked, interrupted(suite(good)), unsure("1 passed, 0 failed, 0 inconclusive, and then it was interrupted")},
+	} {
+		c.policy.Report(&c.report)
+		assert.Equal(t, c.want, c.report.Verdict, name)
+		assert.Equal(t, c.policy, judge.PolicyOf(&c.report), "a saved report is judged as before: %s", name)
+	}
+}
+
+func TestExitStatuses(t *testing.T) {
+	for name, c := range map[string]struct {
+		status results.Status
+		want   int
+	}{
+		"all pass":                       {judge.Overall(results.Passed, results.Passed), 0},
+		"one fails":                      {judge.Overall(results.Inconclusive, results.Failed, results.Passed), 1},
+		"one is inconclusive":            {judge.Overall(results.Passed, results.Inconclusive), 3},
+		"one was never judged":           {judge.Overall(results.Passed, ""), 3},
+		"nothing was tried":              {judge.Overall(), 3},
+		"a valid history":                {judge.History(&checker.Report{Verdict: checker.Valid}), 0},
+		"an invalid one":                 {judge.History(&checker.Report{Verdict: checker.Invalid}), 1},
+		"one that shows nothing":         {judge.History(&checker.Report{Verdict: checker.Inconclusive}), 3},
+		"a known bug is found":           {judge.Hunt(true, false), 0},
+		"it is missed":                   {judge.Hunt(false, false), 1},
+		"it is found in its control too": {judge.Hunt(true, true), 1},
+	} {
+		assert.Equal(t, c.want, judge.ExitStatus(c.status), name)
+	}
+}
