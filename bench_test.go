@@ -62,7 +62,7 @@ func BenchmarkOneScenario(b *testing.B) {
 
 // BenchmarkScale kills a leader in the middle of a minute of traffic.
 func BenchmarkScale(b *testing.B) {
-	for _, size := range [][2]int{{2000, 1}, {20_000, 1}, {2000, 10}, {2000, 100}} {
+	for _, size := range [][2]int{{2000, 1}, {20_000, 1}, {2000, 10}, {2000, 100}, {2000, 1000}} {
 		records, partitions := size[0], size[1]
 		b.Run(fmt.Sprintf("records=%d/partitions=%d", records, partitions), func(b *testing.B) {
 			s, err := scenario.Parse("scale", fmt.Appendf(nil, `{version: 1, partitions: %d, settings: {min.insync.replicas: 2},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -136,4 +138,21 @@ func TestClosedPipesLoseNothing(t *testing.T) {
 		assert.FileExists(t, c[1])
 	}
 	require.NoError(t, closed.Close())
+}
+
+func TestEverySignalKeepsTheResult(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		dir := t.TempDir()
+		cmd := exec.Command("ackcheck", "run", "--rf", "2", "--min-isr", "3", "--runs", "100000000", "--out", dir)
+		stderr, err := cmd.StderrPipe()
+		require.NoError(t, err)
+		require.NoError(t, cmd.Start())
+		warning, err := bufio.NewReader(stderr).ReadString('\n') // By now it listens for signals.
+		require.NoError(t, err)
+		assert.Contains(t, warning, "above the replication factor")
+		require.NoError(t, cmd.Process.Signal(signal))
+		require.Error(t, cmd.Wait())
+		assert.Equal(t, 3, cmd.ProcessState.ExitCode(), signal)
+		assert.FileExists(t, filepath.Join(dir, "report.json"), signal)
+	}
 }

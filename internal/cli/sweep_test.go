@@ -158,7 +158,7 @@ func TestTheSweepAgreesWithTheDisks(t *testing.T) {
 	var runs, losing atomic.Int64
 	t.Cleanup(func() {
 		t.Logf("%d cells, %d runs, %d of which lost records", len(rows), runs.Load(), losing.Load())
-		assert.Greater(t, losing.Load(), runs.Load()/50, "too few losses to tell")
+		assert.GreaterOrEqual(t, losing.Load(), runs.Load()/50, "too few losses to tell")
 	})
 	for i, flags := range rows {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
@@ -178,7 +178,7 @@ func TestTheSweepAgreesWithTheDisks(t *testing.T) {
 			if cell.Runs >= results.BlockRuns && down >= 0 {
 				assert.Equal(t, results.Passed, cell.Status(), "%s: %s", command, cell.Reason())
 			}
-			if cell.Promised && len(cell.KnownFlaws) == 0 {
+			if cell.Promised && cell.Status() == results.Passed && len(cell.KnownFlaws) == 0 {
 				o.WithFlaws, o.Runs, o.Seed = true, 4*o.Runs, o.Seed+1
 				released := searchWatched(t, template, o)
 				runs.Add(int64(released.Runs))

@@ -16,8 +16,9 @@ import (
 // Kept scenarios show the flaws under the settings that they were found with. Before a cell
 // may say that no flaw loses records, this file also searches it with the flaws left in.
 
-// That search has as many runs as the cell, within these bounds.
+// That search has many times the runs of the cell, within bounds, since a flaw is rare until it is first seen.
 const (
+	releasedRunsEach  = 32
 	leastReleasedRuns = 2048
 	mostReleasedRuns  = lineageBlocks * results.BlockRuns
 )
@@ -28,7 +29,7 @@ func (r *Runner) searchReleased(job context.Context, given *scenario.Scenario, o
 	template.Expect, template.Runs = scenario.Expect{}, 0
 	template.Settings = withoutFlaws(template.Settings, r.traits.ResendCauses)
 	from := newExplorer(rng.Mix(o.Seed), &template, r.traits, o)
-	for range min(max(o.Runs, leastReleasedRuns), mostReleasedRuns) {
+	for range min(max(releasedRunsEach*o.Runs, leastReleasedRuns), mostReleasedRuns) {
 		s, err := from.next()
 		if err != nil || errors.Is(job.Err(), context.Canceled) { // The cell then has no runs, and so claims nothing.
 			return nil, err

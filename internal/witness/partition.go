@@ -41,7 +41,8 @@ type record struct {
 	overwritten bool
 	// deleted says that it was still the log's when a deletion took it.
 	deleted bool
-	// unsure says that a deletion may have taken it, which disks cannot show: a log's start is first kept in memory.
+	// unsure says that a deletion may have taken it, and the disks cannot tell: a leader first
+	// keeps its log's start in memory, and a follower that has expired a record may never lead.
 	unsure bool
 	struck bool
 	why    Cause
@@ -54,8 +55,6 @@ type partition struct {
 	disks    [scenario.MaxBrokers + 1][]history.Record
 	// emptied has what each disk held before it was last empty.
 	emptied [scenario.MaxBrokers + 1][]history.Record
-	// shed has what each disk has expired since it was last replaced.
-	shed [scenario.MaxBrokers + 1][]history.Record
 	// hasDeletions says that a log may start past 0.
 	hasDeletions bool
 	records      map[history.Value]*record
@@ -135,7 +134,7 @@ func (p *partition) change(state *cluster.PartitionState) {
 	}
 }
 
-// lead makes the leader's disk the log. What it has deleted, whenever it did, is deleted from the log.
+// lead makes the leader's disk the log.
 func (p *partition) lead() {
 	log := p.disks[p.leader]
 	for _, rec := range p.records {
@@ -143,10 +142,6 @@ func (p *partition) lead() {
 		rec.inLog, rec.unsure = false, rec.unsure || rec.inLog && startsPast
 	}
 	p.add(p.leader, log)
-	for _, r := range p.shed[p.leader] {
-		rec := p.records[r.Value]
-		rec.deleted = rec.deleted || rec.offset == r.Offset && !rec.overwritten
-	}
 }
 
 func (p *partition) askToDeleteBelow(offset history.Offset) {
@@ -168,15 +163,19 @@ func (p *partition) expire(b history.BrokerID) {
 	if len(log) == 0 { // The disk may report first.
 		log = p.emptied[b]
 	}
-	p.shed[b], p.hasDeletions = append(p.shed[b], log...), true
-	p.lead()
+	p.hasDeletions = true
+	for _, r := range log {
+		if rec := p.records[r.Value]; rec.offset == r.Offset && !rec.overwritten {
+			rec.deleted, rec.unsure = rec.deleted || b == p.leader, true
+		}
+	}
 }
 
 func (p *partition) losses() []Loss {
 	var losses []Loss
 	for _, v := range slices.Sorted(maps.Keys(p.records)) {
 		rec := p.records[v]
-		lacks := func(b history.BrokerID) bool { return !holds(p.disks[b], v) && !holds(p.shed[b], v) }
+		lacks := func(b history.BrokerID) bool { return !holds(p.disks[b], v) }
 		if rec.acknowledged && !rec.deleted && (!rec.inLog || slices.ContainsFunc(p.replicas, lacks)) {
 			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck, rec.unsure})
 		}

@@ -82,9 +82,6 @@ func (w *watched) Apply(a cluster.Action) error {
 	if a.Do.IsLossy() {
 		w.struck[a.Target.First()] = a.Do
 	}
-	for p := 0; (a.Do == scenario.Wipe || a.DropDir) && p < len(w.partitions); p++ {
-		w.partitions[p].shed[a.Target.First()] = nil
-	}
 	return w.simulation.Apply(a)
 }
 
