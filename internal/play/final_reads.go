@@ -18,7 +18,10 @@ func (d *Driver) planFinalReaders() {
 	if d.traits.Simulated {
 		wanted += (d.scenario.Settings.PartitionCount() - 1) / partitionsPerReader
 	}
-	if !slices.ContainsFunc(d.scenario.Steps, func(step scenario.Step) bool { return step.Do == scenario.DeleteTopic }) {
+	has := func(do scenario.Action) bool {
+		return slices.ContainsFunc(d.scenario.Steps, func(step scenario.Step) bool { return step.Do == do })
+	}
+	if !has(scenario.DeleteTopic) || !has(scenario.Read) {
 		d.finalReaders = append(d.finalReaders, d.reader)
 	}
 	for len(d.finalReaders) < wanted {

@@ -51,11 +51,14 @@ func (d *Driver) settleRetention(sentAt map[history.Value]time.Duration) {
 			old, young := history.Offset(0), history.WholeLog
 			for i := range d.facts.History.Ops {
 				op := d.op(i)
-				switch stored := op.Kind == history.Commit || op.Kind == history.Send && op.Outcome == history.OK; {
+				acknowledged := op.Kind == history.Send && op.Outcome == history.OK
+				committed := op.Kind == history.Commit || acknowledged && op.Acks == history.AcksAll
+				// Only what is committed expires. Real brokers can commit a record unseen.
+				switch stored := committed || acknowledged && !d.traits.Simulated; {
 				case !stored || op.Partition != history.Partition(p) || op.Offset < 0:
 				case r.reaches(sentAt[op.Value], d.cluster.Now()):
 					old = max(old, op.Offset+1)
-				case op.Kind == history.Commit || op.Acks == history.AcksAll: // A deposed leader gives out any offset.
+				case committed: // A deposed leader gives out any offset.
 					young = min(young, op.Offset)
 				}
 			}
