@@ -36,6 +36,7 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"expired, and the log went back":     {run(retention, send(1, 0), startsAt(1), send(2, 0), heal, final(0, 2)), 0, 1},
 		"the log went back, and expired":     {run(retention, send(1, 0), send(2, 0), startsAt(1), heal, final()), 1, 1},
 		"expiry stopped short of it":         {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
+		"expiry took two":                    {run(send(1, 0), send(2, 1), startsAt(2), heal, final()), 0, 2},
 		"sent after the expiry":              {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
 		"another replica has not expired it": {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},

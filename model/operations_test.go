@@ -67,5 +67,5 @@ steps:
 	run := play(t, text)
 	require.NotEmpty(t, run.Excused)
 	assert.Contains(t, run.Excused[0].Why, "Kafka's known causes")
-	assert.Empty(t, play(t, "fixed-flaws: [first-sequence-unchecked, deletion-forgets-producer]"+text).Excused)
+	assert.Empty(t, play(t, "\nfixed-flaws: [first-sequence-unchecked, deletion-forgets-producer]"+text).Excused)
 }

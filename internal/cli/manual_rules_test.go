@@ -49,6 +49,7 @@ var manualRules = []manualRule{
 	{match: `^ackcheck bugs --control$`, flags: "truncate-to-hw retry-duplicates", why: "ten times the runs of 18 hunts"},
 	{match: `^scripts/mutants( -json)?$`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
 	{match: `^scripts/mutants checker$`, flags: "-file checker.go", why: "a thousand mutants take minutes"},
+	{match: `^scripts/mutants judge$`, flags: "-file policy.go", why: "the same"},
 	{match: `^go test .*-bench `, flags: "-benchtime 1x -count 1", why: "a benchmark"},
 	{match: `^go test .*-fuzz `, flags: "-fuzztime 1x", why: "fuzzing never ends"},
 	{match: `^go test .*-cases `, flags: "-cases 1000", why: "a million cases"},

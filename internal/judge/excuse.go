@@ -51,17 +51,48 @@ func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
 	sentInTime := send >= 0 && c.History.Ops[send].Call <= w.sentBy
 	switch {
 	case a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead:
-		return sentInTime
+		return sentInTime && !c.overwrittenBefore(w.from, a)
 	case a.Kind == checker.Duplicate && !sentInTime:
 		return false
 	}
 	// The other kinds name the records that took a lost one's place, which were sent later.
+	named, endsLate, beginsInTime := false, false, false
 	for _, i := range [...]int{a.Op, a.Against} {
-		if i >= 0 && c.History.Ops[i].Return >= w.from {
+		if i >= 0 {
+			op := &c.History.Ops[i]
+			named, endsLate, beginsInTime = true, endsLate || op.Return >= w.from, beginsInTime || op.Call <= w.sentBy
+		}
+	}
+	return (endsLate || !named) && (beginsInTime || sentInTime || a.Offset <= c.logEndBy(w))
+}
+
+// overwrittenBefore reports whether a committed record had lost its offset to another by some time.
+func (c *court) overwrittenBefore(t time.Duration, a *checker.Anomaly) bool {
+	placed := false
+	for i := range c.History.Ops {
+		op := &c.History.Ops[i]
+		committed := op.Kind == history.Commit || op.Kind == history.Send && op.Outcome == history.OK && op.Acks == history.AcksAll
+		switch {
+		case !committed || op.Partition != a.Partition || op.Offset != a.Offset || op.Return >= t:
+		case op.Value == a.Value:
+			placed = true
+		case placed:
 			return true
 		}
 	}
-	return a.Op < 0 && a.Against < 0
+	return false
+}
+
+// logEndBy is past the offset of every record that a waiver covers. The log after that was never at risk.
+func (c *court) logEndBy(w *waiver) history.Offset {
+	end := history.Offset(0)
+	for i := range c.History.Ops {
+		op := &c.History.Ops[i]
+		if stored := op.Kind == history.Send || op.Kind == history.Commit; stored && op.Partition == w.partition && op.Call <= w.sentBy {
+			end = max(end, op.Offset+1)
+		}
+	}
+	return end
 }
 
 func (c *court) listWaivers() []waiver {

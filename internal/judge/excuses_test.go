@@ -388,3 +388,36 @@ func TestNoRecoveryIsExcusedOnlyOnceAWipeHasCostTheQuorumDecisions(t *testing.T)
 		assertExcuse(t, facts(t, "faults: disk\ncombined: true\nbrokers: 4", c.edit), c.found, c.why, name)
 	}
 }
+
+func TestAWaiverCoversOnlyThePartOfTheLogThatWasAtRisk(t *testing.T) {
+	const why = "a step forced an unclean election"
+	at := func(offset history.Offset, a checker.Anomaly) checker.Anomaly {
+		a.Offset = offset
+		return a
+	}
+	commit := func(p history.Partition, v history.Value, offset history.Offset, second int) edit {
+		return then(history.Op{Kind: history.Commit, Outcome: history.OK, Partition: p, Value: v, Offset: offset, Call: seconds(second), Return: seconds(second)})
+	}
+	for name, c := range map[string]struct {
+		edit  edit
+		found checker.Anomaly
+		why   string
+	}{
+		"replicas differ where the log then ended": {nil, at(6, between(checker.Divergence, 8, 9)), why},
+		"they differ only after there":             {nil, at(7, between(checker.Divergence, 8, 9)), ""},
+		"a commit shows that the log was longer":   {commit(0, 5, 6, 6), at(7, between(checker.Divergence, 8, 9)), why},
+		"another partition's was":                  {commit(1, 5, 6, 6), at(7, between(checker.Divergence, 8, 9)), ""},
+		"an operation from then has a part in it":  {nil, at(7, between(checker.NonmonotonicSend, 6, 9)), why},
+		"a record from then has":                   {nil, at(7, checker.Anomaly{Kind: checker.Divergence, Value: 6, Op: 7, Against: 8}), why},
+
+		"a record was overwritten before the step": {commit(0, 2, 0, 2), lost(1), ""},
+		"it was as the step fired":                 {commit(0, 2, 0, 3), lost(1), why},
+		"it was committed twice":                   {commit(0, 1, 0, 2), lost(1), why},
+		"that was in another partition":            {commit(1, 2, 0, 2), lost(1), why},
+		"it had not been committed there":          {all(sentWith(history.AcksLeader, 1), commit(0, 2, 0, 2)), lost(1), why},
+		"its send had timed out":                   {all(timedOut(1), commit(0, 2, 0, 2)), about(checker.VanishedRead, 1), why},
+	} {
+		election := changing(change(4, 2, two, cluster.UncleanElection), change(6, 2, one|two|three, cluster.UncleanElection))
+		assertExcuse(t, facts(t, "partitions: 2\nsteps: [elect]", election, c.edit), c.found, c.why, name)
+	}
+}

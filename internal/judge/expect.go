@@ -108,7 +108,7 @@ func excuseExpected(f *play.Facts, run *results.Run, want *scenario.Expect) {
 	if !want.Failure() {
 		return
 	}
-	rest := unnamed(f, run, want) // They are in the order of the violations.
+	rest := unnamed(f, run, want, run.Violations) // They are in the order of the violations.
 	for _, a := range run.Violations {
 		if len(rest) > 0 && rest[0] == a {
 			rest = rest[1:]
@@ -123,7 +123,7 @@ func (s *shortfall) noteSurprise(f *play.Facts, run *results.Run, want *scenario
 	if !want.Failure() {
 		return
 	}
-	others := unnamed(f, run, want)
+	others := unnamed(f, run, want, run.Violations)
 	expectsLoss := want.Loss != "" || len(want.Lost) > 0 || want.Anomaly == string(checker.LostWrite)
 	switch {
 	case run.Crash != "" && want.Anomaly != vocabulary.Crash:
@@ -132,11 +132,18 @@ func (s *shortfall) noteSurprise(f *play.Facts, run *results.Run, want *scenario
 		s.losses = append(s.losses, "no loss, got "+string(run.Loss))
 	case len(others) > 0:
 		s.broken = append(s.broken, "no other broken promise, got "+string(others[0].Kind))
+	case readVanishesUnnamed(f, run, want):
+		s.broken = append(s.broken, "no record to vanish once it was read, got one")
 	}
 }
 
-// unnamed returns the violations that an expectation neither names nor entails.
-func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect) []checker.Anomaly {
+// readVanishesUnnamed looks beyond the violations, since a vanished read fails a run whatever is promised.
+func readVanishesUnnamed(f *play.Facts, run *results.Run, want *scenario.Expect) bool {
+	return slices.ContainsFunc(unnamed(f, run, want, run.Report.Anomalies), func(a checker.Anomaly) bool { return a.Kind == checker.VanishedRead })
+}
+
+// unnamed returns those of some anomalies that an expectation neither names nor entails.
+func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect, of []checker.Anomaly) []checker.Anomaly {
 	names := func(a *checker.Anomaly) bool {
 		if a.Kind != checker.LostWrite || want.Anomaly == string(a.Kind) {
 			return want.Anomaly == string(a.Kind)
@@ -158,7 +165,7 @@ func unnamed(f *play.Facts, run *results.Run, want *scenario.Expect) []checker.A
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(run.Violations), func(a checker.Anomaly) bool {
+	return slices.DeleteFunc(slices.Clone(of), func(a checker.Anomaly) bool {
 		switch {
 		case names(&a):
 			return true
@@ -311,8 +318,10 @@ func Expectation(run *results.Run) scenario.Expect {
 	want := scenario.Expect{Loss: run.Loss}
 	if finding := Finding(run); finding != string(checker.LostWrite) {
 		want.Anomaly = finding
-	} else if others := unnamed(nil, run, &want); len(others) > 0 {
+	} else if others := unnamed(nil, run, &want, run.Violations); len(others) > 0 {
 		want.Anomaly = string(others[0].Kind)
+	} else if readVanishesUnnamed(nil, run, &want) {
+		want.Anomaly = string(checker.VanishedRead)
 	}
 	return want
 }

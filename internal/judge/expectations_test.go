@@ -290,3 +290,14 @@ func TestASavedCounterexampleMeetsTheExpectationThatItIsGiven(t *testing.T) {
 		assert.Empty(t, judged(f, c.found...).Unmet, name)
 	}
 }
+
+func TestAnExpectationHidesNoVanishedReadThoughNothingIsPromised(t *testing.T) {
+	found := anomalies{lostTail(1), about(checker.VanishedRead, 2)}
+	f := facts(t, "faults: outage\nexpect: {loss: tail}")
+	assert.Equal(t, []string{"case: expected no record to vanish once it was read, got one"}, judged(f, found...).Unmet)
+	assert.Empty(t, judged(f, lostTail(1)).Unmet)
+
+	f.Scenario.Expect = judge.Expectation(judged(f, found...))
+	assert.Equal(t, scenario.Expect{Loss: scenario.TailLoss, Anomaly: "vanished-read"}, f.Scenario.Expect)
+	assert.Empty(t, judged(f, found...).Unmet)
+}

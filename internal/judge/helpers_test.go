@@ -56,7 +56,7 @@ func facts(t *testing.T, text string, edits ...edit) *play.Facts {
 	}
 	for v := range history.Value(9) {
 		at := seconds(int(v) + 1)
-		f.History.Ops = append(f.History.Ops, history.Op{Outcome: history.OK, Acks: history.AcksAll, Value: v + 1, Call: at, Return: at + time.Millisecond})
+		f.History.Ops = append(f.History.Ops, history.Op{Outcome: history.OK, Acks: history.AcksAll, Value: v + 1, Offset: history.Offset(v), Call: at, Return: at + time.Millisecond})
 	}
 	all(edits...)(f)
 	return f

@@ -91,12 +91,15 @@ var signsOfRewrite = []checker.Kind{checker.VanishedRead, checker.InconsistentOf
 func sameDamage(f *play.Facts, run *results.Run, short *shortfall) bool {
 	s := f.Scenario
 	expectsRewrite := s.Expect.Loss == scenario.CommittedLoss || slices.Contains(signsOfRewrite, checker.Kind(s.Expect.Anomaly))
-	isRewritten := run.Loss == scenario.CommittedLoss || slices.ContainsFunc(signsOfRewrite, func(k checker.Kind) bool { return Shows(run, string(k)) })
-	if !expectsRewrite || !isRewritten || run.Crash != "" {
+	isSign := func(a checker.Anomaly) bool {
+		return a.Kind == checker.LostWrite && a.Committed || slices.Contains(signsOfRewrite, a.Kind)
+	}
+	if !expectsRewrite || !slices.ContainsFunc(run.Report.Anomalies, isSign) || run.Crash != "" {
 		return false
 	}
 	otherDamage := func(a checker.Anomaly) bool {
-		return a.Kind != checker.LostWrite && !slices.Contains(rewritten, a.Kind)
+		rewrittenThere := func(sign checker.Anomaly) bool { return isSign(sign) && sign.Partition == a.Partition }
+		return a.Kind != checker.LostWrite && !slices.Contains(rewritten, a.Kind) || !slices.ContainsFunc(run.Report.Anomalies, rewrittenThere)
 	}
 	return Planted(&s.Settings, &f.Traits) && !s.Settings.BugFixed || short.losses == nil && !slices.ContainsFunc(run.Violations, otherDamage)
 }

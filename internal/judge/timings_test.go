@@ -169,6 +169,7 @@ func TestOtherTimingsMayShowOtherSignsOfTheExpectedRewrite(t *testing.T) {
 		"a record is lost where they differed": {diverges, finds(diverged), loses, false},
 		"a record that was to be kept is lost": {"expect: {loss: committed, kept: [b]}", loses, finds(lost(2)), false},
 		"a consumer skips, with no rewrite":    {committed, loses, finds(about(checker.PollSkip, 1)), false},
+		"it skips in another partition":        {"partitions: 2\n" + committed, loses, finds(diverged, elsewhere(about(checker.PollSkip, 1))), false},
 		"no rewrite was expected":              {"expect: {loss: tail}", finds(lostTail(1)), finds(diverged), false},
 		"a phantom comes with it":              {committed, loses, finds(diverged, phantom), false},
 		"a crash comes with it":                {committed, loses, timing{crashed, anomalies{diverged}}, false},

@@ -20,7 +20,7 @@ func (b *Backend) Dispute(run *results.Run) string {
 	reportOf := func(l Loss) int {
 		return slices.IndexFunc(reported, func(a checker.Anomaly) bool { return a.Value == l.Value })
 	}
-	losses = slices.DeleteFunc(losses, func(l Loss) bool { return !l.Committed && isOwnProbe(run, l) || l.unsure && reportOf(l) < 0 })
+	losses = slices.DeleteFunc(losses, func(l Loss) bool { return isUnconfirmedProbe(run, l) || l.unsure && reportOf(l) < 0 })
 	for _, a := range reported {
 		if !slices.ContainsFunc(losses, func(l Loss) bool { return l.Value == a.Value }) {
 			return fmt.Sprintf("record %d is called lost, and the disks say that it was not", a.Value)
@@ -65,11 +65,12 @@ func disputeJudge(run *results.Run, losses []Loss, unread bool) string {
 	}
 }
 
-// isOwnProbe reports whether ackcheck sent a record itself, with acks=1, to see that a healed cluster works.
-func isOwnProbe(run *results.Run, l Loss) bool {
+// isUnconfirmedProbe reports whether ackcheck sent a record itself, with acks=1, to see that a healed
+// cluster works, and did not see it committed in time.
+func isUnconfirmedProbe(run *results.Run, l Loss) bool {
 	ops := run.History.Ops
 	healed := slices.IndexFunc(ops, func(op history.Op) bool { return op.Kind == history.Heal })
 	return healed >= 0 && slices.ContainsFunc(ops[healed:], func(op history.Op) bool {
-		return op.Kind == history.Send && op.Value == l.Value && op.Acks == history.AcksLeader
+		return op.Kind == history.Send && op.Value == l.Value && op.Acks == history.AcksLeader && op.Outcome != history.OK
 	})
 }

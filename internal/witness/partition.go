@@ -37,7 +37,7 @@ type record struct {
 	// inLog says that the leader has it, at offset.
 	inLog  bool
 	offset history.Offset
-	// overwritten says that, since a leader last had it, another record was committed in its place.
+	// overwritten says that another record has been committed at that offset.
 	overwritten bool
 	// deleted says that it was still the log's when a deletion took it.
 	deleted bool
@@ -102,7 +102,8 @@ func (p *partition) add(b history.BrokerID, records []history.Record) {
 		rec := p.recordOf(r.Value)
 		rec.why = PassedOver
 		if b == p.leader {
-			rec.inLog, rec.overwritten, rec.offset, rec.deleted = true, false, r.Offset, rec.deleted && rec.offset >= r.Offset
+			rec.overwritten, rec.deleted = rec.overwritten && rec.offset == r.Offset, rec.deleted && rec.offset >= r.Offset
+			rec.inLog, rec.offset = true, r.Offset
 		}
 	}
 }
@@ -165,8 +166,8 @@ func (p *partition) expire(b history.BrokerID) {
 	}
 	p.hasDeletions = true
 	for _, r := range log {
-		if rec := p.records[r.Value]; rec.offset == r.Offset && !rec.overwritten {
-			rec.deleted, rec.unsure = rec.deleted || b == p.leader, true
+		if rec := p.records[r.Value]; rec.offset == r.Offset && (rec.inLog || !rec.overwritten) {
+			rec.deleted, rec.unsure = rec.deleted || b == p.leader && !rec.overwritten, true
 		}
 	}
 }
