@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ackcheck/ackcheck/internal/released"
+	"github.com/ackcheck/ackcheck/tools/released"
 )
 
 func TestTheReleasedAPIIsKept(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTheReleasedAPIIsKept(t *testing.T) {
 
 	var api []string
 	for path := range exports {
-		if !strings.HasPrefix(path, module) || strings.Contains(path, "/internal/") {
+		if !strings.HasPrefix(path, module) || strings.Contains(path, "/internal/") || strings.Contains(path, "/tools/") {
 			continue
 		}
 		pkg, err := from.Import(path)

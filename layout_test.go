@@ -22,58 +22,58 @@ var mayImport = map[string]string{
 	"history":               "",
 	"scenario":              "history",
 	"checker":               "history",
-	"cluster":               "scenario internal/relay",
-	"cluster/wire":          "model internal/wiretap",
-	"cluster/wire/wiretest": "cluster/wire internal/serve internal/regress internal/virtual",
-	"cluster/sim":           "internal/hazard internal/topology",
+	"cluster":               "scenario internal/broker/relay",
+	"cluster/wire":          "model internal/broker/wiretap",
+	"cluster/wire/wiretest": "cluster/wire internal/suite/serve internal/suite/regress cluster/internal/virtual",
+	"cluster/sim":           "internal/cluster/hazard internal/cluster/topology",
 	"cluster/program":       "cluster/sim",
-	"cluster/bubble":        "cluster/sim internal/virtual",
-	"cluster/live":          "internal/topology internal/client",
-	"cluster/remote":        "internal/client",
+	"cluster/bubble":        "cluster/sim cluster/internal/virtual",
+	"cluster/live":          "internal/cluster/topology internal/broker/client",
+	"cluster/remote":        "internal/broker/client",
 	"model":                 "cluster/sim",
 	"results":               "scenario checker",
 	"workloads":             "scenario",
 	"nemesis":               "internal/draw",
 	".":                     "internal/search",
-	"acktest":               "internal/exam model cluster/bubble",
-	"internal/exam":         ". cluster/sim internal/regress",
+	"acktest":               "internal/suite/exam model cluster/bubble",
+	"internal/suite/exam":   ". cluster/sim internal/suite/regress",
 	"cmd/ackcheck":          "internal/cli",
 
-	"internal/hazard":      "cluster",
-	"internal/topology":    "cluster",
-	"internal/client":      "cluster internal/wiretap",
-	"internal/relay":       "history",
-	"internal/wiretap":     "scenario internal/relay internal/segment",
-	"internal/serve":       "internal/search internal/wiretap",
-	"internal/regress":     "scenario",
-	"internal/virtual":     "",
-	"internal/segment":     "history",
-	"internal/draw":        "internal/hazard internal/topology",
-	"internal/play":        "internal/hazard internal/topology workloads results",
-	"internal/judge":       "internal/play",
-	"internal/meter":       "internal/play",
-	"internal/story":       "internal/judge",
-	"internal/shrink":      "internal/draw results",
-	"internal/search":      "nemesis internal/meter internal/story internal/shrink",
-	"internal/bughunt":     ". model",
-	"internal/conformance": ".",
-	"internal/audit":       "internal/judge internal/audit/input",
-	"internal/audit/input": "scenario",
-	"internal/outdir":      "results",
-	"internal/witness":     "cluster results",
-	"internal/histgen":     "history",
-	"internal/cli":         "internal/exam cluster/program cluster/wire internal/serve cluster/live cluster/remote internal/audit internal/bughunt internal/conformance internal/outdir",
+	"internal/cluster/hazard":    "cluster",
+	"internal/cluster/topology":  "cluster",
+	"internal/broker/client":     "cluster internal/broker/wiretap",
+	"internal/broker/relay":      "history",
+	"internal/broker/wiretap":    "scenario internal/broker/relay internal/broker/segment",
+	"internal/suite/serve":       "internal/search internal/broker/wiretap",
+	"internal/suite/regress":     "scenario",
+	"cluster/internal/virtual":   "",
+	"internal/broker/segment":    "history",
+	"internal/draw":              "internal/cluster/hazard internal/cluster/topology",
+	"internal/play":              "internal/cluster/hazard internal/cluster/topology workloads results",
+	"internal/judge":             "internal/play",
+	"internal/meter":             "internal/play",
+	"internal/story":             "internal/judge",
+	"internal/search/shrink":     "internal/draw results",
+	"internal/search":            "nemesis internal/meter internal/story internal/search/shrink",
+	"internal/suite/bughunt":     ". model",
+	"internal/suite/conformance": ".",
+	"internal/audit":             "internal/judge internal/audit/input",
+	"internal/audit/input":       "scenario",
+	"internal/cli/outdir":        "results",
+	"tools/witness":              "cluster results",
+	"tools/histgen":              "history",
+	"internal/cli":               "internal/suite/exam cluster/program cluster/wire internal/suite/serve cluster/live cluster/remote internal/audit internal/suite/bughunt internal/suite/conformance internal/cli/outdir",
 
-	"internal/segment/segmenttest": "internal/segment",
-	"internal/histgen/write":       "internal/histgen",
+	"internal/broker/segment/segmenttest": "internal/broker/segment",
+	"tools/histgen/write":                 "tools/histgen",
 
-	"internal/mutants":          "internal/mutants/outcome internal/mutants/toggle",
-	"internal/mutants/outcome":  "",
-	"internal/mutants/toggle":   "",
-	"internal/mutants/score":    "internal/mutants results",
-	"internal/mutants/trial":    ". model internal/mutants/watch internal/mutants/toggle",
-	"internal/mutants/watch":    "internal/mutants/outcome",
-	"internal/mutants/testmain": "internal/mutants/watch internal/mutants/toggle",
+	"tools/mutants":          "tools/mutants/outcome tools/mutants/toggle",
+	"tools/mutants/outcome":  "",
+	"tools/mutants/toggle":   "",
+	"tools/mutants/score":    "tools/mutants results",
+	"tools/mutants/trial":    ". model tools/mutants/watch tools/mutants/toggle",
+	"tools/mutants/watch":    "tools/mutants/outcome",
+	"tools/mutants/testmain": "tools/mutants/watch tools/mutants/toggle",
 }
 
 // leaves are the helpers that any package may import. They import only each other.
@@ -105,7 +105,7 @@ func TestImportRules(t *testing.T) {
 			if strings.HasPrefix(dep, module) {
 				assert.True(t, isLeaf(nameOf(dep)) || reaches(name, nameOf(dep)), "%s depends on %s", name, dep)
 			}
-			if !reaches(name, "internal/segment") {
+			if !reaches(name, "internal/broker/segment") {
 				assert.NotRegexp(t, "franz-go|cobra|lipgloss|etcd", dep, "%s depends on it", name)
 			}
 		}
@@ -114,7 +114,7 @@ func TestImportRules(t *testing.T) {
 
 // TestSimulatedCodeIsDeterministic bans what would make a seed mean different things on different days.
 func TestSimulatedCodeIsDeterministic(t *testing.T) {
-	for _, dir := range []string{"cluster/sim", "model", "nemesis", "workloads", "internal/draw", "internal/play", "internal/shrink", "internal/rng", "internal/topology"} {
+	for _, dir := range []string{"cluster/sim", "model", "nemesis", "workloads", "internal/draw", "internal/play", "internal/search/shrink", "internal/rng", "internal/cluster/topology"} {
 		files, err := filepath.Glob(dir + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, files)

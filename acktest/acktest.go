@@ -27,9 +27,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/cluster/sim"
-	"github.com/ackcheck/ackcheck/internal/exam"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/regress"
+	"github.com/ackcheck/ackcheck/internal/suite/exam"
+	"github.com/ackcheck/ackcheck/internal/suite/regress"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"

@@ -16,7 +16,7 @@ import (
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/exam"
+	"github.com/ackcheck/ackcheck/internal/suite/exam"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/regress"
+	"github.com/ackcheck/ackcheck/internal/suite/regress"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/histgen"
+	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
 var cases = flag.Int("cases", 10_000, "how many histories the sweep and Porcupine are compared on")

@@ -11,8 +11,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/histgen"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
+	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
 func TestDoubts(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/histgen"
+	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
 func BenchmarkReadEDN(b *testing.B) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/edn"
+	"github.com/ackcheck/ackcheck/history/internal/edn"
 )
 
 // jepsenReader pairs Jepsen's invocations with their completions.

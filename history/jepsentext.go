@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/ackcheck/ackcheck/internal/edn"
+	"github.com/ackcheck/ackcheck/history/internal/edn"
 )
 
 // A line of history.txt is a process, a :type, an :f and a :value, and then perhaps an error, which need not be EDN.

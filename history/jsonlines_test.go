@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/ackcheck/ackcheck/history" //nolint:revive // The expected operations read as a table.
-	"github.com/ackcheck/ackcheck/internal/histgen"
+	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
 const header = `{"format":"ackcheck-history","version":1}` + "\n"

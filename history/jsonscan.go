@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"unicode/utf8"
 
-	"github.com/ackcheck/ackcheck/internal/decimal"
+	"github.com/ackcheck/ackcheck/history/internal/decimal"
 )
 
 // scanner takes apart one line of JSON whose shape the caller knows. General

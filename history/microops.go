@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ackcheck/ackcheck/internal/edn"
+	"github.com/ackcheck/ackcheck/history/internal/edn"
 )
 
 // invoke notes what an operation set out to send. Its polls are only known on completion.

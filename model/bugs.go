@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -160,54 +160,54 @@ var bugs = []Bug{
 		About:  "a new producer's second batch lands before its first, which it then renumbers",
 		Faults: scenario.Process, Anomaly: "nonmonotonic-send", rule: checkFirstSequence, masks: renumberOnlyAfterGap,
 	}, {
-		Name: profile.StaleFollowerOffset, Source: "Replica.resetReplicaState", Origin: Unfixed,
-		About:  profile.Cause(profile.StaleFollowerOffset),
+		Name: kafka.StaleFollowerOffset, Source: "Replica.resetReplicaState", Origin: Unfixed,
+		About:  kafka.Cause(kafka.StaleFollowerOffset),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: forgetAfterMissedEpoch,
 	}, {
-		Name: profile.EqualEpochReapplied, Source: "Partition.makeLeader", Origin: Unfixed,
-		About:  profile.Cause(profile.EqualEpochReapplied),
+		Name: kafka.EqualEpochReapplied, Source: "Partition.makeLeader", Origin: Unfixed,
+		About:  kafka.Cause(kafka.EqualEpochReapplied),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: ignoreEqualEpoch,
 	}, {
-		Name: profile.UnregisteredReplicaJoinsISR, Source: "Partition.isBrokerEpochIsrEligible", Origin: Unfixed,
-		About:  profile.Cause(profile.UnregisteredReplicaJoinsISR),
+		Name: kafka.UnregisteredReplicaJoinsISR, Source: "Partition.isBrokerEpochIsrEligible", Origin: Unfixed,
+		About:  kafka.Cause(kafka.UnregisteredReplicaJoinsISR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: joinOnlyIfRegistered,
 	}, {
-		Name: profile.RefusedProposalAccepted, Source: "Partition.handleAlterPartitionError", Origin: Unfixed,
-		About:  profile.Cause(profile.RefusedProposalAccepted),
+		Name: kafka.RefusedProposalAccepted, Source: "Partition.handleAlterPartitionError", Origin: Unfixed,
+		About:  kafka.Cause(kafka.RefusedProposalAccepted),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, rule: refusalIsFinal,
 	}, {
-		Name: profile.TruncationNotFlushed, Source: "FileRecords.truncateTo", Origin: Unfixed,
-		About:  profile.Cause(profile.TruncationNotFlushed),
+		Name: kafka.TruncationNotFlushed, Source: "FileRecords.truncateTo", Origin: Unfixed,
+		About:  kafka.Cause(kafka.TruncationNotFlushed),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, rule: flushTruncation,
 	}, {
-		Name: profile.StaleRegistration, Source: "BrokerLifecycleManager", Origin: Unfixed,
-		About:  profile.Cause(profile.StaleRegistration),
+		Name: kafka.StaleRegistration, Source: "BrokerLifecycleManager", Origin: Unfixed,
+		About:  kafka.Cause(kafka.StaleRegistration),
 		Faults: scenario.Process, Anomaly: "no-recovery", Unhunted: true, rule: registerAgainIfStale,
 	}, {
-		Name: profile.RemovedReplicaStaysEligible, Source: "PartitionChangeBuilder.maybePopulateTargetElr", Origin: Unfixed,
-		About:  profile.Cause(profile.RemovedReplicaStaysEligible),
+		Name: kafka.RemovedReplicaStaysEligible, Source: "PartitionChangeBuilder.maybePopulateTargetElr", Origin: Unfixed,
+		About:  kafka.Cause(kafka.RemovedReplicaStaysEligible),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: onlyReplicasAreEligible,
 		masks: reassignmentKeepsMinISR, tune: spareBrokers,
 	}, {
-		Name: profile.ReassignmentEndsUnderMinISR, Source: "PartitionReassignmentReplicas", Origin: Unfixed,
-		About:  profile.Cause(profile.ReassignmentEndsUnderMinISR),
+		Name: kafka.ReassignmentEndsUnderMinISR, Source: "PartitionReassignmentReplicas", Origin: Unfixed,
+		About:  kafka.Cause(kafka.ReassignmentEndsUnderMinISR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: reassignmentKeepsMinISR, tune: spareBrokers,
 	}, {
-		Name: profile.MinISRRaisedUnheard, Source: "BrokerMetadataPublisher.onMetadataUpdate", Origin: Unfixed,
-		About:  profile.Cause(profile.MinISRRaisedUnheard),
+		Name: kafka.MinISRRaisedUnheard, Source: "BrokerMetadataPublisher.onMetadataUpdate", Origin: Unfixed,
+		About:  kafka.Cause(kafka.MinISRRaisedUnheard),
 		Faults: scenario.Process, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: leaderHearsOfMinISR,
 	}, {
-		Name: profile.MinISRChangeClearsELR, Source: "ReplicationControlManager.removeTopicElrs", Origin: Unfixed,
-		About:  profile.Cause(profile.MinISRChangeClearsELR),
+		Name: kafka.MinISRChangeClearsELR, Source: "ReplicationControlManager.removeTopicElrs", Origin: Unfixed,
+		About:  kafka.Cause(kafka.MinISRChangeClearsELR),
 		Faults: scenario.Power, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: keepELRWhileFrozen,
 	}, {
-		Name: profile.DroppedDiskStaysEligible, Source: "LogManager.readBrokerEpochFromCleanShutdownFiles", Origin: Unfixed,
-		About:  profile.Cause(profile.DroppedDiskStaysEligible),
+		Name: kafka.DroppedDiskStaysEligible, Source: "LogManager.readBrokerEpochFromCleanShutdownFiles", Origin: Unfixed,
+		About:  kafka.Cause(kafka.DroppedDiskStaysEligible),
 		Faults: scenario.Disk, Anomaly: lostWrite, Unhunted: true, Operations: true, rule: droppedDiskIsUnclean,
 		tune: func(s *scenario.Settings, _ bool) { s.LogDirs = 2 },
 	}, {
-		Name: profile.DeletedRecordsReturn, Source: "Partition.lowWatermarkIfLeader", Origin: Unfixed,
-		About:  profile.Cause(profile.DeletedRecordsReturn),
+		Name: kafka.DeletedRecordsReturn, Source: "Partition.lowWatermarkIfLeader", Origin: Unfixed,
+		About:  kafka.Cause(kafka.DeletedRecordsReturn),
 		Faults: scenario.Process, Anomaly: "deleted-read", Unhunted: true, Operations: true, rule: deletionIsDurable,
 	},
 }

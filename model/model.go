@@ -12,8 +12,8 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
-	"github.com/ackcheck/ackcheck/internal/standing"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -32,8 +32,8 @@ func Kafka() cluster.Backend { return sim.New(system()) }
 
 func system() sim.System[message] {
 	return sim.System[message]{
-		Name:       "Kafka " + profile.Default.Name + " model",
-		Release:    scenario.Release(profile.Default.Name),
+		Name:       "Kafka " + kafka.Default.Name + " model",
+		Release:    scenario.Release(kafka.Default.Name),
 		Server:     newBroker,
 		Controller: newController,
 		Client: func(e *env, c cluster.Client) node {

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -69,29 +69,29 @@ const (
 
 // byProfile ties the rules that not every release has to the profile's.
 var byProfile = [...]struct {
-	profile profile.Rule
+	profile kafka.Rule
 	rule    rules
 }{
-	{profile.BrokerEpochs, refuseStaleBrokerEpoch},
-	{profile.FetchBeforeRegistering, fetchBeforeRegistering},
-	{profile.ShrinkKeepsEpoch, shrinkKeepsEpoch},
-	{profile.WaitOnlyForEligible, waitOnlyForEligible},
-	{profile.RefuseEarlierLife, refuseEarlierLife},
-	{profile.FreezeUnderMinISR, freezeUnderMinISR},
-	{profile.DirectoryIDs, directoryIDs},
-	{profile.UncleanSetting, uncleanSetting},
-	{profile.SessionOutlivesFencing, sessionOutlivesFencing},
-	{profile.LastKnownMustBeUnfenced, lastKnownMustBeUnfenced},
-	{profile.DirectoryKeepsELR, directoryKeepsELR},
-	{profile.CapMinISR, capMinISR},
-	{profile.ReassignmentAwaitsAll, reassignmentAwaitsAll},
-	{profile.ReassignmentAwaitsAdded, reassignmentAwaitsAdded},
+	{kafka.BrokerEpochs, refuseStaleBrokerEpoch},
+	{kafka.FetchBeforeRegistering, fetchBeforeRegistering},
+	{kafka.ShrinkKeepsEpoch, shrinkKeepsEpoch},
+	{kafka.WaitOnlyForEligible, waitOnlyForEligible},
+	{kafka.RefuseEarlierLife, refuseEarlierLife},
+	{kafka.FreezeUnderMinISR, freezeUnderMinISR},
+	{kafka.DirectoryIDs, directoryIDs},
+	{kafka.UncleanSetting, uncleanSetting},
+	{kafka.SessionOutlivesFencing, sessionOutlivesFencing},
+	{kafka.LastKnownMustBeUnfenced, lastKnownMustBeUnfenced},
+	{kafka.DirectoryKeepsELR, directoryKeepsELR},
+	{kafka.CapMinISR, capMinISR},
+	{kafka.ReassignmentAwaitsAll, reassignmentAwaitsAll},
+	{kafka.ReassignmentAwaitsAdded, reassignmentAwaitsAdded},
 }
 
 func rulesOf(release scenario.Release) rules {
 	on := releasedRules
 	for i := 0; release != "" && i < len(byProfile); i++ {
-		if !profile.Of(release).Has(byProfile[i].profile) {
+		if !kafka.Of(release).Has(byProfile[i].profile) {
 			on &^= byProfile[i].rule
 		}
 	}
@@ -103,18 +103,18 @@ var flaws = [...]struct {
 	name string
 	fix  rules
 }{
-	{profile.StaleFollowerOffset, forgetAfterMissedEpoch},
-	{profile.EqualEpochReapplied, ignoreEqualEpoch},
-	{profile.UnregisteredReplicaJoinsISR, joinOnlyIfRegistered},
-	{profile.RefusedProposalAccepted, refusalIsFinal},
-	{profile.TruncationNotFlushed, flushTruncation},
-	{profile.StaleRegistration, registerAgainIfStale},
-	{profile.RemovedReplicaStaysEligible, onlyReplicasAreEligible},
-	{profile.ReassignmentEndsUnderMinISR, reassignmentKeepsMinISR},
-	{profile.MinISRRaisedUnheard, leaderHearsOfMinISR},
-	{profile.MinISRChangeClearsELR, keepELRWhileFrozen},
-	{profile.DroppedDiskStaysEligible, droppedDiskIsUnclean},
-	{profile.DeletedRecordsReturn, deletionIsDurable},
+	{kafka.StaleFollowerOffset, forgetAfterMissedEpoch},
+	{kafka.EqualEpochReapplied, ignoreEqualEpoch},
+	{kafka.UnregisteredReplicaJoinsISR, joinOnlyIfRegistered},
+	{kafka.RefusedProposalAccepted, refusalIsFinal},
+	{kafka.TruncationNotFlushed, flushTruncation},
+	{kafka.StaleRegistration, registerAgainIfStale},
+	{kafka.RemovedReplicaStaysEligible, onlyReplicasAreEligible},
+	{kafka.ReassignmentEndsUnderMinISR, reassignmentKeepsMinISR},
+	{kafka.MinISRRaisedUnheard, leaderHearsOfMinISR},
+	{kafka.MinISRChangeClearsELR, keepELRWhileFrozen},
+	{kafka.DroppedDiskStaysEligible, droppedDiskIsUnclean},
+	{kafka.DeletedRecordsReturn, deletionIsDurable},
 }
 
 // resendCauses are the rules that Kafka lacks, and whose absence can make an idempotent

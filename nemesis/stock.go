@@ -1,8 +1,8 @@
 package nemesis
 
 import (
+	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
 	"github.com/ackcheck/ackcheck/internal/draw"
-	"github.com/ackcheck/ackcheck/internal/hazard"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -70,4 +70,4 @@ func (c *Cell) settingsSlug() string {
 	return slug
 }
 
-func (c *Cell) otherRelease() bool { return profile.Of(c.Kafka) != profile.Default }
+func (c *Cell) otherRelease() bool { return kafka.Of(c.Kafka) != kafka.Default }

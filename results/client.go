@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 )
 
 // Client is what an outside program really did, as seen on the wire.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/htmlpage"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
+	"github.com/ackcheck/ackcheck/internal/page/htmlpage"
 )
 
 // page is a report on its way to HTML.
@@ -157,7 +157,7 @@ func (p *page) fate(c *Cell) string {
 	case !c.Proven():
 		return "Too little was proven to say what survives"
 	case c.Name == "" && c.IgnoresUnclean():
-		return "Not shown to be safe: " + profile.UncleanIgnored
+		return "Not shown to be safe: " + kafka.UncleanIgnored
 	case c.flawed() && c.kept() && !p.WithFlaws && c.Events > 0:
 		return "Every record survived " + english.Count(c.Conclusive(), "run") + " with Kafka's known flaws fixed, but " + english.Count(len(c.KnownFlaws), "flaw") + " can lose records, rarely"
 	case c.flawed() && c.kept():
@@ -250,7 +250,7 @@ func (p *page) addTerms() {
 		return slices.Contains(always, name) || strings.Contains(shown.String(), name)
 	})
 	if strings.Contains(shown.String(), "‡") {
-		p.Terms = append(p.Terms, htmlpage.Term{Name: "‡", Meaning: "Not shown to be safe: " + profile.UncleanIgnored + "."})
+		p.Terms = append(p.Terms, htmlpage.Term{Name: "‡", Meaning: "Not shown to be safe: " + kafka.UncleanIgnored + "."})
 	}
 	p.Terms = append(p.Terms, htmlpage.Flaws(flaws)...)
 }

@@ -3,7 +3,7 @@ package results
 import (
 	"io"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 const interruptedNote = "The search was interrupted, and this is only what had finished."

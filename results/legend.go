@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 )
 
 // This file is the text above and below the table.
@@ -97,7 +97,7 @@ func (r *Report) Legend() []string {
 		lines = append(lines, "1 zone: a zone loses power, among those faults.  zone alone: it does so in a healthy cluster.")
 	}
 	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.IgnoresUnclean() }) {
-		lines = append(lines, strings.Split("‡: not shown to be safe. "+strings.Replace(profile.UncleanIgnored, ", ", ",\n  ", 1)+".", "\n")...)
+		lines = append(lines, strings.Split("‡: not shown to be safe. "+strings.Replace(kafka.UncleanIgnored, ", ", ",\n  ", 1)+".", "\n")...)
 	}
 	var flaws []string
 	for i := range r.Cells {

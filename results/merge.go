@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 )
 
 // Merge joins the shards of one search, in any order, into the report that the

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/textfile"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -165,7 +165,7 @@ var losses = []scenario.Loss{scenario.NoLoss, scenario.TailLoss, scenario.Commit
 var bugName = regexp.MustCompile(`^[\w-]{0,100}$`)
 
 func (c *Cell) validate() error {
-	if _, err := profile.Parse(string(c.Kafka)); err != nil && c.Kafka != "" {
+	if _, err := kafka.Parse(string(c.Kafka)); err != nil && c.Kafka != "" {
 		return err
 	}
 	if c.Kind != Search && c.Kind != Script {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -43,7 +43,7 @@ func (r Row) byRelease(releases []scenario.Release, word func(Row) string) strin
 
 // IgnoresUnclean reports whether the cell's runs had no unclean elections only because they were KRaft's.
 func (c *Cell) IgnoresUnclean() bool {
-	return c.Unclean && !c.Promised && c.RunsLosingCommitted == 0 && !profile.Of(c.Kafka).Has(profile.UncleanSetting)
+	return c.Unclean && !c.Promised && c.RunsLosingCommitted == 0 && !kafka.Of(c.Kafka).Has(kafka.UncleanSetting)
 }
 
 // difference is some cells of one column whose outcomes change with the release in the same way.
@@ -132,16 +132,16 @@ func (r *Report) describeDifferences(name func(*Cell) string) []string {
 
 // describeChanges lists what changed in Kafka from the oldest of the releases to the newest.
 func describeChanges(releases []scenario.Release) []string {
-	oldest, newest := profile.Of(releases[0]).Version, profile.Of(releases[0]).Version
+	oldest, newest := kafka.Of(releases[0]).Version, kafka.Of(releases[0]).Version
 	for _, release := range releases {
-		if v := profile.Of(release).Version; v.Before(oldest) {
+		if v := kafka.Of(release).Version; v.Before(oldest) {
 			oldest = v
 		} else if newest.Before(v) {
 			newest = v
 		}
 	}
 	var lines []string
-	for _, change := range profile.Between(oldest, newest) {
+	for _, change := range kafka.Between(oldest, newest) {
 		lines = append(lines, fmt.Sprintf("%s: %s", change.Since, change.Text))
 	}
 	return lines
@@ -161,7 +161,7 @@ func (r *Report) describeELR() string {
 	case on == nil:
 		return "ELR off"
 	case off == nil:
-		return fmt.Sprintf("ELR on (clusters from before %s: --elr=false)", profile.Since(profile.ELRByDefault))
+		return fmt.Sprintf("ELR on (clusters from before %s: --elr=false)", kafka.Since(kafka.ELRByDefault))
 	default:
 		return "ELR on in " + english.List(on, "and") + " only"
 	}

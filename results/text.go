@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/markup"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -32,7 +32,7 @@ func (r *Report) command(c *Cell, flaws bool) string {
 	add(c.Brokers != c.RF || c.Operations, "--brokers", fmt.Sprint(c.Brokers))
 	add(c.Partitions != 1, "--partitions", fmt.Sprint(c.Partitions))
 	add(c.otherRelease(), "--kafka-version", c.Kafka.String())
-	add(c.ELR != profile.Of(c.Kafka).Has(profile.ELRByDefault), fmt.Sprint("--elr=", c.ELR))
+	add(c.ELR != kafka.Of(c.Kafka).Has(kafka.ELRByDefault), fmt.Sprint("--elr=", c.ELR))
 	add(c.Zones > 0, "--zones", fmt.Sprint(c.Zones))
 	add(c.ZoneLatencyMicros > 0, "--zone-latency", c.zoneLatency().String())
 	add(c.Controllers > 0, "--controllers", fmt.Sprint(c.Controllers))
@@ -96,7 +96,7 @@ func (r *Report) Details(c *Cell) []string {
 	for i, x := range c.FlawExamples {
 		lines = append(lines, "", c.flawHeading(i)+":")
 		lines = append(lines, x.Story.Lines...)
-		if cause := profile.Cause(c.KnownFlaws[i]); cause != "" && !strings.Contains(x.Story.Advice, cause) {
+		if cause := kafka.Cause(c.KnownFlaws[i]); cause != "" && !strings.Contains(x.Story.Advice, cause) {
 			lines = append(lines, "The flaw's cause: "+cause+".")
 		}
 	}

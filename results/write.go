@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 // WriteJSON writes the whole report, in the form that can be read back.

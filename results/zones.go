@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/htmlpage"
+	"github.com/ackcheck/ackcheck/internal/page/english"
+	"github.com/ackcheck/ackcheck/internal/page/htmlpage"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // An operator's commands, besides Set and Elect.
@@ -57,8 +57,8 @@ func (s *Settings) checkLogDirs() error {
 	switch {
 	case s.LogDirs < 0 || s.LogDirs > maxLogDirs:
 		return fmt.Errorf("the number of log directories must be from 1 to %d, not %d", maxLogDirs, s.LogDirs)
-	case s.LogDirs > 1 && !s.has(profile.DirectoryIDs):
-		return fmt.Errorf("KRaft takes several log directories only from Kafka %s on", profile.Since(profile.DirectoryIDs))
+	case s.LogDirs > 1 && !s.has(kafka.DirectoryIDs):
+		return fmt.Errorf("KRaft takes several log directories only from Kafka %s on", kafka.Since(kafka.DirectoryIDs))
 	}
 	return nil
 }

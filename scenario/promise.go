@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // FaultClass is a budget of faults. Every class holds any number of benign
@@ -77,11 +77,11 @@ func (s *Settings) Promise(p history.Partition, class FaultClass, lossy int) Pro
 	var committed bool
 	switch class {
 	case Process:
-		committed = !config.Unclean || config.MinISR == topic.RF && (topic.RF == 1 || s.has(profile.FreezeUnderMinISR))
+		committed = !config.Unclean || config.MinISR == topic.RF && (topic.RF == 1 || s.has(kafka.FreezeUnderMinISR))
 	case Power:
 		committed = outlasts(lossy)
 	case Disk: // A combined node's disk holds a vote of the quorum too.
-		committed = outlasts(lossy) && s.has(profile.DirectoryKeepsELR) && !s.Combined
+		committed = outlasts(lossy) && s.has(kafka.DirectoryKeepsELR) && !s.Combined
 	case Zone:
 		committed = outlasts(s.mostInOneZone(p))
 	case Outage:

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // Settings describes a cluster, its topics and its clients.
@@ -122,7 +122,7 @@ func (s *Settings) PartitionOf(topic, index int) (history.Partition, bool) {
 func (s *Settings) Effective(p history.Partition) TopicConfig {
 	topic, _ := s.Locate(p)
 	config := s.Configured(topic)
-	config.MinISR = profile.Of(s.Kafka).MinISR(config.MinISR, topic.RF)
+	config.MinISR = kafka.Of(s.Kafka).MinISR(config.MinISR, topic.RF)
 	return config
 }
 
@@ -222,7 +222,7 @@ func (s *Settings) Warnings() []string {
 		config, _ := s.configured(t)
 		switch above := fmt.Sprintf("min.insync.replicas=%d is above the replication factor", config.MinISR); {
 		case config.MinISR <= t.RF:
-		case s.has(profile.CapMinISR):
+		case s.has(kafka.CapMinISR):
 			warnings = append(warnings, fmt.Sprintf("%s, so it acts as %d, as in Kafka", above, t.RF))
 		default:
 			warnings = append(warnings, fmt.Sprintf("%s, so Kafka %s refuses every acks=all write", above, s.Kafka))

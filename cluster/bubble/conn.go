@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 	"github.com/ackcheck/ackcheck/cluster/sim"
-	"github.com/ackcheck/ackcheck/internal/virtual"
 )
 
 // One write in splitOneIn arrives in two parts, as TCP keeps no boundaries.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/virtual"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

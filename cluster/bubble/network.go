@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 	"github.com/ackcheck/ackcheck/cluster/sim"
-	"github.com/ackcheck/ackcheck/internal/virtual"
 )
 
 // lanes are the simulation's connections between two nodes. Sockets take them in turn, so that

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
-	"github.com/ackcheck/ackcheck/internal/client"
+	"github.com/ackcheck/ackcheck/internal/broker/client"
 )
 
 // A network fault on the clients would otherwise miss them.

@@ -14,8 +14,8 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/live/internal/metalog"
 	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/client"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/client"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -47,7 +47,7 @@ func placeProperties(s *scenario.Settings, n *node, controllers []*node) []strin
 	}
 	if at := n.asController; at != (endpoint{}) {
 		roles, listeners = append(roles, "controller"), append(listeners, "CONTROLLER://"+at.own)
-		if profile.Of(s.Kafka).Has(profile.AdvertisedController) {
+		if kafka.Of(s.Kafka).Has(kafka.AdvertisedController) {
 			advertised = append(advertised, "CONTROLLER://"+at.advertised)
 		}
 	}

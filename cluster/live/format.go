@@ -15,7 +15,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/live/internal/jvm"
 	"github.com/ackcheck/ackcheck/cluster/live/internal/metalog"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 const identityFile = "meta.properties"
@@ -47,7 +47,7 @@ func (b *Backend) bootstrapFiles(ctx context.Context, w *jvm.Workspace, controll
 		return files, nil
 	}
 	var features []string
-	if b.install.Profile().Has(profile.ELR) {
+	if b.install.Profile().Has(kafka.ELR) {
 		features = []string{"--feature", metalog.ELRFeature + map[bool]string{false: "=0", true: "=1"}[elr]}
 	}
 	if err := runStorageTool(ctx, w, controller.configFile, features); err != nil {

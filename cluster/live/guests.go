@@ -4,8 +4,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/segment"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 )
 
 // This file overhears the writes of outside clients, on their side of the proxies' faults.

@@ -17,7 +17,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/live/internal/jvm"
 	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/topology"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

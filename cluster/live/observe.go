@@ -8,9 +8,9 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/live/internal/disk"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/client"
-	"github.com/ackcheck/ackcheck/internal/profile"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/client"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -70,7 +70,7 @@ func (c *liveCluster) partitionChanged(p history.Partition, state cluster.Partit
 }
 
 func (c *liveCluster) registeredUnclean(b history.BrokerID) {
-	if profile.Of(c.settings.Kafka).Has(profile.ELR) { // Earlier controllers do not ask how a broker stopped.
+	if kafka.Of(c.settings.Kafka).Has(kafka.ELR) { // Earlier controllers do not ask how a broker stopped.
 		c.events.emit(cluster.Event{Kind: cluster.RegisteredUnclean, Broker: b})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/client"
+	"github.com/ackcheck/ackcheck/internal/broker/client"
 )
 
 // queue carries what background goroutines have to tell the driver.

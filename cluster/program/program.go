@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
-	"github.com/ackcheck/ackcheck/internal/hazard"
+	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
 	"github.com/ackcheck/ackcheck/internal/procgroup"
 )
 

@@ -13,9 +13,9 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
-	"github.com/ackcheck/ackcheck/cluster/remote/internal/login"
 	"github.com/ackcheck/ackcheck/internal/atomicfile"
-	"github.com/ackcheck/ackcheck/internal/client"
+	"github.com/ackcheck/ackcheck/internal/broker/client"
+	"github.com/ackcheck/ackcheck/internal/broker/login"
 	"github.com/ackcheck/ackcheck/internal/textfile"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
-	"github.com/ackcheck/ackcheck/cluster/remote/internal/login"
+	"github.com/ackcheck/ackcheck/internal/broker/login"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

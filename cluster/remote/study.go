@@ -14,7 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -65,22 +65,22 @@ func (s *site) learnRelease(ctx context.Context, given scenario.Release) error {
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("the cluster names a broker that ackcheck cannot use: %w", err)
 	}
-	oldest, doubt := profile.All[len(profile.All)-1], ""
+	oldest, doubt := kafka.All[len(kafka.All)-1], ""
 	for _, answer := range answers {
 		guess := kversion.FromApiVersionsResponse(answer).VersionGuess()
-		version, _ := profile.ParseVersion(guessedVersion.FindString(guess)) // With none, it is older than any.
-		if guess != "v"+version.String() || profile.Find(version) == nil {
+		version, _ := kafka.ParseVersion(guessedVersion.FindString(guess)) // With none, it is older than any.
+		if guess != "v"+version.String() || kafka.Find(version) == nil {
 			doubt = guess
 		}
 		if version.Before(oldest.Version) {
-			oldest = cmp.Or(profile.Find(version), profile.All[0])
+			oldest = cmp.Or(kafka.Find(version), kafka.All[0])
 		}
 		s.elr = s.elr || slices.ContainsFunc(answer.FinalizedFeatures, func(f kmsg.ApiVersionsResponseFinalizedFeature) bool {
 			return f.Name == "eligible.leader.replicas.version" && f.MaxVersionLevel > 0
 		})
 	}
-	if s.elr && !oldest.Has(profile.ELR) {
-		oldest = profile.Find(profile.Since(profile.ELR))
+	if s.elr && !oldest.Has(kafka.ELR) {
+		oldest = kafka.Find(kafka.Since(kafka.ELR))
 	}
 	s.release = cmp.Or(given, scenario.Release(oldest.Name))
 	if doubt != "" && given == "" {

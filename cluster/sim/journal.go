@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/ackcheck/ackcheck/internal/hazard"
+	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
 )
 
 // journal holds a File as the Log of its changes, so that the two kinds of file

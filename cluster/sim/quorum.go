@@ -7,9 +7,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/internal/standing"
-	"github.com/ackcheck/ackcheck/internal/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

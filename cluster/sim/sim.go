@@ -14,7 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/hazard"
+	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

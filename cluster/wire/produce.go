@@ -8,9 +8,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/relay"
-	"github.com/ackcheck/ackcheck/internal/segment"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 )
 
 // maxBatch is Kafka's default message.max.bytes.

@@ -17,8 +17,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/relay"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/scenario"
 )

@@ -21,9 +21,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster/wire"
-	"github.com/ackcheck/ackcheck/internal/segment"
-	"github.com/ackcheck/ackcheck/internal/serve"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/suite/serve"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )

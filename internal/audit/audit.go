@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -130,7 +130,7 @@ func shortfalls(t *input.Topic, c Config) []shortfall {
 	if s.Ephemeral {
 		lacks = append(lacks, shortfall{"the results below need disks that outlive a restart; use persistent storage", "use persistent storage"})
 	}
-	if since := profile.Since(profile.CapMinISR); t.Values[input.MinISR].Known() && c.MinISR > c.RF && c.version().Before(since) {
+	if since := kafka.Since(kafka.CapMinISR); t.Values[input.MinISR].Known() && c.MinISR > c.RF && c.version().Before(since) {
 		lacks = append(lacks, shortfall{fmt.Sprintf("min ISR is above RF, so Kafka before %s refuses every acks=all write", since),
 			fmt.Sprintf("lower min ISR to %d or less", c.RF)})
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -35,7 +35,7 @@ type Config struct {
 func clusterOf(t *input.Topic) Config {
 	s := &t.Shape
 	c := Config{ELR: s.ELR, Assumed: s.Assumed, Controllers: min(s.Controllers, scenario.MaxControllers), Combined: s.Combined}
-	if s.Version != profile.Default.Version {
+	if s.Version != kafka.Default.Version {
 		c.Kafka = s.Version.String()
 	}
 	if t.Unplaced == "" {
@@ -71,19 +71,19 @@ func (c Config) effective() Config {
 
 func (c Config) fewestInOneZone() int { return (c.RF + c.Zones - 1) / c.Zones }
 
-func (c Config) version() profile.Version {
-	if v, err := profile.ParseVersion(c.Kafka); err == nil {
+func (c Config) version() kafka.Version {
+	if v, err := kafka.ParseVersion(c.Kafka); err == nil {
 		return v
 	}
-	return profile.Default.Version
+	return kafka.Default.Version
 }
 
 // release returns the modelled release that is nearest to the cluster's.
-func (c Config) release() *profile.Profile {
-	if oldest := profile.All[0]; c.version().Before(oldest.Version) {
+func (c Config) release() *kafka.Profile {
+	if oldest := kafka.All[0]; c.version().Before(oldest.Version) {
 		return oldest
 	}
-	return cmp.Or(profile.Find(c.version()), profile.All[len(profile.All)-1])
+	return cmp.Or(kafka.Find(c.version()), kafka.All[len(kafka.All)-1])
 }
 
 // Settings returns the configuration as a cluster with one topic.
@@ -159,8 +159,8 @@ func (c Config) doubt(class scenario.FaultClass) string {
 		return ""
 	case c.Assumed && (restsOnVersion(class) || c.Unclean):
 		return "the Kafka version is not known; add the input that states it, or give --kafka-version"
-	case c.Unclean && !c.release().Has(profile.UncleanSetting):
-		return fmt.Sprintf("before %s the model, like KRaft, ignores unclean election, which ZooKeeper mode obeys", profile.Since(profile.UncleanSetting))
+	case c.Unclean && !c.release().Has(kafka.UncleanSetting):
+		return fmt.Sprintf("before %s the model, like KRaft, ignores unclean election, which ZooKeeper mode obeys", kafka.Since(kafka.UncleanSetting))
 	default:
 		return ""
 	}
@@ -169,10 +169,10 @@ func (c Config) doubt(class scenario.FaultClass) string {
 // unpromised says what in the cluster, rather than in the topic, keeps the class from being promised, or "".
 func (c Config) unpromised(class scenario.FaultClass) string {
 	switch {
-	case class == scenario.Process && c.Unclean && !c.release().Has(profile.UncleanSetting):
-		return "ZooKeeper mode obeys unclean election, and so does KRaft from " + profile.Since(profile.UncleanSetting).String()
-	case class == scenario.Disk && c.ELR && !c.release().Has(profile.DirectoryKeepsELR):
-		return fmt.Sprintf("before Kafka %s one wiped disk can lose a committed record", profile.Since(profile.DirectoryKeepsELR))
+	case class == scenario.Process && c.Unclean && !c.release().Has(kafka.UncleanSetting):
+		return "ZooKeeper mode obeys unclean election, and so does KRaft from " + kafka.Since(kafka.UncleanSetting).String()
+	case class == scenario.Disk && c.ELR && !c.release().Has(kafka.DirectoryKeepsELR):
+		return fmt.Sprintf("before Kafka %s one wiped disk can lose a committed record", kafka.Since(kafka.DirectoryKeepsELR))
 	case class == scenario.Disk && c.Combined:
 		return "a combined node's disk holds a vote of the quorum too"
 	case class == scenario.Zone && max(c.InOneZone, c.fewestInOneZone()) >= c.MinISR:

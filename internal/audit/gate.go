@@ -7,7 +7,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -35,7 +35,7 @@ func (c *Cell) survives() bool {
 
 // couldPass says where it is worth simulating. Only a Trial passes a topic.
 func (g gate) couldPass(c Config) bool {
-	return (!c.ELR || c.release().Has(profile.ELR)) && c.effective().MinISR >= 2 &&
+	return (!c.ELR || c.release().Has(kafka.ELR)) && c.effective().MinISR >= 2 &&
 		!slices.ContainsFunc(g, func(class scenario.FaultClass) bool {
 			return (class != scenario.Zone || c.Zones > 0) && !c.promised(class)
 		})

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/htmlpage"
+	"github.com/ackcheck/ackcheck/internal/page/english"
+	"github.com/ackcheck/ackcheck/internal/page/htmlpage"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -35,7 +35,7 @@ var remedies = []remedy{
 	{text: zonesRemedy, apply: func(c *Config) { c.InOneZone = 0 }},
 	{text: elrRemedy, apply: func(c *Config) { c.ELR = true }},
 	{setting: input.FlushMessages, value: "1", apply: func(c *Config) { c.Fsync = true }},
-	{text: "kafka.version=" + profile.Default.Name, apply: func(c *Config) { c.Kafka = "" }},
+	{text: "kafka.version=" + kafka.Default.Name, apply: func(c *Config) { c.Kafka = "" }},
 	{text: "process.roles=broker, with controllers of their own", apply: func(c *Config) { c.Combined = false }},
 }
 

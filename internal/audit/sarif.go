@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

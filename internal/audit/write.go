@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 // WriteJSON writes the report as it is.

@@ -13,8 +13,8 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/outdir"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -90,7 +90,7 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags.IntVar(&f.minISR, "min-isr", 0, "min.insync.replicas, where no input states it")
 	flags.BoolVar(&f.unclean, "unclean", false, "unclean election, where no input states it; --unclean=false for off")
 	flags.BoolVar(&f.fsync, "fsync", false, "flush.messages=1, where no input states it")
-	flags.StringVar(&f.version, "kafka-version", "", "the cluster's Kafka `release` (default: from the inputs, or "+profile.Default.Name+")")
+	flags.StringVar(&f.version, "kafka-version", "", "the cluster's Kafka `release` (default: from the inputs, or "+kafka.Default.Name+")")
 	flags.StringVar(&f.platform, "platform", "", "whose defaults hold, where the inputs do not tell; its `name` is one of "+strings.Join(input.PlatformNames(), ", "))
 	flags.IntVar(&f.zones, "zones", 0, "the number of zones that broker.rack spreads the brokers over, where no input states it")
 	flags.BoolVar(&f.elr, "elr", false, "eligible leader replicas; --elr=false for off (default: from the inputs and the version)")
@@ -154,7 +154,7 @@ func (f *auditFlags) options(given func(flag string) bool) (o audit.Options, err
 		o.ELR = &f.elr
 	}
 	if given("kafka-version") {
-		if o.Version, err = profile.ParseVersion(f.version); err != nil {
+		if o.Version, err = kafka.ParseVersion(f.version); err != nil {
 			return o, fmt.Errorf("--kafka-version: %w", err)
 		}
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/markup"
-	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/english"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 // How many anomalies of a kind are shown, however many there are.

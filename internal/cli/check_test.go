@@ -12,7 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/histgen"
+	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
 func TestCheckHasWordsForEveryKind(t *testing.T) {

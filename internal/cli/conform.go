@@ -10,9 +10,9 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster/live"
-	"github.com/ackcheck/ackcheck/internal/conformance"
-	"github.com/ackcheck/ackcheck/internal/markup"
-	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
+	"github.com/ackcheck/ackcheck/internal/suite/conformance"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 )

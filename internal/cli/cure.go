@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck/cluster/remote"
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 const defaultJournal = "ackcheck-journal.json"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"

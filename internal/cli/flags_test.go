@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ackcheck/ackcheck/internal/released"
+	"github.com/ackcheck/ackcheck/tools/released"
 )
 
 func TestTheReleasedFlagsAreKept(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 )
 
 const (

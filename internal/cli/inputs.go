@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/outdir"
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/walk"
 )
 

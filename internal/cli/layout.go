@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -26,12 +26,12 @@ type layoutFlags struct {
 
 func (f *layoutFlags) register(cmd *cobra.Command) {
 	var names []string
-	for _, p := range profile.All {
+	for _, p := range kafka.All {
 		names = append(names, p.Name)
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.versions, "kafka-version", nil,
-		fmt.Sprintf("Kafka's `release`, from %s to %s, or a list to compare (default %s)", names[0], names[len(names)-1], profile.Default))
+		fmt.Sprintf("Kafka's `release`, from %s to %s, or a list to compare (default %s)", names[0], names[len(names)-1], kafka.Default))
 	flags.IntVar(&f.zones, "zones", 0, "spread brokers, controllers and replicas over `N` zones")
 	flags.DurationVar(&f.zoneLatency, "zone-latency", 0, "delay of every message between zones, such as 20ms")
 	flags.IntVar(&f.controllers, "controllers", 0, "size of the controller quorum (default: one controller, in no zone, that loses nothing)")
@@ -68,7 +68,7 @@ func (f *layoutFlags) releases(cmd *cobra.Command) ([]scenario.Release, error) {
 		}
 		releases = append(releases, release)
 	}
-	index := func(r scenario.Release) int { return slices.Index(profile.All, profile.Of(r)) }
+	index := func(r scenario.Release) int { return slices.Index(kafka.All, kafka.Of(r)) }
 	slices.SortFunc(releases, func(a, b scenario.Release) int { return index(a) - index(b) })
 	return slices.Compact(releases), nil
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/outdir"
 	"github.com/ackcheck/ackcheck/results"
 )
 

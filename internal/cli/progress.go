@@ -12,7 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/remote"
 	"github.com/ackcheck/ackcheck/internal/draw"
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"

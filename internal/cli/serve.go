@@ -15,7 +15,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/live"
 	"github.com/ackcheck/ackcheck/cluster/wire"
-	"github.com/ackcheck/ackcheck/internal/serve"
+	"github.com/ackcheck/ackcheck/internal/suite/serve"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"

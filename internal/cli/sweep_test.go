@@ -15,11 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck"
-	"github.com/ackcheck/ackcheck/internal/profile"
-	"github.com/ackcheck/ackcheck/internal/witness"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/tools/witness"
 )
 
 // scripts/soak raises these.
@@ -32,7 +32,7 @@ var (
 // sweptFlags has the values of each flag that shapes a cell. The empty one leaves it out.
 func sweptFlags() [][]string {
 	var releases []string
-	for _, release := range profile.All {
+	for _, release := range kafka.All {
 		releases = append(releases, "--kafka-version="+release.Name)
 	}
 	return [][]string{

@@ -8,7 +8,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"github.com/ackcheck/ackcheck/internal/markup"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/results"
 )
 

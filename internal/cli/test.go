@@ -15,10 +15,10 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster/program"
-	"github.com/ackcheck/ackcheck/internal/exam"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/markup"
-	"github.com/ackcheck/ackcheck/internal/regress"
+	"github.com/ackcheck/ackcheck/internal/page/markup"
+	"github.com/ackcheck/ackcheck/internal/suite/exam"
+	"github.com/ackcheck/ackcheck/internal/suite/regress"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )

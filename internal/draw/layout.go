@@ -3,8 +3,8 @@ package draw
 import (
 	"slices"
 
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/internal/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

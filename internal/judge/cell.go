@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
-	"github.com/ackcheck/ackcheck/internal/english"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -80,7 +80,7 @@ func (p Policy) doubt(c *results.Cell) string {
 	case c.Kind == results.Script || p.FailOn == "" || c.ExpectsFailure || promisedAway(c, p.FailOn):
 		return ""
 	case c.IgnoresUnclean():
-		return profile.UncleanIgnored + "; for a cluster that is known to run KRaft, turn it off"
+		return kafka.UncleanIgnored + "; for a cluster that is known to run KRaft, turn it off"
 	case c.LostAny():
 		return "not found, not promised: no committed record was lost in " + count(c, c.Conclusive())
 	default:
@@ -124,7 +124,7 @@ func success(c *results.Cell) string {
 	case c.Expects:
 		text = "every expectation was met" + in
 	case c.IgnoresUnclean():
-		text = "no loss turned up" + in + ": " + profile.UncleanIgnored
+		text = "no loss turned up" + in + ": " + kafka.UncleanIgnored
 	case !c.PromisedAcked:
 		text = notFound(c)
 	case len(c.KnownFlaws) > 0 && c.Events > 0: // Only a simulated run can be without them.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -145,8 +145,8 @@ func TestFindingNothingWhereNothingIsPromisedPassesNoGate(t *testing.T) {
 		"it does so in a survey":        {survey, cell(unpromised, expects), pass("every expectation was met in 100 runs, but these settings promise no such thing")},
 		"it does so in a script":        {survey, cell(unpromised, expects, scripted), pass("every expectation was met in 100 timings")},
 		"it does so with a promise":     {onAcked, cell(expects), pass("every expectation was met in 100 runs")},
-		"KRaft ignores the setting":     {survey, cell(unpromised, oldKRaft), pass("no loss turned up in 100 runs: " + profile.UncleanIgnored)},
-		"the same at a gate":            {onAcked, cell(unpromised, oldKRaft), unsure(profile.UncleanIgnored + "; for a cluster that is known to run KRaft, turn it off")},
+		"KRaft ignores the setting":     {survey, cell(unpromised, oldKRaft), pass("no loss turned up in 100 runs: " + kafka.UncleanIgnored)},
+		"the same at a gate":            {onAcked, cell(unpromised, oldKRaft), unsure(kafka.UncleanIgnored + "; for a cluster that is known to run KRaft, turn it off")},
 	})
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"

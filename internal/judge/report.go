@@ -3,7 +3,7 @@ package judge
 import (
 	"fmt"
 
-	"github.com/ackcheck/ackcheck/internal/english"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/results"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

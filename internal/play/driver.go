@@ -12,9 +12,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/hazard"
-	"github.com/ackcheck/ackcheck/internal/profile"
-	"github.com/ackcheck/ackcheck/internal/standing"
+	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
+	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
 )
@@ -233,7 +233,7 @@ func (d *Driver) planClients() {
 	}
 	d.reader = history.ClientID(len(d.clients) - 1)
 	d.producerFor(history.AcksAll)
-	if !profile.Of(s.Settings.Kafka).Has(profile.CapMinISR) {
+	if !kafka.Of(s.Settings.Kafka).Has(kafka.CapMinISR) {
 		d.producerFor(history.AcksLeader)
 	}
 	for i := range s.Steps {

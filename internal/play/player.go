@@ -6,9 +6,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/internal/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -29,7 +29,7 @@ type player struct {
 	cluster  cluster.Cluster
 	guard    cluster.Guarded // nil for most
 	patience time.Duration
-	release  *profile.Profile
+	release  *kafka.Profile
 
 	next     int // the step that is being waited for
 	held     bool
@@ -94,7 +94,7 @@ type partitionMemory struct {
 // reset readies the player for a run, keeping its memory. It is held at first.
 func (p *player) reset(s *scenario.Scenario, c cluster.Cluster, traits cluster.Traits) {
 	*p = player{
-		scenario: s, cluster: c, patience: traits.Patience, release: profile.Of(s.Settings.Kafka), held: true, due: history.Never,
+		scenario: s, cluster: c, patience: traits.Patience, release: kafka.Of(s.Settings.Kafka), held: true, due: history.Never,
 		active: p.active[:0], moves: p.moves[:0], partitions: p.partitions[:0], sightings: p.sightings[:0],
 	}
 	p.guard, _ = c.(cluster.Guarded)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/internal/standing"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

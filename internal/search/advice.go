@@ -11,9 +11,9 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/profile"
-	"github.com/ackcheck/ackcheck/internal/shrink"
+	"github.com/ackcheck/ackcheck/internal/search/shrink"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -76,11 +76,11 @@ func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
 	offer(judge.IsResend(*a) && !settings.Idempotent(history.AcksAll), idempotence(&settings.Config))
 	offer(config.Unclean, setting("unclean.leader.election.enable", "false"))
 	offer(settings.Acks != history.AcksAll || lax, setting("acks", "all"))
-	release := profile.Of(settings.Kafka)
-	offer(!settings.ELR && release.Has(profile.ELR), mend{"eligible.leader.replicas.version=1", func(s *scenario.Scenario) { s.Settings.ELR = true }})
+	release := kafka.Of(settings.Kafka)
+	offer(!settings.ELR && release.Has(kafka.ELR), mend{"eligible.leader.replicas.version=1", func(s *scenario.Scenario) { s.Settings.ELR = true }})
 	offer(config.MinISR < topic.RF, setting("min.insync.replicas", strconv.Itoa(config.MinISR+1)))
 	offer(config.FlushMessages != 1, setting("flush.messages", "1"))
-	offer(release != profile.Default, mend{"Kafka " + profile.Default.Name + " with ELR on", func(s *scenario.Scenario) { s.Settings.Kafka, s.Settings.ELR = "", true }})
+	offer(release != kafka.Default, mend{"Kafka " + kafka.Default.Name + " with ELR on", func(s *scenario.Scenario) { s.Settings.Kafka, s.Settings.ELR = "", true }})
 	// Where replicas or zones are listed, nothing says where one more would go.
 	offer(!s.Operations && topic.RF < scenario.MaxRF && topic.Assignment == nil && settings.Racks == nil, moreReplicas(a.Partition, max(3, topic.RF+1)))
 	return list
@@ -143,7 +143,7 @@ func (r *Runner) advise(ctx context.Context, run *results.Run, a *checker.Anomal
 }
 
 func because(flaw string) string {
-	if cause := profile.Cause(flaw); cause != "" {
+	if cause := kafka.Cause(flaw); cause != "" {
 		return ": " + cause
 	}
 	return ""

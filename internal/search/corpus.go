@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/internal/standing"
 )
 
 // corpus keeps one way to each situation that a lineage has reached. The ways are

@@ -9,7 +9,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/shrink"
+	"github.com/ackcheck/ackcheck/internal/search/shrink"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )

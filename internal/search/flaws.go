@@ -10,8 +10,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -117,7 +117,7 @@ func keptScenario(kept fs.FS, flaw string, release scenario.Release) (*scenario.
 	name := flaw + ".yaml"
 	older, _ := fs.Glob(kept, flaw+"-until-*.yaml") // A name that is no pattern has no such file either.
 	for _, file := range slices.Backward(older) {
-		if until, _ := profile.ParseVersion(strings.TrimPrefix(file, flaw+"-until-")); !until.Before(profile.Of(release).Version) {
+		if until, _ := kafka.ParseVersion(strings.TrimPrefix(file, flaw+"-until-")); !until.Before(kafka.Of(release).Version) {
 			name = file
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ackcheck/ackcheck/internal/bughunt"
 	"github.com/ackcheck/ackcheck/internal/search"
+	"github.com/ackcheck/ackcheck/internal/suite/bughunt"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"

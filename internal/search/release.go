@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -22,8 +22,8 @@ func Fitted(s *scenario.Scenario, traits *cluster.Traits) *scenario.Scenario {
 // SystemName says what is under test when a back end runs the given releases.
 func SystemName(traits *cluster.Traits, releases []scenario.Release) string {
 	var names []string
-	for _, p := range profile.All {
-		if slices.ContainsFunc(releases, func(r scenario.Release) bool { return profile.Of(r) == p }) {
+	for _, p := range kafka.All {
+		if slices.ContainsFunc(releases, func(r scenario.Release) bool { return kafka.Of(r) == p }) {
 			names = append(names, p.Name)
 		}
 	}
@@ -37,7 +37,7 @@ func SystemName(traits *cluster.Traits, releases []scenario.Release) string {
 func flawsOf(traits *cluster.Traits, releases ...scenario.Release) []string {
 	var flaws []string
 	for _, flaw := range traits.Flaws {
-		if slices.ContainsFunc(releases, func(r scenario.Release) bool { return profile.Of(r).HasFlaw(flaw) }) {
+		if slices.ContainsFunc(releases, func(r scenario.Release) bool { return kafka.Of(r).HasFlaw(flaw) }) {
 			flaws = append(flaws, flaw)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/shrink"
+	"github.com/ackcheck/ackcheck/internal/search/shrink"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/profile"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -104,7 +104,7 @@ func (t *teller) describeSettings() string {
 	onOff := map[bool]string{true: "on", false: "off"}
 	text := fmt.Sprintf("Settings: RF %d, min ISR %d, unclean election %s, ELR %s, fsync %s",
 		topic.RF, config.MinISR, onOff[config.Unclean], onOff[settings.ELR], onOff[config.FlushMessages == 1])
-	if profile.Of(settings.Kafka) != profile.Default {
+	if kafka.Of(settings.Kafka) != kafka.Default {
 		text += ", Kafka " + settings.Kafka.String()
 	}
 	if settings.Bug != "" && !settings.BugFixed {

@@ -6,7 +6,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/ackcheck/ackcheck/internal/virtual"
+	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 )
 
 // pipes is a network in memory, without faults of its own.

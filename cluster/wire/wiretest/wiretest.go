@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 	"github.com/ackcheck/ackcheck/cluster/wire"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/regress"
-	"github.com/ackcheck/ackcheck/internal/serve"
-	"github.com/ackcheck/ackcheck/internal/virtual"
+	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/suite/serve"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )

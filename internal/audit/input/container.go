@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // container is a service of Compose or a container of Kubernetes. Its variables
@@ -112,7 +112,7 @@ func imagePlatform(name string) *Platform {
 }
 
 func (r *reader) addImageVersion(cluster clusterID, name, tag string, at Place) {
-	v, err := profile.ParseVersion(tag)
+	v, err := kafka.ParseVersion(tag)
 	if strings.HasPrefix(name, "hyperledger") || err != nil { // Its tags are Fabric's.
 		r.addEvidence(evidence{cluster: cluster, at: at, vague: true})
 		return

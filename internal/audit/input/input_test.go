@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 type files map[string]string
@@ -178,7 +178,7 @@ func TestVersionAndELR(t *testing.T) {
 	}{
 		{"good.properties", input.Options{}, "{4.4 true assumed assumed}"},
 		{"anchors.yml", input.Options{}, "{4.4 true assumed assumed}"},
-		{"good.properties", input.Options{Version: profile.Version{Major: 4}}, "{4.0 false --kafka-version assumed before 4.1}"},
+		{"good.properties", input.Options{Version: kafka.Version{Major: 4}}, "{4.0 false --kafka-version assumed before 4.1}"},
 		{"stock.properties", input.Options{}, "{4.4 false assumed ZooKeeper mode at stock.properties:8}"},
 		{"strimzi.yaml", input.Options{}, "{4.2 true strimzi.yaml:26 assumed}"},
 		{"strimzi.yaml", input.Options{ELR: new(false)}, "{4.2 false strimzi.yaml:26 --elr}"},

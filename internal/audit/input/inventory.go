@@ -3,7 +3,7 @@ package input
 import (
 	"cmp"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // Inventory is what the inputs say, before it is joined.
@@ -127,7 +127,7 @@ func (t *topicEntry) mayNotApply(why string) {
 type evidence struct {
 	cluster clusterID
 	at      Place
-	version profile.Version
+	version kafka.Version
 	// vague says that a broker's version is a placeholder or "latest", and live that a running cluster gave it.
 	vague, live bool
 	// elr is set where the input states it, and noELR where it only rules it out.

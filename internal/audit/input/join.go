@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // The names of the topics that stand in when the inputs name none.
@@ -20,7 +20,7 @@ type Options struct {
 	// Missing supplies the values that the inputs leave unknown or to a default. It overrides none that is stated.
 	Missing map[Setting]int64
 	// Version and ELR, where given, override the inputs.
-	Version profile.Version
+	Version kafka.Version
 	ELR     *bool
 	// Platform and Zones hold where the inputs do not tell them.
 	Platform *Platform
@@ -132,8 +132,8 @@ func (inv *Inventory) Join(options Options) (*Joined, error) {
 		topics = append(topics, j.resolve(t, j.clusterOf(t)))
 	}
 	for i := range topics {
-		if s := &topics[i].Shape; s.ELR && s.Version.Before(profile.Since(profile.ELR)) {
-			return nil, fmt.Errorf("--elr: Kafka %s (%s) has no ELR, which came in %s", s.Version, s.VersionFrom, profile.Since(profile.ELR))
+		if s := &topics[i].Shape; s.ELR && s.Version.Before(kafka.Since(kafka.ELR)) {
+			return nil, fmt.Errorf("--elr: Kafka %s (%s) has no ELR, which came in %s", s.Version, s.VersionFrom, kafka.Since(kafka.ELR))
 		}
 	}
 	return &Joined{Topics: distinct(topics), Notes: append(notes, unusedFlags(topics, &options)...), Offsets: j.offsetsRemarks()}, nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -110,10 +110,10 @@ func (p *Platform) defaultOf(s Setting, shape *Shape) Value {
 	return v
 }
 
-var uncleanOffSince = profile.Version{Major: 0, Minor: 11}
+var uncleanOffSince = kafka.Version{Major: 0, Minor: 11}
 
 // kafkaDefault returns the value that a broker of Apache Kafka has when nothing sets it.
-func kafkaDefault(s Setting, version profile.Version) Value {
+func kafkaDefault(s Setting, version kafka.Version) Value {
 	v := Value{Origin: Default}
 	switch s {
 	case RF:

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // fault is why a file cannot be read.
@@ -179,7 +179,7 @@ func (r *reader) addEvidence(e evidence) { r.evidence, r.found = append(r.eviden
 
 // addVersion takes a text that is no version, such as "latest" or a placeholder, to leave it open.
 func (r *reader) addVersion(cluster clusterID, e entry) {
-	v, err := profile.ParseVersion(e.value)
+	v, err := kafka.ParseVersion(e.value)
 	r.addEvidence(evidence{cluster: cluster, at: e.at, version: v, vague: err != nil})
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // resolve traces each of one topic's settings to its source.
@@ -79,7 +79,7 @@ func remarks(entry topicEntry, t *Topic) []string {
 	if entry.form == written && rf.Known() && rf.Origin != FromFlag {
 		notes = append(notes, "only a producer names this topic, so it is judged as the brokers would create it")
 	}
-	if rf.Known() && minISR.Known() && minISR.N > rf.N && !t.Shape.Version.Before(profile.Since(profile.CapMinISR)) {
+	if rf.Known() && minISR.Known() && minISR.N > rf.N && !t.Shape.Version.Before(kafka.Since(kafka.CapMinISR)) {
 		notes = append(notes, fmt.Sprintf("min ISR is above RF, so it acts as %d", rf.N))
 	}
 	if entry.smallestISR > 0 {
@@ -104,7 +104,7 @@ func distinct(topics []Topic) []Topic {
 		elr, ephemeral, holds, assumed, combined bool
 		placed                                   bool
 		zones, inOneZone, controllers            int
-		version                                  profile.Version
+		version                                  kafka.Version
 	}
 	var kept []Topic
 	for _, same := range groupBy(topics, func(t Topic) identity {

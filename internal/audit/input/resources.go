@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input/internal/terraform"
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // The types of Terraform's resources that are read.
@@ -151,7 +151,7 @@ func (r *reader) readMSKCluster(res terraform.Resource, configurations []terrafo
 		added.values[Unclean] = unknown(b.at, "with tiered storage MSK has other defaults")
 	}
 	r.addVersion(clusterID{}, version)
-	if v, err := profile.ParseVersion(version.value); err == nil && v.Major < 4 && !strings.HasSuffix(version.value, ".kraft") {
+	if v, err := kafka.ParseVersion(version.value); err == nil && v.Major < 4 && !strings.HasSuffix(version.value, ".kraft") {
 		r.addEvidence(zooKeeper(clusterID{}, version.at))
 	}
 	if count := entryOfValue("", res.Values.Get("number_of_broker_nodes")); count.doubt == "" {

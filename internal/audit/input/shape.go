@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // Shape is the cluster that a topic is taken to run on, and why. Each From is a place in the input, a flag, or "assumed".
 type Shape struct {
-	Version profile.Version
+	Version kafka.Version
 	// Assumed says that some broker's version is not known.
 	Assumed              bool
 	ELR, ZooKeeper       bool
@@ -55,14 +55,14 @@ func shapeOf(all []evidence, options *Options) Shape {
 	return s
 }
 
-func (s *Shape) weighVersion(all []evidence, flagged profile.Version) {
-	if flagged != (profile.Version{}) {
+func (s *Shape) weighVersion(all []evidence, flagged kafka.Version) {
+	if flagged != (kafka.Version{}) {
 		s.Version, s.VersionFrom = flagged, "--kafka-version"
 		return
 	}
-	s.Version, s.VersionFrom, s.Assumed = profile.Default.Version, assumed, true
+	s.Version, s.VersionFrom, s.Assumed = kafka.Default.Version, assumed, true
 	for _, e := range all {
-		if e.version != (profile.Version{}) && (s.Assumed || e.version.Before(s.Version)) {
+		if e.version != (kafka.Version{}) && (s.Assumed || e.version.Before(s.Version)) {
 			s.Version, s.VersionFrom, s.Assumed = e.version, e.at.String(), false
 		}
 	}
@@ -86,10 +86,10 @@ func (s *Shape) weighELR(all []evidence, flagged *bool) {
 			ruledOut = e
 		}
 	}
-	switch onSince := profile.Since(profile.ELRByDefault); {
+	switch onSince := kafka.Since(kafka.ELRByDefault); {
 	case flagged != nil:
 		s.ELR, s.ELRFrom = *flagged, "--elr"
-	case stated != nil && (!s.Version.Before(profile.Since(profile.ELR)) || !*stated.elr):
+	case stated != nil && (!s.Version.Before(kafka.Since(kafka.ELR)) || !*stated.elr):
 		s.ELR, s.ELRFrom = *stated.elr, stated.at.String()
 	case s.Version.Before(onSince):
 		s.ELRFrom = "assumed before " + onSince.String()
@@ -101,7 +101,7 @@ func (s *Shape) weighELR(all []evidence, flagged *bool) {
 }
 
 // confluentToKafka returns the Kafka release inside a release of Confluent Platform.
-func confluentToKafka(v profile.Version) profile.Version {
+func confluentToKafka(v kafka.Version) kafka.Version {
 	switch {
 	case v.Major >= 7:
 		v.Major -= 4

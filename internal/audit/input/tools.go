@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 var (
@@ -210,7 +210,7 @@ func (t *toolReader) feature(name, level string, n int) {
 	case "eligible.leader.replicas.version":
 		t.addEvidence(evidence{at: t.at(n), elr: new(level != "0" && level != "-")})
 	case "metadata.version":
-		if v, err := profile.ParseVersion(level); err == nil {
+		if v, err := kafka.ParseVersion(level); err == nil {
 			t.addEvidence(evidence{at: t.at(n), version: v, live: true})
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
 )
 
 // Writeback is the age at which Linux writes a dirty page by itself.

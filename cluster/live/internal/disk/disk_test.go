@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/segment"
-	"github.com/ackcheck/ackcheck/internal/segment/segmenttest"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/segment/segmenttest"
 )
 
 func TestLosePower(t *testing.T) {

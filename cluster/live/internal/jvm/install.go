@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/profile"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 const (
@@ -39,9 +39,9 @@ type Install struct {
 }
 
 // Profile returns the installed release's, or the newest if it is newer than any.
-func (in *Install) Profile() *profile.Profile {
-	v, _ := profile.ParseVersion(in.Version) // It matched kafkaJar.
-	return cmp.Or(profile.Find(v), profile.All[len(profile.All)-1])
+func (in *Install) Profile() *kafka.Profile {
+	v, _ := kafka.ParseVersion(in.Version) // It matched kafkaJar.
+	return cmp.Or(kafka.Find(v), kafka.All[len(kafka.All)-1])
 }
 
 // Find checks Kafka's folder and Java. An error gives the cause and the cure.
@@ -75,8 +75,8 @@ func kafkaVersion(libs string) (string, error) {
 	var versions []string
 	for _, entry := range entries {
 		if match := kafkaJar.FindStringSubmatch(entry.Name()); match != nil {
-			if v, _ := profile.ParseVersion(match[1]); v.Before(profile.All[0].Version) {
-				return "", fmt.Errorf("it holds Kafka %s, and ackcheck needs %s or later", match[1], profile.All[0])
+			if v, _ := kafka.ParseVersion(match[1]); v.Before(kafka.All[0].Version) {
+				return "", fmt.Errorf("it holds Kafka %s, and ackcheck needs %s or later", match[1], kafka.All[0])
 			}
 			versions = append(versions, match[1])
 		}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"path/filepath"
 
-	"github.com/ackcheck/ackcheck/internal/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
 )
 
 // quorum is the copies of the metadata log that the controllers hold.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/segment"
+	"github.com/ackcheck/ackcheck/internal/broker/segment"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/segment/segmenttest"
+	"github.com/ackcheck/ackcheck/internal/broker/segment/segmenttest"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/topology"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/ackcheck/ackcheck/internal/topology"
-	"github.com/ackcheck/ackcheck/internal/wiretap"
+	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

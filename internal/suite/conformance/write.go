@@ -1,0 +1,146 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/ackcheck/ackcheck/internal/page/markup"
+	"github.com/ackcheck/ackcheck/scenario"
+)
+
+// WriteJSON writes the whole report, with every try's story.
+func (r *Report) WriteJSON(w io.Writer) error {
+	status, _ := r.Verdict()
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(struct {
+		*Report
+		Status string `json:"status"`
+	}{r, string(status)})
+}
+
+// WriteText writes the table for a terminal.
+func (r *Report) WriteText(w io.Writer) error {
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, cells := range r.table() {
+		for i := range cells {
+			cells[i] = markup.Terminal(cells[i])
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	b.WriteString("\n")
+	for _, note := range r.notes() {
+		fmt.Fprintln(&b, markup.Terminal(note))
+	}
+	status, why := r.Verdict()
+	_, err := fmt.Fprintf(w, "%s%s: %s.\n", &b, status, why)
+	return err
+}
+
+// WriteMarkdown writes the table for a document.
+func (r *Report) WriteMarkdown(w io.Writer) error {
+	var b strings.Builder
+	table := r.table()
+	b.WriteString(markup.MarkdownHeader(table[0]...))
+	for _, cells := range table[1:] {
+		b.WriteString(markup.MarkdownRow(cells...))
+	}
+	if notes := r.notes(); len(notes) > 0 {
+		b.WriteString("\n")
+		for _, note := range notes {
+			fmt.Fprintln(&b, "-", markup.Markdown(note))
+		}
+	}
+	status, why := r.Verdict()
+	_, err := fmt.Fprintf(w, "%s\n**%s**: %s.\n", &b, status, why)
+	return err
+}
+
+func (r *Report) table() [][]string {
+	table := [][]string{{"Scenario", "Faults", "Simulator", r.Kafka, "Step by step", "Control", "Control loses nothing"}}
+	for _, row := range r.Rows {
+		name := row.Name
+		if len(row.Alike) > 0 {
+			name += fmt.Sprintf(" (+%d alike)", len(row.Alike))
+		}
+		faults := make([]string, len(row.Faults))
+		for i, fault := range row.Faults {
+			faults[i] = string(fault)
+		}
+		loss, agreed, changes, held := string(row.Loss)+" loss", row.Tries.score(), "-", "-"
+		switch {
+		case row.LeftOut != "":
+			loss, agreed = "-", "left out"
+		case row.Loss == scenario.NoLoss:
+			loss = "no loss"
+		case row.Control == nil:
+			changes = "no settings promise this"
+		default:
+			changes, held = strings.Join(row.Control.Changes, ", "), row.Control.Tries.score()
+		}
+		table = append(table, []string{name, strings.Join(faults, ", "), loss, agreed, row.Tries.sameSteps(), changes, held})
+	}
+	return table
+}
+
+func (t Tries) score() string {
+	if len(t) == 0 {
+		return "not run"
+	}
+	return fmt.Sprintf("%d of %d", t.count(Agrees), len(t))
+}
+
+func (t Tries) sameSteps() string {
+	if len(t) == 0 {
+		return "-"
+	}
+	same := slices.DeleteFunc(slices.Clone(t), func(try Try) bool { return !try.SameSteps })
+	return fmt.Sprintf("%d of %d", len(same), len(t))
+}
+
+// notes gives the reason for everything in the table that falls short.
+func (r *Report) notes() []string {
+	var notes []string
+	for _, row := range r.Rows {
+		if row.LeftOut != "" {
+			notes = append(notes, row.Name+" is left out: "+row.LeftOut)
+		} else if row.WrittenFor != "" {
+			notes = append(notes, row.Name+" is for Kafka "+row.WrittenFor+", and goes another way on this release, so it is held to the model alone")
+		}
+		var controls Tries
+		if row.Control != nil {
+			controls = row.Control.Tries
+		}
+		for _, try := range slices.Concat(row.Tries, controls) {
+			if try.Outcome != Agrees || try.FirstDifference != "" {
+				notes = append(notes, try.String())
+			}
+		}
+		for _, try := range controls {
+			if try.Outcome == Agrees && try.Faults < len(row.Faults) {
+				notes = append(notes, fmt.Sprintf("%s lost nothing, but only %d of its %d faults fired", try.Name, try.Faults, len(row.Faults)))
+			}
+		}
+	}
+	return notes
+}
+
+// String tells the try in one line.
+func (t *Try) String() string {
+	line := fmt.Sprintf("%s (%d s): %s", t.Name, t.Seconds, t.Outcome)
+	if why, _, _ := strings.Cut(t.Why, "\n"); why != "" {
+		line += ": " + why
+	}
+	if t.FirstDifference != "" && t.FirstDifference != t.Why {
+		line += "; " + t.FirstDifference
+	}
+	return line
+}

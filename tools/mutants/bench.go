@@ -1,0 +1,82 @@
+package mutants
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ackcheck/ackcheck/tools/mutants/outcome"
+)
+
+// bench tries mutants of the model on the search.
+type bench struct {
+	program program
+	runs    int
+	seed    uint64
+	limit   time.Duration
+	// unmutated is the outcome with every switch off.
+	unmutated outcome.Outcome
+}
+
+// calibrate requires the unmutated model to pass, and sets the time limit by it.
+func (b *bench) calibrate(ctx context.Context) error {
+	b.limit = 24 * time.Hour
+	o, took, err := b.start(ctx, 0)
+	if err != nil {
+		return err
+	}
+	if o.Kind != outcome.Survived {
+		return fmt.Errorf("the unmutated model does not pass: %s", describe(o))
+	}
+	b.unmutated, b.limit = o, (10*took + time.Minute).Round(time.Second)
+	return nil
+}
+
+// try returns the fate of the mutant behind a switch.
+func (b *bench) try(ctx context.Context, m Mutant, number int) (Result, error) {
+	// Until its switch is asked, a mutant is the unmutated model.
+	if !slices.Contains(b.unmutated.Reached, number) {
+		return Result{Mutant: m, Outcome: outcome.Outcome{Kind: outcome.Survived}}, nil
+	}
+	o, _, err := b.start(ctx, number)
+	changed := o.Histories != b.unmutated.Histories
+	o.Histories, o.Reached = 0, nil
+	return Result{Mutant: m, Outcome: o, Reached: true, ChangedHistory: changed && o.Kind == outcome.Survived}, err
+}
+
+func (b *bench) start(ctx context.Context, number int, args ...string) (outcome.Outcome, time.Duration, error) {
+	args = append(args, fmt.Sprint("-runs=", b.runs), fmt.Sprint("-seed=", b.seed), fmt.Sprint("-limit=", b.limit))
+	return b.program.run(ctx, number, args...)
+}
+
+func describe(o outcome.Outcome) string {
+	description := string(o.Kind)
+	if o.Detail != "" {
+		description += " (" + o.Detail + ")"
+	}
+	if o.Cell != "" {
+		description += " in " + o.Cell
+	}
+	return fmt.Sprintf("%s, after %d runs", description, o.Runs)
+}
+
+var matrixRuns = regexp.MustCompile(`defaultMatrixRuns\s*=\s*(\d+)\n`)
+
+// defaultRuns reads how many runs the tree's own `ackcheck matrix` gives a cell.
+func defaultRuns(tree string) (int, error) {
+	path := filepath.Join(tree, "internal", "cli", "matrix.go")
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	match := matrixRuns.FindSubmatch(content)
+	if match == nil {
+		return 0, fmt.Errorf("%s gives no number for defaultMatrixRuns; pass -runs", path)
+	}
+	return strconv.Atoi(string(match[1]))
+}
