@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/page/english"
-	"github.com/ackcheck/ackcheck/internal/textfile"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -31,7 +31,7 @@ var requiredFields = strings.Fields(`acks min_isr unclean rf faults promised run
 // Read reads what WriteJSON wrote, and refuses a report that contradicts itself.
 // Its errors start with name.
 func Read(name string, from io.Reader) (*Report, error) {
-	data, err := textfile.ReadAll(from, maxReportBytes)
+	data, err := host.ReadAll(from, maxReportBytes)
 	var r *Report
 	if err == nil {
 		r, err = decode(data)
@@ -48,7 +48,7 @@ func Read(name string, from io.Reader) (*Report, error) {
 func decode(data []byte) (*Report, error) {
 	// Decode would also change the no-break spaces in a name, so only UTF-16 goes through it.
 	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		data = []byte(textfile.Decode(data))
+		data = []byte(host.Text(data))
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 

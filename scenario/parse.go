@@ -13,9 +13,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
 )
 
 const (
@@ -29,7 +29,7 @@ func Load(path string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := textfile.ReadAll(f, maxFileBytes)
+	data, err := host.ReadAll(f, maxFileBytes)
 	if err = errors.Join(err, f.Close()); err != nil {
 		return nil, located(path, 0, err)
 	}
@@ -39,10 +39,10 @@ func Load(path string) (*Scenario, error) {
 // Parse reads and validates a scenario file. The name of the file goes into
 // File and into errors, and without its folder and extension it is the default Name.
 func Parse(name string, data []byte) (*Scenario, error) {
-	if err := textfile.CheckSize(int64(len(data)), maxFileBytes); err != nil {
+	if err := host.CheckSize(int64(len(data)), maxFileBytes); err != nil {
 		return nil, located(name, 0, err)
 	}
-	roots, syntax := yamltree.Parse(textfile.DropPrompt(textfile.Decode(data)))
+	roots, syntax := yamltree.Parse(host.DropPrompt(host.Text(data)))
 	switch {
 	case syntax != nil:
 		return nil, located(name, syntax.Line, errors.New(syntax.Cause))

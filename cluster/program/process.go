@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
-	"github.com/ackcheck/ackcheck/internal/procgroup"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 const (
@@ -37,7 +37,7 @@ type process struct {
 	reaped sync.Once
 }
 
-func launch(group *procgroup.Group, command []string) (*process, error) {
+func launch(group *host.ProcessGroup, command []string) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...)}
 	stdin, toStdin, err1 := os.Pipe()
 	fromStdout, stdout, err2 := os.Pipe()

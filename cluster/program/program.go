@@ -17,7 +17,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
-	"github.com/ackcheck/ackcheck/internal/procgroup"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // Message is whatever the servers send each other.
@@ -32,7 +32,7 @@ type Options struct {
 // Program is the processes of one command. It is safe for concurrent use.
 type Program struct {
 	command  []string
-	group    *procgroup.Group
+	group    *host.ProcessGroup
 	greeting greeting
 	timeout  time.Duration
 
@@ -54,7 +54,7 @@ func Start(command []string, o Options) (*Program, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no command to run")
 	}
-	group, err := procgroup.New()
+	group, err := host.NewProcessGroup()
 	if err != nil {
 		return nil, err
 	}

@@ -13,10 +13,9 @@ import (
 	"slices"
 
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/internal/broker/login"
-	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 const journalFormat = "ackcheck-journal"
@@ -70,7 +69,7 @@ func (j *journal) save() error {
 		}
 		j.claimed, _ = true, file.Close() // It is replaced below.
 	}
-	return atomicfile.WritePrivate(j.path, func(w io.Writer) error {
+	return host.WritePrivateFile(j.path, func(w io.Writer) error {
 		e := json.NewEncoder(w)
 		e.SetIndent("", "  ")
 		return e.Encode(j)
@@ -116,7 +115,7 @@ func loadJournal(path string) (*journal, error) {
 	if len(data) == 0 { // Its run was killed before it had done anything.
 		return j, nil
 	}
-	decoder := json.NewDecoder(bytes.NewBufferString(textfile.Decode(data)))
+	decoder := json.NewDecoder(bytes.NewBufferString(host.Text(data)))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(j); err != nil {
 		return nil, fmt.Errorf("%s is not a journal: %w", path, err)

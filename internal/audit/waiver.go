@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 const maxWaiverBytes = 4 << 20
@@ -33,11 +33,11 @@ func LoadWaivers(path string) ([]Waiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := textfile.ReadAll(f, maxWaiverBytes)
+	data, err := host.ReadAll(f, maxWaiverBytes)
 	if err = errors.Join(err, f.Close()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	waivers, fault := parseWaivers(textfile.DropPrompt(textfile.Decode(data)))
+	waivers, fault := parseWaivers(host.DropPrompt(host.Text(data)))
 	if fault != nil {
 		return nil, fmt.Errorf("%s:%d: %s", path, fault.Line, fault.Cause)
 	}

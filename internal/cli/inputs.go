@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
-	"github.com/ackcheck/ackcheck/internal/walk"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 func isReport(path string) bool { return filepath.Base(path) == reportFile }
@@ -33,7 +33,7 @@ func filesOf(path, what string, wanted func(string) bool) ([]string, error) {
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
-	files, err := walk.Files(path, outdir.Private, wanted)
+	files, err := host.Walk(path, outdir.Private, wanted)
 	if err == nil && files == nil {
 		err = fmt.Errorf("%s: the folder holds no %s", path, what)
 	}

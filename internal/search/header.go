@@ -2,7 +2,7 @@ package search
 
 import (
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/build"
+	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -15,7 +15,7 @@ func Header(traits *cluster.Traits, releases []scenario.Release, o *Options) *re
 		StrictReads: o.Check.StrictReads, Flaws: flawsOf(traits, releases...), WithFlaws: o.WithFlaws,
 	}
 	if o.Shard != nil {
-		r.Build = build.ID()
+		r.Build = host.BuildID()
 	}
 	if o.Exhaustive > 0 {
 		r.Runs = 0

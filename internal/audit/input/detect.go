@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 const (
@@ -80,11 +80,11 @@ func (r *reader) read(text string) {
 		r.readToolOutput(text)
 		return
 	}
-	if err := textfile.CheckSize(int64(len(text)), maxYAMLBytes); err != nil {
+	if err := host.CheckSize(int64(len(text)), maxYAMLBytes); err != nil {
 		r.fail(0, err.Error())
 		return
 	}
-	text = textfile.DropPrompt(text)
+	text = host.DropPrompt(text)
 	if r.offset == 0 && !isScript(r.file, text) && !yamlFile.MatchString(r.file) && firstLine(text, terraformBlock) > 0 {
 		r.readTerraformAlone(text)
 		return

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 // Taking one file from its bytes to its reader, and through the sweeps.
@@ -38,7 +38,7 @@ func (f inputFile) load() ([]byte, error) {
 	if head, _ := buffered.Peek(1024); isBinary(head) { // An error comes again below.
 		return nil, errBinary
 	}
-	return textfile.ReadAll(buffered, maxFileBytes)
+	return host.ReadAll(buffered, maxFileBytes)
 }
 
 func (r *reader) readFile(f inputFile) (empty bool) {
@@ -50,7 +50,7 @@ func (r *reader) readFile(f inputFile) (empty bool) {
 		return false
 	}
 	r.invisible = invisibleMarks(data)
-	text, before := textfile.Decode(data), len(r.producers)
+	text, before := host.Text(data), len(r.producers)
 	r.readBuild(text)
 	switch extension := strings.ToLower(filepath.Ext(f.path)); {
 	case r.evaluated[filepath.Clean(f.path)]:
@@ -108,7 +108,7 @@ func (r *reader) sibling(name string) (*reader, *yaml.Node) {
 	if err != nil || len(data) > maxYAMLBytes {
 		return other, nil
 	}
-	if roots, _ := yamltree.Parse(textfile.Decode(data)); len(roots) > 0 {
+	if roots, _ := yamltree.Parse(host.Text(data)); len(roots) > 0 {
 		return other, roots[0]
 	}
 	return other, nil

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input/internal/shell"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 // The commands of kafka-topics --create, in a script or in a YAML file's text. What is not read here is left to the sweep.

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 // Each reader claims what it has understood. A sweep then names the file if anything

@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input/internal/terraform"
-	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // Finding Terraform's files, and naming the resources that are not read.
@@ -70,7 +70,7 @@ func (t *terraformFiles) Text(path string) (string, bool) {
 		return "", false
 	}
 	data, err := inputFile{path: path}.load()
-	return textfile.DropPrompt(textfile.Decode(data)), err == nil
+	return host.DropPrompt(host.Text(data)), err == nil
 }
 
 // readTerraform comes before the other readers, as it makes use of whole folders.

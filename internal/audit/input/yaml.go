@@ -5,7 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 // child follows a path of keys. As in most YAML readers, the last of two equal keys wins.

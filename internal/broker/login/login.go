@@ -18,7 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/ackcheck/ackcheck/internal/broker/client"
-	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -58,7 +58,7 @@ func Load(path string) (*Login, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.parse(textfile.DropPrompt(textfile.Decode(data))); err != nil {
+	if err := f.parse(host.DropPrompt(host.Text(data))); err != nil {
 		return nil, err
 	}
 	if err := f.readAccess(); err != nil {
@@ -73,8 +73,8 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = in.Close() }() // It was only read.
-	data, err := textfile.ReadAll(in, maxFile)
-	if errors.Is(err, textfile.ErrTooLarge) {
+	data, err := host.ReadAll(in, maxFile)
+	if errors.Is(err, host.ErrTooLarge) {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return data, err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // The endings of the files that a result describes.
@@ -31,7 +31,7 @@ func (f *Folder) described(all bool) map[string]bool {
 		return nil
 	}
 	data, _ := os.ReadFile(f.path(f.kind.Fixed[0])) // What cannot be read is not known to be ours.
-	data = []byte(textfile.Decode(data))
+	data = []byte(host.Text(data))
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(data, &fields) != nil || slices.ContainsFunc(f.kind.Fields, func(name string) bool { return fields[name] == nil }) {
 		return nil

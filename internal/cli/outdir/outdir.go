@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // Private is the subfolder that holds the ledgers and the earlier results.
@@ -131,7 +131,7 @@ func (f *Folder) write(name string, data []byte) error {
 }
 
 func writeFile(path string, data []byte) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
+	return host.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})

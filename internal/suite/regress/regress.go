@@ -15,7 +15,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ackcheck/ackcheck/internal/atomicfile"
+	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -40,7 +40,7 @@ func Save(dir string, s *scenario.Scenario) (string, error) {
 	text := saved.Marshal()
 	sum := sha256.Sum256(text)
 	path := filepath.Join(dir, fmt.Sprintf("%s-%x.yaml", s.Faults, sum[:4]))
-	err := atomicfile.Write(path, func(w io.Writer) error {
+	err := host.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
 	})

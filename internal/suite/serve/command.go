@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/procgroup"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 const (
@@ -38,7 +38,7 @@ func Command(args []string, input io.Reader, output io.Writer) (Program, error) 
 		stdout, stderr := &listener{stage: stage, rest: output}, &listener{stage: stage, rest: output}
 		cmd.Env = append(os.Environ(), "BOOTSTRAP_SERVERS="+servers, "TOPIC="+stage.Topic)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, stdout, stderr, termination
-		group, err := procgroup.New()
+		group, err := host.NewProcessGroup()
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/ackcheck/ackcheck/internal/procgroup"
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // sweepScript waits for the end of its input, which comes when ackcheck dies in any
@@ -49,7 +49,7 @@ const ExitOutOfMemory = 3
 type Workspace struct {
 	Dir     string
 	install *Install
-	group   *procgroup.Group
+	group   *host.ProcessGroup
 	sweeper *exec.Cmd
 }
 
@@ -75,7 +75,7 @@ func (in *Install) NewWorkspace() (*Workspace, error) {
 func (w *Workspace) logConfig() string { return filepath.Join(w.Dir, "log4j2.properties") }
 
 func (w *Workspace) watch() (err error) {
-	if w.group, err = procgroup.New(); err != nil {
+	if w.group, err = host.NewProcessGroup(); err != nil {
 		return err
 	}
 	cmd := exec.Command("/bin/sh", "-c", sweepScript, "ackcheck-watchdog", w.Dir)

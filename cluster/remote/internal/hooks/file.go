@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/textfile"
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -59,14 +59,14 @@ func Load(path string) (*File, error) {
 	}
 	defer func() { _ = in.Close() }() // It was only read.
 	f := &File{Timeout: defaultTimeout, path: path, hooks: map[scenario.Action]hook{}}
-	data, err := textfile.ReadAll(in, maxFile)
+	data, err := host.ReadAll(in, maxFile)
 	if err == nil {
 		f.dir, err = filepath.Abs(filepath.Dir(path))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	roots, bad := yamltree.Parse(textfile.DropPrompt(textfile.Decode(data)))
+	roots, bad := yamltree.Parse(host.DropPrompt(host.Text(data)))
 	switch {
 	case bad != nil:
 		return nil, f.errorf(bad.Line, "%s", bad.Cause)

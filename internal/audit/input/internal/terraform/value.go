@@ -19,7 +19,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 // Place is a line of a file.

@@ -1,5 +1,4 @@
-// Package build tells one build of ackcheck from another.
-package build
+package host
 
 import (
 	"crypto/rand"
@@ -14,11 +13,11 @@ import (
 
 const module = "github.com/ackcheck/ackcheck"
 
-// ID is the same for two programs only if they hold the same ackcheck. It names
+// BuildID is the same for two programs only if they hold the same ackcheck. It names
 // the source where Go stamped it, so that it holds across architectures.
-func ID() string { return id() }
+func BuildID() string { return buildID() }
 
-var id = sync.OnceValue(func() string {
+var buildID = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		if source := stamped(info); source != "" {
 			return source

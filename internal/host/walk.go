@@ -1,5 +1,4 @@
-// Package walk lists the files below a folder, through symbolic links.
-package walk
+package host
 
 import (
 	"errors"
@@ -9,10 +8,10 @@ import (
 	"path/filepath"
 )
 
-// Files returns the wanted files below root in lexical order, each once however
+// Walk returns the wanted files below root in lexical order, each once however
 // many links lead to it. It enters no folder called skip. What it cannot follow
 // is named in the error, which comes with the files that it did find.
-func Files(root, skip string, wanted func(path string) bool) ([]string, error) {
+func Walk(root, skip string, wanted func(path string) bool) ([]string, error) {
 	w := walker{skip: skip, wanted: wanted, seen: map[string]bool{}}
 	err := w.visit(root)
 	return w.files, err

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ackcheck/ackcheck/internal/yamltree"
+	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
 func TestOwnKeysAndEarlierMergesWin(t *testing.T) {

@@ -1,4 +1,4 @@
-package build
+package host
 
 import (
 	"runtime/debug"
@@ -22,5 +22,5 @@ func TestOnlyAStampThatPinsTheSourceCounts(t *testing.T) {
 }
 
 func TestAnUnstampedProgramIsKnownByItsHash(t *testing.T) {
-	assert.Regexp(t, `^executable [0-9a-f]{32}$`, ID())
+	assert.Regexp(t, `^executable [0-9a-f]{32}$`, BuildID())
 }

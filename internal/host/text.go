@@ -1,5 +1,4 @@
-// Package textfile reads text as people and their editors save it.
-package textfile
+package host
 
 import (
 	"bytes"
@@ -32,11 +31,11 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return data, CheckSize(int64(len(data)), limit)
 }
 
-// Decode returns the text with "\n" line ends and no byte-order mark. It reads
+// Text returns the text with "\n" line ends and no byte-order mark. It reads
 // UTF-16, which PowerShell's ">" writes, and takes no-break spaces, which come
 // with text copied from a web page, for spaces. It drops a terminal's colour
 // codes. Line numbers do not change.
-func Decode(data []byte) string {
+func Text(data []byte) string {
 	var text string
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):

@@ -1,7 +1,6 @@
 //go:build unix
 
-// Package procgroup keeps processes from outliving ackcheck, however it ends.
-package procgroup
+package host
 
 import (
 	"errors"
@@ -11,15 +10,15 @@ import (
 	"syscall"
 )
 
-// Group is a process group of its own, so the terminal's Ctrl-C reaches ackcheck alone.
+// ProcessGroup keeps processes from outliving ackcheck, however it ends, and from its Ctrl-C.
 // Its leader is a shell that waits on a pipe, and kills the group when that closes.
-type Group struct {
+type ProcessGroup struct {
 	leader   *exec.Cmd
 	lifeline io.Closer
 }
 
-// New starts a group.
-func New() (*Group, error) {
+// NewProcessGroup starts a group.
+func NewProcessGroup() (*ProcessGroup, error) {
 	leader := exec.Command("/bin/sh", "-c", "trap '' TERM INT HUP; echo; read -r _; kill -9 0", "ackcheck-watchdog")
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err1 := leader.StdinPipe()
@@ -31,7 +30,7 @@ func New() (*Group, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the watchdog that cleans up after a crash: %w", err)
 	}
-	g := &Group{leader, lifeline}
+	g := &ProcessGroup{leader, lifeline}
 	if _, err := ready.Read(make([]byte, 1)); err != nil {
 		g.Close()
 		return nil, err
@@ -40,7 +39,7 @@ func New() (*Group, error) {
 }
 
 // Add has a command start in the group. If it has a context, the end of that sends SIGTERM to the whole group.
-func (g *Group) Add(cmd *exec.Cmd) {
+func (g *ProcessGroup) Add(cmd *exec.Cmd) {
 	id := g.leader.Process.Pid
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: id}
 	if cmd.Cancel != nil {
@@ -49,7 +48,7 @@ func (g *Group) Add(cmd *exec.Cmd) {
 }
 
 // Close kills whatever is left in the group.
-func (g *Group) Close() {
+func (g *ProcessGroup) Close() {
 	_ = g.lifeline.Close()
 	_ = g.leader.Wait() // It ends by its own signal.
 }
