@@ -61,6 +61,7 @@ var mayImport = map[string]string{
 	"internal/audit/input":       "scenario",
 	"internal/cli/outdir":        "results",
 	"tools/witness":              "cluster results",
+	"tools/schema":               "",
 	"tools/histgen":              "history",
 	"internal/cli":               "internal/suite/exam cluster/program cluster/wire internal/suite/serve cluster/live cluster/remote internal/audit internal/suite/bughunt internal/suite/conformance internal/cli/outdir",
 

@@ -10,11 +10,13 @@ import (
 // Counts is what some runs added up to. Times are simulated, in milliseconds,
 // summed over partitions, and end at healing.
 type Counts struct {
+	// Runs counts the runs that finished, and RunsInconclusive those of them that prove nothing.
 	Runs             int `json:"runs"`
 	RunsInconclusive int `json:"runs_inconclusive"`
-	// RunsLosingAcked includes RunsLosingCommitted.
+	// RunsLosingAcked lost an acknowledged record, and includes RunsLosingCommitted, which lost a committed one.
 	RunsLosingAcked     int `json:"runs_losing_acked"`
 	RunsLosingCommitted int `json:"runs_losing_committed"`
+	// RunsNotLinearizable had a history that is not linearizable.
 	RunsNotLinearizable int `json:"runs_not_linearizable"`
 	// RunsLosingReads lost a record that a consumer had read, acknowledged or not.
 	RunsLosingReads int `json:"runs_losing_reads"`
@@ -34,25 +36,34 @@ type Counts struct {
 	RunsShowing map[string]int `json:"runs_showing,omitempty"`
 	// Excused counts the anomalies that were not held against the system, by "kind: reason".
 	Excused map[string]int `json:"excused,omitempty"`
-	Events  int64          `json:"events"`
+	// Events counts the simulated events.
+	Events int64 `json:"events"`
 
-	FaultsFired         int `json:"faults_fired"`
-	StepsSkipped        int `json:"steps_skipped"`
+	// FaultsFired counts the faults that fired, and StepsSkipped the steps whose trigger or target never came.
+	FaultsFired  int `json:"faults_fired"`
+	StepsSkipped int `json:"steps_skipped"`
+	// RecordsAcknowledged, RecordsLost, Duplicates and StaleReads are totals over all runs.
 	RecordsAcknowledged int `json:"records_acknowledged"`
 	RecordsLost         int `json:"records_lost"`
 	Duplicates          int `json:"duplicates"`
 	StaleReads          int `json:"stale_reads"`
 	// Errors counts the operations that ended in each error, by Kafka's name.
-	Errors     map[string]int `json:"errors"`
-	AckLatency Latency        `json:"ack_latency"`
+	Errors map[string]int `json:"errors"`
+	// AckLatency is the time from a send to its acknowledgement, under hostile faults, so it is no forecast of real latency.
+	AckLatency Latency `json:"ack_latency"`
 
+	// OfflineMillis, RefusingWritesMillis and UnderReplicatedMillis are the time in each state before healing, summed over
+	// partitions and runs. A leader that is dead, paused or cut from the clients is offline at once. Writes with acks=all
+	// also count as refused while an ISR member cannot fetch.
 	OfflineMillis         int64 `json:"offline_ms"`
 	RefusingWritesMillis  int64 `json:"refusing_writes_ms"`
 	UnderReplicatedMillis int64 `json:"under_replicated_ms"`
-	ISRShrinks            int   `json:"isr_shrinks"`
-	ISRExpansions         int   `json:"isr_expansions"`
+	// ISRShrinks and ISRExpansions count the changes of the ISR.
+	ISRShrinks    int `json:"isr_shrinks"`
+	ISRExpansions int `json:"isr_expansions"`
 	// ISRsOfOne counts the times that an ISR came down to a single broker.
-	ISRsOfOne int            `json:"isrs_of_one"`
+	ISRsOfOne int `json:"isrs_of_one"`
+	// Elections counts the elections of each kind.
 	Elections map[string]int `json:"elections"`
 	// Marks counts how often each rare branch of the protocol was reached.
 	Marks map[string]int `json:"marks"`
@@ -144,6 +155,7 @@ type Latency struct {
 	// P50Millis and P99Millis are upper bounds: the top of the bucket that holds the percentile, or MaxMillis.
 	P50Millis int64 `json:"p50_ms"`
 	P99Millis int64 `json:"p99_ms"`
+	// MaxMillis is exact.
 	MaxMillis int64 `json:"max_ms"`
 	// Buckets[i] counts latencies below 2^i ms that are not in an earlier bucket.
 	Buckets [24]int `json:"buckets"`

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -157,24 +156,4 @@ func FuzzRead(f *testing.F) {
 			require.NoError(t, write(io.Discard))
 		}
 	})
-}
-
-func TestEveryFieldIsDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../docs/reports.md")
-	require.NoError(t, err)
-	var check func(reflect.Type)
-	check = func(typ reflect.Type) {
-		switch typ.Kind() {
-		case reflect.Pointer, reflect.Slice:
-			check(typ.Elem())
-		case reflect.Struct:
-			for field := range typ.Fields() {
-				if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-					assert.True(t, bytes.Contains(doc, []byte("`"+name+"`")), "docs/reports.md lacks %s", name)
-				}
-				check(field.Type)
-			}
-		}
-	}
-	check(reflect.TypeFor[results.Report]())
 }

@@ -10,6 +10,7 @@ const Version = 1
 
 // Report is the outcome of a search over one or more cells, or of a suite of scenario files.
 type Report struct {
+	// Version is that of the format, which is 1. Readers should ignore fields that they do not know.
 	Version int `json:"version"`
 	// Command is "matrix", where only a violation fails, or "run".
 	Command string `json:"command"`
@@ -17,8 +18,9 @@ type Report struct {
 	FailOn scenario.Loss `json:"fail_on,omitempty"`
 	// System names what was tested.
 	System string `json:"system"`
-	Seed   uint64 `json:"seed"`
-	// Runs is how many were asked for in each cell.
+	// Seed is that of the search.
+	Seed uint64 `json:"seed"`
+	// Runs is how many were asked for in each cell: 2147483647 for --duration alone, and 0 for --exhaustive.
 	Runs int `json:"runs"`
 	// StopAtLoss says that a cell which is not promised had fewer, once it had lost committed records.
 	StopAtLoss bool `json:"stop_at_loss,omitempty"`
@@ -45,11 +47,13 @@ type Report struct {
 	Partial     bool `json:"partial,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
 	Verdict
+	// Cells has one for each configuration and fault class, or for each scenario file.
 	Cells []Cell `json:"cells"`
 }
 
 // Shard is part Index of Count, counting from 1.
 type Shard struct {
+	// Index is the number of this part, from 1 to Count.
 	Index int `json:"index"`
 	Count int `json:"count"`
 }
@@ -65,33 +69,45 @@ const (
 
 // Cell is one configuration under one class of faults.
 type Cell struct {
+	// Kind is "search" if each run had a drawn schedule, or "script" if each had a file's steps.
 	Kind Kind `json:"kind"`
 	// Name is set for a scenario file.
 	Name string `json:"name,omitempty"`
 
+	// Acks is the producers' acks: "0", "1" or "all".
 	Acks history.Acks `json:"acks"`
 	// MinISR is the configured value, which may be above RF.
-	MinISR     int                 `json:"min_isr"`
-	Unclean    bool                `json:"unclean"`
-	RF         int                 `json:"rf"`
-	ELR        bool                `json:"elr"`
-	Fsync      bool                `json:"fsync"`
-	Faults     scenario.FaultClass `json:"faults"`
-	Lossy      int                 `json:"lossy"`
-	Partitions int                 `json:"partitions"`
-	Brokers    int                 `json:"brokers"`
+	MinISR int `json:"min_isr"`
+	// Unclean says that unclean election is on.
+	Unclean bool `json:"unclean"`
+	// RF is the replication factor.
+	RF int `json:"rf"`
+	// ELR says that eligible leader replicas are on.
+	ELR bool `json:"elr"`
+	// Fsync says that flush.messages is 1.
+	Fsync bool `json:"fsync"`
+	// Faults is the fault class: process, power, disk, zone or outage.
+	Faults scenario.FaultClass `json:"faults"`
+	// Lossy is how many power losses or wipes the classes power and disk hold.
+	Lossy int `json:"lossy"`
+	// Partitions and Brokers give the size of the cluster.
+	Partitions int `json:"partitions"`
+	Brokers    int `json:"brokers"`
 	// Kafka is the release. Where it is left out, that is 4.4 or no Kafka at all.
 	Kafka scenario.Release `json:"kafka,omitempty"`
-	// These are as in scenario.Settings, but Zones and Controllers always count them.
+	// Zones counts the zones, and ZoneLatencyMicros is the delay between them.
 	Zones             int   `json:"zones,omitempty"`
 	ZoneLatencyMicros int64 `json:"zone_latency_us,omitempty"`
-	Controllers       int   `json:"controllers,omitempty"`
-	Combined          bool  `json:"combined,omitempty"`
-	LogDirs           int   `json:"log_dirs,omitempty"`
-	// Operations and BackupMillis are as in scenario.Scenario.
+	// Controllers is the size of the quorum, and Combined says that its members are brokers too.
+	Controllers int  `json:"controllers,omitempty"`
+	Combined    bool `json:"combined,omitempty"`
+	// LogDirs counts the log directories of each broker.
+	LogDirs int `json:"log_dirs,omitempty"`
+	// Operations says that the nemesis gave an operator's commands, and BackupMillis is the backup's lag.
 	Operations   bool  `json:"operations,omitempty"`
 	BackupMillis int64 `json:"backup_ms,omitempty"`
 
+	// Bug is the known bug that was switched on, and BugFixed says that its rule was on.
 	Bug      string `json:"bug,omitempty"`
 	BugFixed bool   `json:"bug_fixed,omitempty"`
 	// Settings lists the other settings that differ from Kafka's defaults, as name=value.
@@ -108,19 +124,19 @@ type Cell struct {
 	FlawExamples []Counterexample `json:"flaw_examples,omitempty"`
 	// FailOnFlaws makes the cell fail if there is one.
 	FailOnFlaws bool `json:"fail_on_flaws,omitempty"`
-	// WritesWithDown is the most replicas that were stopped while a write still
-	// succeeded. It is nil where that was not measured.
+	// WritesWithDown is the most replicas that were stopped while a write still succeeded, or -1 if none did. Only a matrix
+	// measures it.
 	WritesWithDown *int `json:"writes_with_down,omitempty"`
 	// Linearizable is that of the same settings under process faults, in a table that does not show those.
 	Linearizable *bool `json:"linearizable,omitempty"`
-	// ZoneAlone is set for a simulated search of the class zone.
+	// ZoneAlone is what the loss of one zone does with no other fault. It is set for a simulated search of the class zone.
 	ZoneAlone *ZoneAlone `json:"zone_alone,omitempty"`
 
 	Counts
-	// Doubts says why runs were inconclusive: the reasons of the first such run.
+	// Doubts has the reasons of the first inconclusive run, and DoubtsBlock is that run's block.
 	Doubts      []string `json:"doubts,omitempty"`
 	DoubtsBlock int      `json:"doubts_block,omitempty"`
-	// Client is set by serve.
+	// Client is what the program did under serve, as seen on the wire.
 	Client *Client `json:"client,omitempty"`
 	// Warnings names the steps that did not do what they seem to.
 	Warnings []string `json:"warnings,omitempty"`
@@ -135,9 +151,10 @@ type Cell struct {
 	CutShort bool `json:"cut_short,omitempty"`
 	// FailOn repeats the report's.
 	FailOn scenario.Loss `json:"fail_on,omitempty"`
-	// Counterexample shows the cell's worst finding.
+	// Counterexample shows the cell's worst finding (a violation, then a committed loss, then a tail loss), from the
+	// earliest block that has it.
 	Counterexample *Counterexample `json:"counterexample,omitempty"`
-	// Story is that of a scenario file's run without a finding, if it was asked for.
+	// Story is that of a scenario file's run without a finding, if it was asked for or an expectation was not met.
 	Story *Story `json:"story,omitempty"`
 	Verdict
 }
@@ -145,22 +162,26 @@ type Cell struct {
 // Counterexample is a run that lost a record or broke a promise.
 type Counterexample struct {
 	// File is where the scenario is saved, relative to the output folder.
-	File   string `json:"file"`
-	Faults int    `json:"faults"`
+	File string `json:"file"`
+	// Faults counts the faults in it.
+	Faults int `json:"faults"`
 	// Anomaly is the checker's name for the finding, or "crash".
-	Anomaly   string        `json:"anomaly"`
-	Loss      scenario.Loss `json:"loss"`
-	Violation bool          `json:"violation"`
-	// Block is the block of runs that it came from.
+	Anomaly string `json:"anomaly"`
+	// Loss is none, tail or committed.
+	Loss scenario.Loss `json:"loss"`
+	// Violation says that it breaks a promise.
+	Violation bool `json:"violation"`
+	// Block is the block of runs that it came from, counting from 0.
 	Block int `json:"block"`
 	// Portable says that real brokers can run it, and Timings under how many of 10 timing seeds it fails.
 	Portable bool `json:"portable"`
 	Timings  int  `json:"timings"`
-	// Unshrunk says that it is as it was drawn, because the search was stopped.
+	// Unshrunk says that a signal stopped the search before it was fully shrunk.
 	Unshrunk bool `json:"unshrunk,omitempty"`
 	// Scenario is the text of its scenario file.
 	Scenario string `json:"scenario"`
-	Story    *Story `json:"story"`
+	// Story tells the run.
+	Story *Story `json:"story"`
 }
 
 // Severity ranks findings: a violation, then a committed loss, then a tail loss.

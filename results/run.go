@@ -82,27 +82,32 @@ type Story struct {
 	Others []string `json:"others,omitempty"`
 	// Record names the record that the story follows, if there is one, and
 	// Offset is where it was stored, or -1.
-	Record  string         `json:"record,omitempty"`
-	Offset  history.Offset `json:"offset"`
-	Moments []Moment       `json:"moments"`
+	Record string         `json:"record,omitempty"`
+	Offset history.Offset `json:"offset"`
+	// Moments has each happening, with the partition's state just after it.
+	Moments []Moment `json:"moments"`
 }
 
 // Moment is one happening in a story, and the partition just after it.
 type Moment struct {
-	Millis int64      `json:"ms"`
-	Kind   MomentKind `json:"kind"`
-	Text   string     `json:"text"`
+	// Millis is the time since the run began.
+	Millis int64 `json:"ms"`
+	// Kind is start, fault, cure, step, partition (the leader, ISR or ELR changed), client, copies (a broker gained or lost
+	// the record) or finding.
+	Kind MomentKind `json:"kind"`
+	// Text says what happened.
+	Text string `json:"text"`
 	// Why is set on the one moment that decides the finding, and gives the reason in a few sentences.
 	Why []string `json:"why,omitempty"`
-	// Leader is 0 while the partition is offline.
+	// Leader, ISR and ELR are the controller's view. Leader is 0 while the partition is offline.
 	Leader history.BrokerID   `json:"leader"`
 	ISR    []history.BrokerID `json:"isr"`
 	ELR    []history.BrokerID `json:"elr"`
 	// HighWatermark is the latest that a leader reported, or -1 if that is not known.
 	HighWatermark history.Offset `json:"high_watermark"`
-	// Replicas matches Story.Replicas.
+	// Replicas has the state of each of the story's replicas, in their order.
 	Replicas []ReplicaState `json:"replicas"`
-	// Others has the faults that each of Story.Others is under.
+	// Others has the faults that each of the story's others is under, in their order.
 	Others [][]scenario.Action `json:"others,omitempty"`
 	// Quorum names the node that leads the controller quorum, or is "no majority". It is empty without a quorum.
 	Quorum string `json:"quorum,omitempty"`
@@ -127,7 +132,8 @@ const (
 type ReplicaState struct {
 	// Faults names the faults that it is under, such as "pause".
 	Faults []scenario.Action `json:"faults,omitempty"`
-	LogEnd history.Offset    `json:"log_end"`
+	// LogEnd is the offset at which its log ends.
+	LogEnd history.Offset `json:"log_end"`
 	// Holds says that its log has the story's record.
 	Holds bool `json:"holds,omitempty"`
 	// Records names what its log holds from the offset From on: a window round

@@ -14,6 +14,7 @@ const (
 
 // Verdict is what the judge decided.
 type Verdict struct {
+	// Status is PASS, FAIL or INCONCLUSIVE.
 	Status Status `json:"status"`
 	// Reason says why, in one line.
 	Reason string `json:"reason"`

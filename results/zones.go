@@ -12,6 +12,7 @@ import (
 
 // ZoneAlone is what the loss of one zone does to a healthy cluster, with no other fault. Each zone is tried.
 type ZoneAlone struct {
+	// Runs counts the runs that measured it.
 	Runs int `json:"runs"`
 	// Loss is the worst of any run.
 	Loss scenario.Loss `json:"loss"`

@@ -13,18 +13,25 @@ import (
 
 // Config is all that the simulation takes from a topic.
 type Config struct {
-	RF      int          `json:"rf"`
-	MinISR  int          `json:"min_isr"`
-	Unclean bool         `json:"unclean"`
-	Fsync   bool         `json:"fsync"`
-	Acks    history.Acks `json:"acks"`
-	ELR     bool         `json:"elr"`
+	// RF is the replication factor.
+	RF int `json:"rf"`
+	// MinISR is the effective min.insync.replicas.
+	MinISR int `json:"min_isr"`
+	// Unclean says that unclean election is on.
+	Unclean bool `json:"unclean"`
+	// Fsync says that flush.messages is 1.
+	Fsync bool `json:"fsync"`
+	// Acks is the producers' acks: "0", "1" or "all".
+	Acks history.Acks `json:"acks"`
+	// ELR says that eligible leader replicas are on.
+	ELR bool `json:"elr"`
 	// Kafka is the release, where it is not the default one. Assumed says that the inputs leave it open.
 	Kafka   string `json:"kafka,omitempty"`
 	Assumed bool   `json:"kafka_assumed,omitempty"`
 	// Controllers is the size of the quorum, or 0 for one controller that cannot fail.
-	Controllers int  `json:"controllers,omitempty"`
-	Combined    bool `json:"combined,omitempty"`
+	Controllers int `json:"controllers,omitempty"`
+	// Combined says that the controllers are brokers too.
+	Combined bool `json:"combined,omitempty"`
 	// Zones is 0 if the replicas' zones are not known. InOneZone is the most
 	// replicas that share a zone, or 0 if that is as few as can be.
 	Zones     int `json:"zones,omitempty"`

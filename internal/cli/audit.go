@@ -84,7 +84,7 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags.StringArrayVar(&f.waive, "waive", nil, "accept a topic that does not pass, as `topic=reason` (repeatable)")
 	flags.StringVar(&f.waiverFile, "waivers", "", "read waivers from this YAML `file`")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "in folders, pass over names and paths that match this `glob` (repeatable)")
-	flags.StringSliceVar(&f.profiles, "profile", nil, "an active Spring profile's `name` (default: the weakest profile)")
+	flags.StringSliceVar(&f.profiles, "profile", nil, "an active Spring or Quarkus profile's `name`, or default for none (default: the weakest profile)")
 	flags.StringVar(&f.acks, "acks", "", "the producers' acks, `0|1|all`, where no input states it")
 	flags.IntVar(&f.rf, "rf", 0, "the replication factor, where no input states it")
 	flags.IntVar(&f.minISR, "min-isr", 0, "min.insync.replicas, where no input states it")

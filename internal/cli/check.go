@@ -58,7 +58,7 @@ Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "format", "text", "text or json")
-	flags.StringSliceVar(&f.allow, "allow", nil, "count anomalies of this `kind`, and do not fail on them (repeatable)")
+	flags.StringSliceVar(&f.allow, "allow", nil, "count anomalies of this `kind`, and do not fail on them; one that breaks linearizability needs not-linearizable too (repeatable)")
 	flags.StringVar(&f.method, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
 	flags.BoolVar(&f.strictReads, "strict-reads", false, "fail on stale empty polls and old latest offsets, which Kafka allows")
 	flags.BoolVar(&f.strictTransactions, "strict-transactions", false, "fail on cycles that need the order of writes, which Kafka allows")

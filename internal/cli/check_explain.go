@@ -17,14 +17,19 @@ const checkFaultsShown = 4
 
 // checkAnomaly is an anomaly with the lines of the history that show it.
 type checkAnomaly struct {
-	Kind      checker.Kind    `json:"kind"`
+	// Kind is the anomaly's name.
+	Kind checker.Kind `json:"kind"`
+	// Partition and Value are as the history wrote them, and Offset is the record's, if that is known.
 	Partition checkName       `json:"partition"`
 	Value     checkName       `json:"value,omitempty"`
 	Offset    *history.Offset `json:"offset"`
-	Committed *bool           `json:"committed,omitempty"`
-	Summary   string          `json:"summary"`
-	Op        *checkOp        `json:"op"`
-	Against   *checkOp        `json:"against"`
+	// Committed says whether a lost write was committed.
+	Committed *bool `json:"committed,omitempty"`
+	// Summary is the anomaly in one line.
+	Summary string `json:"summary"`
+	// Op is the operation that made a claim, and Against the one that contradicts it.
+	Op      *checkOp `json:"op"`
+	Against *checkOp `json:"against"`
 	// Faults is the first few of the FaultCount between the two operations.
 	Faults     []checkOp `json:"faults"`
 	FaultCount int       `json:"fault_count"`
@@ -35,13 +40,17 @@ type checkAnomaly struct {
 }
 
 type checkStep struct {
+	// Relation is ww, wr or realtime.
 	Relation checker.Relation `json:"relation"`
-	From     int32            `json:"from_line"`
-	To       int32            `json:"to_line"`
-	Text     string           `json:"text"`
+	// From and To are the lines of the two transactions.
+	From int32 `json:"from_line"`
+	To   int32 `json:"to_line"`
+	// Text is the step in words.
+	Text string `json:"text"`
 }
 
 type checkOp struct {
+	// Line is the operation's line in the history, and Text is the operation in words.
 	Line int32  `json:"line"`
 	Text string `json:"text"`
 }

@@ -23,18 +23,25 @@ const (
 
 // checkResult is what check prints. Its JSON form is a contract.
 type checkResult struct {
-	Version       int                  `json:"version"`
-	Verdict       checker.Verdict      `json:"verdict"`
-	Operations    int                  `json:"operations"`
-	Acknowledged  int                  `json:"acknowledged"`
-	Lost          int                  `json:"lost"`
-	LostCommitted int                  `json:"lost_committed"`
-	StaleReads    int                  `json:"stale_reads"`
-	Counts        map[checker.Kind]int `json:"counts"`
-	Tolerated     map[checker.Kind]int `json:"tolerated"`
-	Doubts        []string             `json:"doubts"`
-	Anomalies     []checkAnomaly       `json:"anomalies"`
-	Drawing       string               `json:"drawing,omitempty"`
+	// Version is that of the format, which is 1.
+	Version int `json:"version"`
+	// Verdict is valid, invalid or inconclusive.
+	Verdict checker.Verdict `json:"verdict"`
+	// Operations, Acknowledged, Lost, LostCommitted and StaleReads are totals over the whole history.
+	Operations    int `json:"operations"`
+	Acknowledged  int `json:"acknowledged"`
+	Lost          int `json:"lost"`
+	LostCommitted int `json:"lost_committed"`
+	StaleReads    int `json:"stale_reads"`
+	// Counts has the full count of each kind of anomaly that fails the history, and Tolerated that of each other kind found.
+	Counts    map[checker.Kind]int `json:"counts"`
+	Tolerated map[checker.Kind]int `json:"tolerated"`
+	// Doubts says, in sentences, why the history may not show an anomaly.
+	Doubts []string `json:"doubts"`
+	// Anomalies has up to ten of each kind in Counts.
+	Anomalies []checkAnomaly `json:"anomalies"`
+	// Drawing is the file of the picture, relative to --out, if one was written.
+	Drawing string `json:"drawing,omitempty"`
 	// owesUnknown says that a send of unknown outcome may be among those that are missing.
 	owesUnknown bool
 }

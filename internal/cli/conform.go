@@ -63,7 +63,7 @@ counterexamples. Ctrl-C reports what had finished.`,
 	flags.StringVar(&c.kafkaHome, "kafka-home", "", "`folder` that holds Kafka's libs/ (default: $KAFKA_HOME)")
 	flags.IntVar(&c.options.Tries, "tries", 1, "runs of each scenario on real brokers, and one more if none agrees")
 	flags.IntVar(&c.options.ControlTries, "control-tries", 1, "runs of each control, and one more if none is conclusive")
-	flags.IntVar(&c.options.Jobs, "jobs", 1, "clusters at once")
+	flags.IntVar(&c.options.Jobs, "jobs", 1, "clusters at once; allow half a core for each")
 	flags.BoolVar(&c.all, "all", false, "replay every cell's counterexample, not only the distinct ones")
 	flags.IntVar(&c.limit, "limit", 0, "replay at most `N` of the matrix's counterexamples, evenly spaced")
 	flags.BoolVar(&c.list, "list", false, "only show what would be replayed, which needs no Kafka")

@@ -33,7 +33,7 @@ func (f *layoutFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.versions, "kafka-version", nil,
 		fmt.Sprintf("Kafka's `release`, from %s to %s, or a list to compare (default %s)", names[0], names[len(names)-1], kafka.Default))
 	flags.IntVar(&f.zones, "zones", 0, "spread brokers, controllers and replicas over `N` zones")
-	flags.DurationVar(&f.zoneLatency, "zone-latency", 0, "delay of every message between zones, such as 20ms")
+	flags.DurationVar(&f.zoneLatency, "zone-latency", 0, "delay of every message between zones, such as 20ms; at most 500ms")
 	flags.IntVar(&f.controllers, "controllers", 0, "size of the controller quorum (default: one controller, in no zone, that loses nothing)")
 	flags.BoolVar(&f.combined, "combined", false, "run the controllers in the first brokers' processes; 3 of them, unless --controllers is given")
 	flags.IntVar(&f.logDirs, "log-dirs", 0, "log directories of each broker; with several, a dead disk can be just one of them (default 1)")

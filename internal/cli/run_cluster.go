@@ -43,11 +43,11 @@ func (f *clusterFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Hooks, "hooks", "", "with --on cluster: a `file` with a command for each fault and its cure")
 	flags.StringVar(&o.Journal, "journal", defaultJournal, "with --on cluster: the `file` that lists what is yet to be undone")
 	flags.IntVar(&o.MaxDown, "max-down", 1, "with --on cluster: how many brokers may be down or out of sync at once")
-	flags.StringVar(&o.TopicPrefix, "topic-prefix", "ackcheck-", "with --on cluster: how the name of the run's topic begins")
+	flags.StringVar(&o.TopicPrefix, "topic-prefix", "ackcheck-", "with --on cluster: how the name of the run's topic begins; the rest is random")
 	flags.BoolVar(&o.KeepTopics, "keep-topic", false, "with --on cluster: do not remove the run's topic")
-	flags.BoolVar(&f.moveLeaders, "move-leaders", true, "with --on cluster: move the topic's leaders, which needs Alter on the cluster")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "with --on cluster: print the plan, and change nothing")
-	flags.IntVar(&f.rate, "rate", 100, "with --on cluster: records to send a second")
+	flags.BoolVar(&f.moveLeaders, "move-leaders", true, "with --on cluster: move the topic's leaders, which needs Alter on the cluster; otherwise only the last leader is read")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "with --on cluster: print the plan and ask whether the topic would be accepted, but make no topic and run no hook")
+	flags.IntVar(&f.rate, "rate", 100, "with --on cluster: records of 100 bytes to send a second")
 }
 
 // checkClusterFlags refuses those that would have no effect.

@@ -34,12 +34,16 @@ type testCommand struct {
 
 // testResult is the outcome under one class of faults.
 type testResult struct {
-	Faults  scenario.FaultClass `json:"faults"`
-	Verdict checker.Verdict     `json:"verdict"`
-	Notes   []string            `json:"notes"`
-	Failure string              `json:"failure"`
-	Cell    results.Cell        `json:"cell"`
-	status  results.Status
+	// Faults is the fault class.
+	Faults scenario.FaultClass `json:"faults"`
+	// Verdict is valid, invalid or inconclusive.
+	Verdict checker.Verdict `json:"verdict"`
+	// Notes says what was tried, and Failure tells what went wrong, if anything did.
+	Notes   []string `json:"notes"`
+	Failure string   `json:"failure"`
+	// Cell has the search's figures, as in a report.
+	Cell   results.Cell `json:"cell"`
+	status results.Status
 }
 
 func newTestResult(class scenario.FaultClass, out *exam.Outcome) testResult {

@@ -12,21 +12,28 @@ const formatVersion = 1
 
 // Report is a comparison of the simulator with real brokers.
 type Report struct {
-	Version   int    `json:"version"`
+	// Version is that of the format, which is 1.
+	Version int `json:"version"`
+	// Simulator names the model, and Kafka the real brokers.
 	Simulator string `json:"simulator"`
 	Kafka     string `json:"kafka"`
 	// RequiredPercent is how many of the portable scenarios must agree.
-	RequiredPercent int    `json:"required_percent"`
-	Interrupted     bool   `json:"interrupted"`
-	Rows            []*Row `json:"scenarios"`
+	RequiredPercent int `json:"required_percent"`
+	// Interrupted says that a signal stopped the tries.
+	Interrupted bool `json:"interrupted"`
+	// Rows has what became of each scenario.
+	Rows []*Row `json:"scenarios"`
 
 	simulator cluster.Backend
 }
 
 // Row is what became of one Case.
 type Row struct {
-	Name   string            `json:"name"`
-	Alike  []string          `json:"alike,omitempty"`
+	// Name is the scenario's.
+	Name string `json:"name"`
+	// Alike names the other counterexamples that it stands for.
+	Alike []string `json:"alike,omitempty"`
+	// Faults lists its faults.
 	Faults []scenario.Action `json:"faults,omitempty"`
 	// Scenario is the text of its file.
 	Scenario string `json:"scenario"`
@@ -34,10 +41,12 @@ type Row struct {
 	LeftOut string `json:"left_out,omitempty"`
 	// WrittenFor is the file's own release, if on this one it had to do without its expectations.
 	WrittenFor string `json:"written_for,omitempty"`
-	StepByStep bool   `json:"step_by_step,omitempty"`
+	// StepByStep says that it must agree step by step to pass.
+	StepByStep bool `json:"step_by_step,omitempty"`
 	// Loss is the simulator's.
-	Loss  scenario.Loss `json:"simulator_loss,omitempty"`
-	Tries Tries         `json:"tries,omitempty"`
+	Loss scenario.Loss `json:"simulator_loss,omitempty"`
+	// Tries are its runs on real brokers.
+	Tries Tries `json:"tries,omitempty"`
 	// Control is nil if there is no loss, or no settings promise to prevent it.
 	Control *Control `json:"control,omitempty"`
 
@@ -46,10 +55,12 @@ type Row struct {
 
 // Control is a losing schedule under the nearest settings that promise no loss.
 type Control struct {
+	// Changes lists the settings that it changes.
 	Changes []string `json:"changes"`
 	// Scenario is the text of its file.
 	Scenario string `json:"scenario"`
-	Tries    Tries  `json:"tries,omitempty"`
+	// Tries are its runs on real brokers.
+	Tries Tries `json:"tries,omitempty"`
 
 	scenario *scenario.Scenario
 }
@@ -67,18 +78,22 @@ const (
 
 // Try is one run on real brokers.
 type Try struct {
-	// Name is also the stem of the files that are kept of it.
-	Name    string        `json:"name"`
-	Outcome Outcome       `json:"outcome"`
-	Why     string        `json:"why,omitempty"`
-	Loss    scenario.Loss `json:"loss,omitempty"`
+	// Name is also that of its history file, without the ending, and of its folder of broker logs.
+	Name string `json:"name"`
+	// Outcome is agrees, differs, inconclusive or breaks, and Why says why it does not agree.
+	Outcome Outcome `json:"outcome"`
+	Why     string  `json:"why,omitempty"`
+	// Loss is none, tail or committed.
+	Loss scenario.Loss `json:"loss,omitempty"`
 	// SameSteps says that the model can give this very sequence of leader, ISR and ELR. If not, FirstDifference says why.
 	SameSteps       bool   `json:"same_steps,omitempty"`
 	FirstDifference string `json:"first_difference,omitempty"`
 	// Faults counts those that fired.
-	Faults  int      `json:"faults"`
-	Seconds int      `json:"seconds"`
-	Story   []string `json:"story,omitempty"`
+	Faults int `json:"faults"`
+	// Seconds is how long it took.
+	Seconds int `json:"seconds"`
+	// Story tells the run, line by line.
+	Story []string `json:"story,omitempty"`
 }
 
 // Tries are the runs of one scenario, in the order in which they ended.

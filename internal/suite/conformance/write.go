@@ -12,15 +12,19 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// Judged is a report with its verdict, which is what the JSON holds.
+type Judged struct {
+	*Report
+	// Status is PASS, FAIL or INCONCLUSIVE.
+	Status string `json:"status"`
+}
+
 // WriteJSON writes the whole report, with every try's story.
 func (r *Report) WriteJSON(w io.Writer) error {
 	status, _ := r.Verdict()
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
-		*Report
-		Status string `json:"status"`
-	}{r, string(status)})
+	return encoder.Encode(Judged{r, string(status)})
 }
 
 // WriteText writes the table for a terminal.
