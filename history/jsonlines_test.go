@@ -96,6 +96,7 @@ func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 		want := written(t, read(t, text))
 		for name, untidy := range map[string]string{
 			"gzip":          gzipped(t, text),
+			"UTF-16":        "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
 			"BOM":           "\uFEFF" + text,
 			"CRLF":          strings.ReplaceAll(text, "\n", "\r\n"),
 			"blank lines":   "\n \n" + strings.ReplaceAll(text, "\n", " \n\n\t"),
@@ -159,7 +160,7 @@ func TestBadJSONLines(t *testing.T) {
 		{"\n\nhello\nworld", `line 3: "hello" starts neither`},
 		{"$ cat history\n", `line 1: "$ cat history" starts neither`},
 		{"\x00\x1b[2J", `line 1: "\x00\x1b[2J" starts neither`},
-		{"\xff\xfe{\x00", "UTF-16"},
+		{"\xff\xfeh\x00i\x00", `line 1: "hi" starts neither`},
 		{"\x1f\x8bnot gzip at all", "cannot be unpacked"},
 		{packed[:len(packed)-8] + "12345678", "invalid checksum"},
 		{`[{"kind":"heal"}]`, "line 1: this is a JSON array"},

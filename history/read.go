@@ -9,7 +9,11 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+
+	"github.com/ackcheck/ackcheck/internal/host"
 )
+
+const bufferBytes = 64 << 10
 
 // Read reads a history in ackcheck's JSON Lines, or the history.edn or history.txt of Jepsen's
 // and Maelstrom's Kafka workload, plain or gzipped, and tells which from the
@@ -17,16 +21,16 @@ import (
 // operations before the cut, and sets CutOff. An error names its line.
 func Read(r io.Reader) (*History, error) {
 	src := &source{r: r}
-	in := bufio.NewReaderSize(src, 64<<10)
+	in := bufio.NewReaderSize(src, bufferBytes)
 	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(in)
 		if err != nil {
 			return nil, fmt.Errorf("the file starts like gzip and cannot be unpacked: %w", err)
 		}
 		src = &source{r: unzipped}
-		in = bufio.NewReaderSize(src, 64<<10)
+		in = bufio.NewReaderSize(src, bufferBytes)
 	}
-	h, err := readText(in)
+	h, err := readText(bufio.NewReaderSize(host.UTF8Reader(in), bufferBytes))
 	if src.err != nil {
 		return nil, src.err
 	}
@@ -75,12 +79,6 @@ var (
 
 func readText(in *bufio.Reader) (*History, error) {
 	line := 1
-	switch start, _ := in.Peek(3); {
-	case string(start) == "\uFEFF":
-		_, _ = in.Discard(len(start)) // What Peek returned is there to discard.
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return nil, atLine(line, errors.New("the file is UTF-16; save it as UTF-8"))
-	}
 	start := skipBlanks(in, &line)
 	prompt, promptAt := string(promptLine.Find(start)), line
 	if prompt != "" {

@@ -46,11 +46,7 @@ func Read(name string, from io.Reader) (*Report, error) {
 }
 
 func decode(data []byte) (*Report, error) {
-	// Decode would also change the no-break spaces in a name, so only UTF-16 goes through it.
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		data = []byte(host.Text(data))
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = host.UTF8(data)
 
 	// The version comes first, since another version's fields may have other types.
 	var head struct {

@@ -53,42 +53,32 @@ func located(file string, line int, err error) error {
 	}
 }
 
-// mapping returns the entries of v, each with its key spelt by spell.
-func (d *decoder) mapping(v value, spell func(string) string) []value {
+// mapping returns the entries of v, each with its key spelt by spell. If any keys are known, it may have no others.
+func (d *decoder) mapping(v value, spell func(string) string, known ...string) []value {
 	if v.node.Kind != yaml.MappingNode && !v.isNull() {
 		d.failf(v, "%s must hold keys and values, as in {key: value}", v.key)
 	}
-	var values []value
-	seen := map[string]bool{}
-	for _, p := range yamltree.Pairs(v.node) {
-		entry := value{spell(p.Key.Value), p.Key.Line, p.Value}
-		if strings.Contains(entry.key, ":") {
-			d.failf(entry, "unknown key %.60q; put a space after the colon", entry.key)
-		} else if seen[entry.key] {
-			d.failf(entry, "%.60q is given twice", entry.key)
-		}
-		seen[entry.key] = true
-		values = append(values, entry)
+	if d.err != nil { // Only the first error is kept, and suggestions are costly.
+		return nil
+	}
+	fields, fault := yamltree.Fields(v.node, spell, known...)
+	if fault != nil && isSetting(fault.UnknownKey) {
+		d.failf(value{line: fault.Line}, `%s is a Kafka setting, and belongs under "settings"`, fault.UnknownKey)
+	} else if fault != nil {
+		d.failf(value{line: fault.Line}, "%s", fault.Cause)
+	}
+	values := make([]value, len(fields))
+	for i, f := range fields {
+		values[i] = value{f.Key, f.Line, f.Value}
 	}
 	return values
 }
 
-// keyed returns the entries of v, which must all have known keys.
-func (d *decoder) keyed(v value, known ...string) []value {
-	return slices.DeleteFunc(d.mapping(v, fold), func(entry value) bool {
-		if slices.Contains(known, entry.key) {
-			return false
-		}
-		if d.err != nil { // Only the first error is kept, and suggestions are costly.
-			return true
-		}
-		if config := DefaultConfig(); slices.ContainsFunc(config.fields(), func(f field) bool { return f.name == entry.key }) {
-			d.failf(entry, "%s is a Kafka setting, and belongs under \"settings\"", entry.key)
-		} else {
-			d.check(entry, unknown("key", entry.key, known))
-		}
-		return true
-	})
+func (d *decoder) keyed(v value, known ...string) []value { return d.mapping(v, fold, known...) }
+
+func isSetting(name string) bool {
+	config := DefaultConfig()
+	return slices.ContainsFunc(config.fields(), func(f field) bool { return f.name == name })
 }
 
 // list returns the items of v. A single value stands for a list of one.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/spelling"
 	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
@@ -25,13 +25,9 @@ const (
 
 // Load reads and validates the scenario file at path.
 func Load(path string) (*Scenario, error) {
-	f, err := os.Open(path)
+	data, err := host.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return nil, err
-	}
-	data, err := host.ReadAll(f, maxFileBytes)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return nil, located(path, 0, err)
 	}
 	return Parse(path, data)
 }
@@ -175,7 +171,7 @@ func (d *decoder) set(v value, fields []field, set func(name, value string) erro
 	for i, f := range fields {
 		names[i] = f.name
 	}
-	if best := nearest(v.key, names); best != "" && best != v.key {
+	if best := spelling.Nearest(v.key, names); best != "" && best != v.key {
 		err = fmt.Errorf("unknown setting %q; did you mean %q?", v.key, best)
 	}
 	d.check(v, err)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ackcheck/ackcheck/internal/host/spelling"
 )
 
 // The vocabulary of scenario files.
@@ -25,53 +27,10 @@ var (
 	losses      = []Loss{NoLoss, TailLoss, CommittedLoss}
 )
 
-// fold spells a key or a keyword as the vocabulary does.
-func fold(s string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(s)), "_", "-")
-}
+func fold(word string) string { return spelling.Fold(word) }
 
-// unknown reports a word that is not among the known ones, with the likeliest fix.
 func unknown[W ~string](what, word string, known []W) error {
-	names := make([]string, len(known))
-	for i, k := range known {
-		names[i] = string(k)
-	}
-	if best := nearest(fold(word), names); best != "" {
-		return fmt.Errorf("unknown %s %.60q; did you mean %q?", what, word, best)
-	}
-	return fmt.Errorf("unknown %s %.60q; use one of %s", what, word, strings.Join(names, ", "))
-}
-
-// nearest returns the name that word is most likely a slip for, or "".
-func nearest(word string, names []string) string {
-	best, least := "", min(len(word)/3+1, 3)+1
-	for _, name := range names {
-		if len(word) > len(name)+least {
-			continue
-		}
-		if d := editDistance(word, name); d < least {
-			best, least = name, d
-		}
-	}
-	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return spelling.Unknown(what, word, known)
 }
 
 // String returns the span as a file has it: "250ms", "1.5 session" or "1 lag + 2s".

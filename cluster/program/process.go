@@ -75,7 +75,7 @@ func (p *process) ask(ev *event, timeout time.Duration) ([]byte, error) {
 	_, _ = p.stdin.SetWriteDeadline(deadline), p.stdout.SetReadDeadline(deadline)
 	if _, err = p.stdin.Write(append(line, '\n')); err == nil {
 		for p.lines.Scan() && p.lines.Err() == nil {
-			if answer := bytes.TrimSpace(bytes.TrimPrefix(p.lines.Bytes(), []byte("\ufeff"))); len(answer) > 0 {
+			if answer := bytes.TrimSpace(host.UTF8(p.lines.Bytes())); len(answer) > 0 {
 				p.stderr.clear() // Not before asking: a process that fails as it starts has said why by then.
 				return answer, nil
 			}

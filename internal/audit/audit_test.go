@@ -224,7 +224,7 @@ func TestWaiverFiles(t *testing.T) {
 		"waivers: []":                        "line 1: a waiver file is one document",
 		"new: x\nversion: 2":                 "line 2: this ackcheck reads only version 1",
 		"version: 1\nwaivers:\n- topic: a":   "line 3: a waiver needs one topic and a reason",
-		"version: 1\nwaivers:\n- because: a": `line 3: the key "because" is unknown`,
+		"version: 1\nwaivers:\n- because: a": `line 3: unknown key "because"; use one of topic, reason, cluster`,
 	} {
 		_, fault := parseWaivers(text)
 		require.NotNil(t, fault, text)

@@ -1,9 +1,7 @@
 package audit
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,13 +27,9 @@ func ParseWaiver(text string) (Waiver, error) {
 
 // LoadWaivers reads a file of waivers.
 func LoadWaivers(path string) ([]Waiver, error) {
-	f, err := os.Open(path)
+	data, err := host.ReadFile(path, maxWaiverBytes)
 	if err != nil {
 		return nil, err
-	}
-	data, err := host.ReadAll(f, maxWaiverBytes)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	waivers, fault := parseWaivers(host.DropPrompt(host.Text(data)))
 	if fault != nil {
@@ -49,10 +43,11 @@ func parseWaivers(text string) ([]Waiver, *yamltree.Error) {
 	if fault != nil {
 		return nil, fault
 	}
-	var version, list *yaml.Node
+	var top []yamltree.Field
 	if len(roots) == 1 {
-		fault = fields(roots[0], map[string]**yaml.Node{"version": &version, "waivers": &list}, "version and waivers")
+		top, fault = yamltree.Fields(roots[0], strings.ToLower, "version", "waivers")
 	}
+	version, list := yamltree.Find(top, "version"), yamltree.Find(top, "waivers")
 	switch {
 	case version != nil && version.Value != "1":
 		return nil, &yamltree.Error{Line: version.Line, Cause: "this ackcheck reads only version 1 of a waiver file"}
@@ -63,29 +58,18 @@ func parseWaivers(text string) ([]Waiver, *yamltree.Error) {
 	}
 	var waivers []Waiver
 	for _, item := range list.Content {
-		var topic, cluster, reason *yaml.Node
-		if fault := fields(item, map[string]**yaml.Node{"topic": &topic, "cluster": &cluster, "reason": &reason}, "topic, reason and cluster"); fault != nil {
+		fields, fault := yamltree.Fields(item, strings.ToLower, "topic", "reason", "cluster")
+		if fault != nil {
 			return nil, fault
 		}
-		w := Waiver{textOf(topic), textOf(cluster), textOf(reason)}
+		cluster := yamltree.Find(fields, "cluster")
+		w := Waiver{textOf(yamltree.Find(fields, "topic")), textOf(cluster), textOf(yamltree.Find(fields, "reason"))}
 		if w.Topic == "" || w.Reason == "" || cluster != nil && w.Cluster == "" {
 			return nil, &yamltree.Error{Line: item.Line, Cause: "a waiver needs one topic and a reason, and may name one cluster"}
 		}
 		waivers = append(waivers, w)
 	}
 	return waivers, nil
-}
-
-// fields stores each value of a mapping under its key, and reports the first key that has no place.
-func fields(n *yaml.Node, places map[string]**yaml.Node, keys string) (fault *yamltree.Error) {
-	for _, p := range yamltree.Pairs(n) {
-		if place := places[strings.ToLower(p.Key.Value)]; place != nil && *place == nil {
-			*place = p.Value
-		} else if fault == nil {
-			fault = &yamltree.Error{Line: p.Key.Line, Cause: fmt.Sprintf("the key %.60q is unknown or repeated; the keys are %s", p.Key.Value, keys)}
-		}
-	}
-	return fault
 }
 
 func textOf(n *yaml.Node) string {

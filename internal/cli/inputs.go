@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,11 +35,29 @@ func filesOf(path, what string, wanted func(string) bool) ([]string, error) {
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
-	files, err := host.Walk(path, outdir.Private, wanted)
+	walker := host.Walker{
+		Skip:   func(_, _ string, entry fs.DirEntry) bool { return entry.Name() == outdir.Private },
+		Wanted: func(path string, _ fs.FileInfo) bool { return wanted(path) },
+	}
+	var files []string
+	for file, failed := range walker.Files(path) {
+		if failed != nil {
+			err = errors.Join(err, explainLink(file, failed))
+		} else {
+			files = append(files, file)
+		}
+	}
 	if err == nil && files == nil {
 		err = fmt.Errorf("%s: the folder holds no %s", path, what)
 	}
 	return files, err
+}
+
+func explainLink(path string, err error) error {
+	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is a link to %s, which does not exist", path, target)
+	}
+	return err
 }
 
 // inputFiles lists what a command is about to read.

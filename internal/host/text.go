@@ -1,14 +1,15 @@
 package host
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ErrTooLarge is wrapped by the error for input past a size limit.
@@ -22,6 +23,20 @@ func CheckSize(size, limit int64) error {
 	return nil
 }
 
+// ReadFile reads the file at path, if it is within limit. Its errors name the file.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // It was only read.
+	data, err := ReadAll(f, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
+
 // ReadAll reads r to its end, but gives up as soon as it is past limit.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
@@ -31,20 +46,24 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return data, CheckSize(int64(len(data)), limit)
 }
 
-// Text returns the text with "\n" line ends and no byte-order mark. It reads
-// UTF-16, which PowerShell's ">" writes, and takes no-break spaces, which come
-// with text copied from a web page, for spaces. It drops a terminal's colour
-// codes. Line numbers do not change.
+// asUTF8 drops a byte-order mark, and converts what follows one of UTF-16, which
+// PowerShell's ">" writes. Other bytes pass as they are, so it never fails.
+func asUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// UTF8Reader returns the text of r in UTF-8, with no byte-order mark.
+func UTF8Reader(r io.Reader) io.Reader { return transform.NewReader(r, asUTF8()) }
+
+// UTF8 is UTF8Reader for text that has been read.
+func UTF8(data []byte) []byte {
+	text, _, _ := transform.Bytes(asUTF8(), data)
+	return text
+}
+
+// Text returns what a person meant by a file: it has "\n" line ends, and none of
+// what comes with copying from a terminal or a web page, or with joining files.
+// Line numbers do not change.
 func Text(data []byte) string {
-	var text string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		text = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		text = fromUTF16(data, binary.BigEndian)
-	default:
-		text = string(data)
-	}
+	text := string(UTF8(data))
 	if strings.Contains(text, "\x1b[") {
 		text = colour.ReplaceAllString(text, "")
 	}
@@ -54,14 +73,6 @@ func Text(data []byte) string {
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
 var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ")
-
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
 
 // A lone "#" is left out: it starts a comment in every format that is read.
 var prompt = regexp.MustCompile(`^(\(\S+\) )?(` +

@@ -1,67 +1,72 @@
 package host
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 )
 
-// Walk returns the wanted files below root in lexical order, each once however
-// many links lead to it. It enters no folder called skip. What it cannot follow
-// is named in the error, which comes with the files that it did find.
-func Walk(root, skip string, wanted func(path string) bool) ([]string, error) {
-	w := walker{skip: skip, wanted: wanted, seen: map[string]bool{}}
-	err := w.visit(root)
-	return w.files, err
+// Walker lists files through symbolic links, each once however many links or
+// roots lead to it.
+type Walker struct {
+	// Skip is asked about each entry of a folder, before any link is followed.
+	Skip func(root, path string, entry fs.DirEntry) bool
+	// Wanted is asked about each file in a folder, after any link is followed.
+	Wanted func(path string, info fs.FileInfo) bool
+
+	seen map[string]bool
 }
 
-type walker struct {
-	skip   string
-	wanted func(path string) bool
-	seen   map[string]bool
-	files  []string
+// Files yields the files below root in lexical order, or root itself if it is a
+// file. A path that cannot be followed comes with an error.
+func (w *Walker) Files(root string) iter.Seq2[string, error] {
+	if w.seen == nil {
+		w.seen = map[string]bool{}
+	}
+	return func(yield func(string, error) bool) { w.visit(root, root, yield) }
 }
 
-func (w *walker) visit(path string) error {
+// Seen reports whether some walk has come to the file.
+func (w *Walker) Seen(path string) bool { return w.seen[realPath(path)] }
+
+func (w *Walker) visit(root, path string, yield func(string, error) bool) (more bool) {
 	info, err := os.Stat(path)
 	if err != nil {
-		if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s is a link to %s, which does not exist", path, target)
-		}
-		return err
+		return yield(path, err)
 	}
-	if !info.IsDir() && !w.wanted(path) {
-		return nil
-	}
-	target, err := resolve(path)
-	if err != nil || w.seen[target] {
-		return err
+	target := realPath(path)
+	if w.seen[target] || path != root && !info.IsDir() && !w.Wanted(path, info) {
+		return true
 	}
 	w.seen[target] = true
 	if !info.IsDir() {
-		w.files = append(w.files, path)
-		return nil
+		return yield(path, nil)
 	}
-	children, err := os.ReadDir(path)
-	for _, child := range children {
-		if child.Name() != w.skip {
-			err = errors.Join(err, w.visit(filepath.Join(path, child.Name())))
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return yield(path, err)
+	}
+	for _, entry := range entries {
+		child := filepath.Join(path, entry.Name())
+		if !w.Skip(root, child, entry) && !w.visit(root, child, yield) {
+			return false
 		}
 	}
-	return err
+	return true
 }
 
-// resolve gives one name to a file, whether the links to it are relative or absolute.
-func resolve(path string) (string, error) {
+// realPath gives one name to a file, whether the links to it are relative or
+// absolute. What has none, such as a shell's pipe, keeps its own.
+func realPath(path string) string {
 	target, err := filepath.EvalSymlinks(path)
-	if err != nil || filepath.IsAbs(target) {
-		return target, err
+	if err != nil {
+		return path
 	}
-	here, err := os.Getwd()
-	if err == nil {
-		here, err = filepath.EvalSymlinks(here)
+	if filepath.IsAbs(target) {
+		return target
 	}
-	return filepath.Join(here, target), err
+	here, _ := os.Getwd() // Without it, names stay relative.
+	here, _ = filepath.EvalSymlinks(here)
+	return filepath.Join(here, target)
 }

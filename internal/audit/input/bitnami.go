@@ -70,7 +70,7 @@ func (r *reader) readBitnami(root *yaml.Node) {
 	v, dependency := chartValues{reader: r}, false
 	if strings.Contains(name, "values") && r.offset == 0 {
 		v.version, dependency = r.chartVersion()
-		if name != "values.yaml" && r.has(filepath.Join(filepath.Dir(r.file), "values.yaml")) {
+		if name != "values.yaml" && r.disk.Seen(filepath.Join(filepath.Dir(r.file), "values.yaml")) {
 			_, base := r.sibling("values.yaml")
 			v.base = bitnamiValues(base, r.file, dependency)
 			dependency = dependency || v.base != nil && v.base != base

@@ -60,7 +60,7 @@ func (r *reader) readCompose(root *yaml.Node) {
 
 func (r *reader) checkIncludes(include *yaml.Node) {
 	for _, e := range r.flatten(nil, "", include) {
-		if (e.key == "" || e.key == "path") && !r.has(filepath.Join(filepath.Dir(r.file), e.value)) {
+		if (e.key == "" || e.key == "path") && !r.disk.Seen(filepath.Join(filepath.Dir(r.file), e.value)) {
 			r.skipAt(e.at, "an included Compose file that is not among the inputs", "add it, or audit the output of: docker compose config")
 		}
 	}

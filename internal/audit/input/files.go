@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // Limits on the input. Tool output may be far longer than a file that people write.
@@ -40,17 +41,11 @@ func Read(paths []string, stdin io.Reader, exclude []string) (*Inventory, error)
 			return nil, fmt.Errorf("cannot exclude %q: %w", pattern, err)
 		}
 	}
-	w := &walker{Inventory: &Inventory{apps: map[string]*application{}}, exclude: exclude, seen: map[string]bool{},
+	w := &walker{Inventory: &Inventory{apps: map[string]*application{}}, exclude: exclude,
 		claims: claims{map[*yaml.Node]bool{}, map[Place]bool{}}, channels: map[string]bool{}, quorumOf: map[string][]clusterID{}, evaluated: map[string]bool{},
 		configMaps: map[string]bool{}, plans: map[string][][]entry{}}
-	for _, path := range paths {
-		if path != "-" {
-			if err := w.visit(path, path, true); err != nil {
-				return nil, err
-			}
-		} else if w.firstVisit(path) {
-			w.files = append(w.files, inputFile{path: stdinName, given: true, stdin: stdin})
-		}
+	if err := w.find(paths, stdin); err != nil {
+		return nil, err
 	}
 	w.readAll()
 	if len(w.topics) > maxTopics {
@@ -80,7 +75,7 @@ type walker struct {
 	*Inventory
 	claims
 	exclude []string
-	seen    map[string]bool
+	disk    host.Walker
 	files   []inputFile
 	faults  []*fault
 	// steps are run once every file has been read.
@@ -102,54 +97,41 @@ type walker struct {
 	plans map[string][][]entry
 }
 
-func (w *walker) firstVisit(key string) bool {
-	seen := w.seen[key]
-	w.seen[key] = true
-	return !seen
-}
-
-// visit follows links, as a mounted ConfigMap is made of them, but sees each target once.
-func (w *walker) visit(root, path string, named bool) error {
-	info, err := os.Stat(path)
-	if !named && (errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() && !info.Mode().IsRegular()) {
-		return nil // A dangling link, a socket or a pipe holds no settings.
-	} else if err != nil {
-		return err
+// find follows links, as a mounted ConfigMap is made of them.
+func (w *walker) find(roots []string, stdin io.Reader) error {
+	w.disk = host.Walker{
+		Skip:   w.skipped,
+		Wanted: func(_ string, info fs.FileInfo) bool { return info.Mode().IsRegular() }, // A socket or a pipe holds no settings.
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil && !w.firstVisit(target) {
-		return nil
-	}
-	if len(w.seen) > maxFiles {
-		return fmt.Errorf("%s: there are more files than the limit of %d; name narrower folders", root, maxFiles)
-	}
-	if info.IsDir() {
-		return w.visitFolder(root, path)
-	}
-	inside, _ := filepath.Rel(root, path) // The path was made from the root.
-	w.files = append(w.files, inputFile{path: path, inside: inside, given: named})
-	return nil
-}
-
-func (w *walker) visitFolder(root, folder string) error {
-	children, err := os.ReadDir(folder)
-	if err != nil {
-		return err
-	}
-	for _, child := range children {
-		name := child.Name()
-		path := filepath.Join(folder, name)
-		inside, _ := filepath.Rel(root, path) // The path was made from the root.
-		switch {
-		case child.IsDir() && slices.Contains(skippedFolders, name):
-		case !child.IsDir() && slices.Contains(skippedExtensions, strings.ToLower(filepath.Ext(name))):
-		case w.excluded(name) || w.excluded(path) || w.excluded(inside):
-		default:
-			if err := w.visit(root, path, false); err != nil {
+	for i, root := range roots {
+		if root == "-" {
+			if slices.Index(roots, root) == i {
+				w.files = append(w.files, inputFile{path: stdinName, given: true, stdin: stdin})
+			}
+			continue
+		}
+		for path, err := range w.disk.Files(root) {
+			switch {
+			case path != root && errors.Is(err, fs.ErrNotExist): // Nor does a dangling link.
+			case err != nil:
 				return err
+			case len(w.files) == maxFiles:
+				return fmt.Errorf("%s: there are more files than the limit of %d; name narrower folders", root, maxFiles)
+			default:
+				inside, _ := filepath.Rel(root, path) // The path was made from the root.
+				w.files = append(w.files, inputFile{path: path, inside: inside, given: path == root})
 			}
 		}
 	}
 	return nil
+}
+
+func (w *walker) skipped(root, path string, entry fs.DirEntry) bool {
+	name := entry.Name()
+	inside, _ := filepath.Rel(root, path) // The path was made from the root.
+	return entry.IsDir() && slices.Contains(skippedFolders, name) ||
+		!entry.IsDir() && slices.Contains(skippedExtensions, strings.ToLower(filepath.Ext(name))) ||
+		w.excluded(name) || w.excluded(path) || w.excluded(inside)
 }
 
 func (w *walker) excluded(path string) bool {
@@ -157,12 +139,6 @@ func (w *walker) excluded(path string) bool {
 		matched, _ := filepath.Match(filepath.Clean(pattern), path) // Read has checked the pattern.
 		return matched
 	})
-}
-
-// has reports whether the file is among the inputs.
-func (w *walker) has(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	return err == nil && w.seen[target]
 }
 
 func (w *walker) readAll() {

@@ -114,7 +114,4 @@ func (r *reader) sibling(name string) (*reader, *yaml.Node) {
 	return other, nil
 }
 
-func isBinary(head []byte) bool {
-	utf16 := bytes.HasPrefix(head, []byte{0xff, 0xfe}) || bytes.HasPrefix(head, []byte{0xfe, 0xff})
-	return !utf16 && bytes.IndexByte(head, 0) >= 0
-}
+func isBinary(head []byte) bool { return slices.Contains(host.UTF8(head), 0) }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
+	"github.com/ackcheck/ackcheck/internal/host/javaprops"
 )
 
 var (
@@ -45,26 +45,19 @@ func (r *reader) readProperties(text string) {
 }
 
 // splitProperties returns the entries of each of Spring's "#---" documents, and why there may be more.
-// The library knows no line numbers, so it is given one logical line at a time.
 func (r *reader) splitProperties(text string) (documents [][]entry, generated string) {
 	documents = [][]entry{nil}
-	var logical []string
 	depth, settled := 0, 0
-	for n, line := range lines(text + "\n") {
-		line = strings.TrimLeft(line, " \t\f")
-		if len(logical) == 0 && (line == "#---" || line == "!---") {
+	for n, line := range javaprops.Lines(text) {
+		if line == "#---" || line == "!---" {
 			documents, settled = append(documents, nil), 0
 		}
-		if len(logical) == 0 && (line == "" || line[0] == '#' || line[0] == '!') {
+		if javaprops.IsComment(line) {
 			continue
 		}
-		logical = append(logical, line)
-		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
-			continue
-		}
-		e := entry{at: r.at(n - len(logical) + 1)}
-		line, logical = strings.Join(logical, "\n"), logical[:0]
-		if depth += len(blockOpens.FindAllString(line, -1)); depth > 0 {
+		e := entry{at: r.at(n)}
+		depth += len(blockOpens.FindAllString(line, -1))
+		if depth > 0 {
 			e.doubt = "inside a template's condition or loop"
 		}
 		depth = max(depth-len(blockCloses.FindAllString(line, -1)), 0)
@@ -119,14 +112,11 @@ func (e *entry) parseProperty(line string) bool {
 	if prefix := shellPrefix.FindStringSubmatch(line); prefix != nil {
 		line, e.misread = line[len(prefix[0]):], `Java reads "`+prefix[1]+`" as the key`
 	}
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	p, err := loader.LoadBytes([]byte(line + "\n"))
-	if err != nil || p.Len() != 1 { // The library refuses only a line with no key or a bad \u escape.
+	key, value, err := javaprops.Parse(line)
+	if err != nil || key == "" {
 		return false
 	}
-	key := p.Keys()[0]
-	e.key = strings.Trim(key, `"'`)
-	e.value, _ = p.Get(key)
+	e.key, e.value = strings.Trim(key, `"'`), value
 	switch {
 	case e.key != key:
 		e.misread = "Java reads the quotes as a part of the key"

@@ -59,7 +59,7 @@ func (t *terraformFiles) Text(path string) (string, bool) {
 	if t.alone != "" {
 		return t.alone, path == t.name
 	}
-	near := t.has(path)
+	near := t.disk.Seen(path)
 	for dir := filepath.Dir(path); !near && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		_, near = t.folders[dir]
 	}

@@ -7,18 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/internal/host"
+	"github.com/ackcheck/ackcheck/internal/host/javaprops"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -54,7 +53,7 @@ type file struct {
 // Load reads a file. As in Kafka, the paths in it start from the working directory.
 func Load(path string) (*Login, error) {
 	f := &file{path: path, values: map[string]string{}, lines: map[string]int{}, used: map[string]bool{}}
-	data, err := readFile(path)
+	data, err := host.ReadFile(path, maxFile)
 	if err != nil {
 		return nil, err
 	}
@@ -67,41 +66,15 @@ func Load(path string) (*Login, error) {
 	return &f.Login, f.readRest()
 }
 
-func readFile(path string) ([]byte, error) {
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = in.Close() }() // It was only read.
-	data, err := host.ReadAll(in, maxFile)
-	if errors.Is(err, host.ErrTooLarge) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return data, err
-}
-
-// parse gives the library one logical line at a time, since it knows no line numbers.
 func (f *file) parse(text string) error {
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	var logical []string
-	for n, line := range strings.Split(text+"\n", "\n") {
-		line = strings.TrimLeft(line, " \t\f")
-		if len(logical) == 0 && (line == "" || line[0] == '#' || line[0] == '!') {
-			continue
-		}
-		logical = append(logical, line)
-		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
-			continue
-		}
-		first := n + 2 - len(logical)
-		entry, err := loader.LoadBytes([]byte(strings.Join(logical, "\n") + "\n"))
+	for n, line := range javaprops.Lines(text) {
+		key, value, err := javaprops.Parse(line)
 		if err != nil {
-			return fmt.Errorf("%s:%d: this is not key=value, or has a bad escape", f.path, first)
+			return fmt.Errorf("%s:%d: this is not key=value, or has a bad escape", f.path, n)
 		}
-		for key, value := range entry.Map() {
-			f.values[key], f.lines[key] = strings.TrimSpace(value), first
+		if key != "" {
+			f.values[key], f.lines[key] = strings.TrimSpace(value), n
 		}
-		logical = nil
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/ackcheck/ackcheck/internal/host"
 )
 
 // store is what a truststore or a keystore holds. With a key, the first certificate is that key's.
@@ -75,7 +77,7 @@ func (f *file) readStore(name, inline string) (s *store, key string, err error) 
 	key, data := inline, []byte(f.get(inline)+f.secret(name+".key"))
 	if path := f.get(name + ".location"); path != "" {
 		key = name + ".location"
-		if data, err = readFile(path); err != nil {
+		if data, err = host.ReadFile(path, maxFile); err != nil {
 			return nil, key, f.errorf(key, "cannot be read: %w", err)
 		}
 	} else if len(data) == 0 {

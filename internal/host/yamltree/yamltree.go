@@ -14,16 +14,18 @@ import (
 )
 
 const (
-	// MaxDepth is the deepest nesting that is read.
-	MaxDepth = 64
-	// MaxAliased is how many nodes the aliases of one text may stand for.
-	MaxAliased = 200_000
+	// maxDepth is the deepest nesting that is read.
+	maxDepth = 64
+	// maxAliased is how many nodes the aliases of one text may stand for.
+	maxAliased = 200_000
 )
 
 // Error is a fault in the text.
 type Error struct {
 	Line  int
 	Cause string
+	// UnknownKey is set if that is the fault.
+	UnknownKey string
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
@@ -84,12 +86,13 @@ func (r *resolver) measure(n *yaml.Node, depth, aliasLine int) *Error {
 		n = n.Alias
 	}
 	if aliasLine != 0 {
-		if r.aliased++; r.aliased > MaxAliased {
-			return &Error{aliasLine, fmt.Sprintf("aliases expand to more than the limit of %d values", MaxAliased)}
+		r.aliased++
+		if r.aliased > maxAliased {
+			return &Error{Line: aliasLine, Cause: fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased)}
 		}
 	}
-	if depth > MaxDepth {
-		return &Error{n.Line, fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxDepth)}
+	if depth > maxDepth {
+		return &Error{Line: n.Line, Cause: fmt.Sprintf("nesting is deeper than the limit of %d levels", maxDepth)}
 	}
 	for _, child := range n.Content {
 		if err := r.measure(child, depth+1, aliasLine); err != nil {

@@ -3,10 +3,8 @@ package hooks
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -53,19 +51,15 @@ func (f *File) Has(fault scenario.Action) bool { return f.hooks[fault].do.words 
 
 // Load reads a file.
 func Load(path string) (*File, error) {
-	in, err := os.Open(path)
+	data, err := host.ReadFile(path, maxFile)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = in.Close() }() // It was only read.
-	f := &File{Timeout: defaultTimeout, path: path, hooks: map[scenario.Action]hook{}}
-	data, err := host.ReadAll(in, maxFile)
-	if err == nil {
-		f.dir, err = filepath.Abs(filepath.Dir(path))
-	}
+	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	f := &File{Timeout: defaultTimeout, path: path, dir: dir, hooks: map[scenario.Action]hook{}}
 	roots, bad := yamltree.Parse(host.DropPrompt(host.Text(data)))
 	switch {
 	case bad != nil:
@@ -73,7 +67,7 @@ func Load(path string) (*File, error) {
 	case len(roots) != 1:
 		return nil, f.errorf(1, "a file of hooks is one YAML document, and this has %d", len(roots))
 	}
-	if err := f.eachKey(roots[0], f.read); err != nil {
+	if err := f.read(roots[0]); err != nil {
 		return nil, err
 	}
 	if len(f.hooks) == 0 {
@@ -86,55 +80,64 @@ func (f *File) errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", f.path, line, fmt.Errorf(format, args...))
 }
 
-func (f *File) eachKey(n *yaml.Node, read func(key string, line int, value *yaml.Node) error) error {
+func (f *File) fields(n *yaml.Node, known ...string) ([]yamltree.Field, error) {
 	if n.Kind != yaml.MappingNode {
-		return f.errorf(n.Line, "this must be a map, as in kill: {do: [docker, kill, \"kafka-{id}\"], cure: [docker, start, \"kafka-{id}\"]}")
+		return nil, f.errorf(n.Line, `this must be a map, as in kill: {do: [docker, kill, "kafka-{id}"], cure: [docker, start, "kafka-{id}"]}`)
 	}
-	var seen []string
-	for _, pair := range yamltree.Pairs(n) {
-		key := strings.ToLower(pair.Key.Value)
-		if slices.Contains(seen, key) {
-			return f.errorf(pair.Key.Line, "%s is given twice", key)
-		}
-		seen = append(seen, key)
-		if err := read(key, pair.Key.Line, pair.Value); err != nil {
-			return err
+	fields, bad := yamltree.Fields(n, strings.ToLower, known...)
+	if bad != nil {
+		return nil, f.errorf(bad.Line, "%s", bad.Cause)
+	}
+	return fields, nil
+}
+
+func (f *File) read(root *yaml.Node) error {
+	keys, faults := []string{"version", "timeout"}, map[string]scenario.Action{}
+	for _, fault := range Faults {
+		keys = append(keys, Name(fault))
+		faults[Name(fault)] = fault
+	}
+	fields, err := f.fields(root, keys...)
+	if err != nil {
+		return err
+	}
+	for _, field := range fields {
+		switch field.Key {
+		case "version":
+			if field.Value.Value != "1" {
+				return f.errorf(field.Line, "the version must be 1")
+			}
+		case "timeout":
+			f.Timeout, err = time.ParseDuration(field.Value.Value)
+			if err != nil || f.Timeout <= 0 {
+				return f.errorf(field.Line, "the timeout must be a time above zero, such as 90s")
+			}
+		default:
+			f.hooks[faults[field.Key]], err = f.readHook(field)
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (f *File) read(key string, line int, value *yaml.Node) (err error) {
-	i := slices.IndexFunc(Faults, func(fault scenario.Action) bool { return Name(fault) == key })
-	switch {
-	case key == "version" && value.Value != "1":
-		return f.errorf(line, "the version must be 1")
-	case key == "version":
-	case key == "timeout":
-		if f.Timeout, err = time.ParseDuration(value.Value); err != nil || f.Timeout <= 0 {
-			return f.errorf(line, "the timeout must be a time above zero, such as 90s")
-		}
-	case i < 0:
-		return f.errorf(line, "%.40q is not version, timeout, kill, pause, stop, isolate, power-loss or wipe", key)
-	default:
-		f.hooks[Faults[i]], err = f.readHook(key, line, value)
+func (f *File) readHook(of yamltree.Field) (hook, error) {
+	fields, err := f.fields(of.Value, "do", "cure")
+	if err != nil {
+		return hook{}, err
 	}
-	return err
-}
-
-func (f *File) readHook(name string, line int, n *yaml.Node) (h hook, err error) {
-	err = f.eachKey(n, func(key string, line int, value *yaml.Node) (err error) {
-		into := map[string]*template{"do": &h.do, "cure": &h.cure}[key]
-		if into == nil {
-			return f.errorf(line, "%.40q is not do or cure", key)
+	commands := map[string]template{}
+	for _, field := range fields {
+		commands[field.Key], err = f.readCommand(field.Line, field.Value)
+		if err != nil {
+			return hook{}, err
 		}
-		*into, err = f.readCommand(line, value)
-		return err
-	})
-	if err == nil && (h.do.words == nil || h.cure.words == nil) {
-		err = f.errorf(line, "%s needs both do and cure", name)
 	}
-	return h, err
+	if len(commands) < 2 {
+		return hook{}, f.errorf(of.Line, "%s needs both do and cure", of.Key)
+	}
+	return hook{commands["do"], commands["cure"]}, nil
 }
 
 // placeholder leaves a shell's ${name} alone.

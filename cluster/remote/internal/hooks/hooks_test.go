@@ -37,13 +37,13 @@ func TestBadFiles(t *testing.T) {
 		"version: 1":         "there is no hook",
 		"version: 2":         "must be 1",
 		"timeout: 5":         "such as 90s",
-		"kil: {}":            `"kil" is not`,
+		"kil: {}":            `:1: unknown key "kil"; did you mean "kill"?`,
 		"kill: {do: [true]}": "needs both do and cure",
 		"kill:\n  do: docker kill x\n  cure: [a]":  ":2: no shell reads a command",
 		"kill: {do: [a, {id}], cure: [a]}":         "quote one that has braces",
 		"kill: {do: [a, '{ID}'], cure: [a]}":       "{ID} is not {id}",
-		"kill: {do: [a], undo: [a]}":               "is not do or cure",
-		"kill: {do: [a], cure: [a]}\nKill: {a: b}": ":2: kill is given twice",
+		"kill: {do: [a], undo: [a]}":               `:1: unknown key "undo"; did you mean "do"?`,
+		"kill: {do: [a], cure: [a]}\nKill: {a: b}": `:2: "kill" is given twice`,
 	} {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want, text)
