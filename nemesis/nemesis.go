@@ -1,6 +1,9 @@
-// Package nemesis says how a search makes up its faults. A [Tactic] is a loose
-// shape for part of a schedule. To add your own to the stock ones, pass it to
+// Package nemesis makes every choice of a fault. A [Tactic] is a loose shape for
+// part of a schedule. To add your own to the stock ones, pass it to
 // ackcheck.Options or acktest.Options.
+//
+// A search takes its scenarios from a [Source]. [Explore] draws from the tactics,
+// and then builds on the rare situations that runs reach. [Enumerate] lists every short schedule.
 //
 // A tactic never learns the settings that decide a verdict, nor which one is expected.
 package nemesis

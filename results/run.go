@@ -1,8 +1,6 @@
 package results
 
 import (
-	"time"
-
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -36,7 +34,7 @@ type Run struct {
 	// holds, so that the records which those could touch were judged as in an outage.
 	BeyondClass bool
 	// Steps says what became of each step of the scenario.
-	Steps []StepOutcome
+	Steps []scenario.StepOutcome
 	// Faults counts those that fired.
 	Faults int
 	Counts Counts
@@ -48,21 +46,6 @@ type Run struct {
 type Excused struct {
 	checker.Anomaly
 	Why string
-}
-
-// StepOutcome is what became of one step.
-type StepOutcome struct {
-	Fired bool
-	At    time.Duration
-	// Skipped says that its trigger or its target never came. A cure step that acts is neither.
-	Skipped bool
-	// Target and Peer are the nodes that a fault's roles turned out to be.
-	Target, Peer scenario.Nodes
-	// Outcome is that of a send or a read.
-	Outcome history.Outcome
-	// InISR says that a fault's target was in the ISR when it was hit, or lost data
-	// and joined it before the controller had fenced it or seen it restart.
-	InISR bool
 }
 
 // Story is a run as an operator would follow it, for one partition.

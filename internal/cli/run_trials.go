@@ -9,10 +9,9 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/remote"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/play"
-	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -115,11 +114,8 @@ func (r *runCommand) drawTrial(s *scenario.Scenario, traits cluster.Traits, dura
 			t.warnings = append(t.warnings, "there is no hook for kill, so no broker was killed")
 		}
 	}
-	d := draw.Drawer{Rand: rng.New(r.search.seed), RF: topic.RF, Lossy: scenario.MaxSteps}
-	if s.Faults.Budgeted() {
-		d.Lossy = max(s.Lossy, 1)
-	}
-	s.Seed, s.Steps = r.search.seed, d.Rounds(t.faults, topic.Partitions, duration)
+	s.Seed = r.search.seed
+	s.Steps = nemesis.Turns(s, t.faults, duration)
 	s.Workload = scenario.Workload{
 		Shape: scenario.Steady, Producers: producers, Consumers: consumers, Keyed: true, Interval: producers * time.Second / time.Duration(r.cluster.rate),
 	}

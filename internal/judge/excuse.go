@@ -9,6 +9,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/promise"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -123,7 +124,7 @@ func (c *court) outage(p history.Partition) waiver {
 // commands lists what an operator gave up: by a forced election, or by a setting or a placement that promises less.
 func (c *court) commands(p history.Partition) []waiver {
 	var waivers []waiver
-	outlook := play.NewOutlook(&c.Scenario.Settings, p)
+	outlook := promise.NewOutlook(&c.Scenario.Settings, p)
 	whole := c.Scenario.Settings.Promise(p, c.class, c.lossy)
 	open := -1 // the waiver that is still in force
 	for i := range c.Steps {
@@ -136,16 +137,16 @@ func (c *court) commands(p history.Partition) []waiver {
 			}
 		case (step.Do == scenario.Set || step.Do == scenario.Reassign) && c.Found[i].Refusal == "":
 			outlook = outlook.After(step)
-			switch promise := play.Weaker(whole, outlook.Promise(c.class, c.lossy)); {
-			case promise != whole && open < 0:
+			switch left := promise.Weaker(whole, outlook.Promise(c.class, c.lossy)); {
+			case left != whole && open < 0:
 				open = len(waivers)
 				why := "a step set " + step.Setting.String()
 				if step.Do == scenario.Reassign {
 					why = "a step moved the replicas to where less is promised"
 				}
-				waivers = append(waivers, waiver{why, p, promise, at, history.Never})
-			case promise != whole:
-				waivers[open].promise = play.Weaker(waivers[open].promise, promise)
+				waivers = append(waivers, waiver{why, p, left, at, history.Never})
+			case left != whole:
+				waivers[open].promise = promise.Weaker(waivers[open].promise, left)
 			case open >= 0 && (c.Found[i].Answered || !c.Traits.Operations): // Otherwise it may never have been obeyed.
 				waivers[open].sentBy = c.wholeFrom(p, at)
 				open = -1

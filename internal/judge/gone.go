@@ -7,6 +7,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // Gone lists the acknowledged sends that the cluster no longer has, whether lost or
@@ -24,7 +25,7 @@ func Gone(f *play.Facts) (gone, backedUp []*history.Op) {
 					kept[r.Value]++
 				}
 			}
-		case op.Kind == history.Poll && f.Scenario.Backup > 0 && op.Client == play.BackupClient(f.Scenario):
+		case op.Kind == history.Poll && f.Scenario.Backup > 0 && op.Client == workloads.BackupClient(f.Scenario):
 			for _, r := range op.Records {
 				copied[r.Value] = true
 			}

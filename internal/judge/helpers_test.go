@@ -52,7 +52,7 @@ func facts(t *testing.T, text string, edits ...edit) *play.Facts {
 			found.Op = sends
 			sends++
 		}
-		f.Steps, f.Found = append(f.Steps, results.StepOutcome{Fired: true, At: seconds(3)}), append(f.Found, found)
+		f.Steps, f.Found = append(f.Steps, scenario.StepOutcome{Fired: true, At: seconds(3)}), append(f.Found, found)
 	}
 	for v := range history.Value(9) {
 		at := seconds(int(v) + 1)
@@ -80,7 +80,7 @@ func onRealBrokers(f *play.Facts) { f.Traits.Simulated = false }
 
 func skipped(step int) edit {
 	return func(f *play.Facts) {
-		f.Steps[step], f.Found[step] = results.StepOutcome{Skipped: true}, play.Found{Op: -1}
+		f.Steps[step], f.Found[step] = scenario.StepOutcome{Skipped: true}, play.Found{Op: -1}
 	}
 }
 

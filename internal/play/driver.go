@@ -47,7 +47,7 @@ type Driver struct {
 	backend cluster.Backend
 	traits  cluster.Traits
 	facts   Facts
-	traffic traffic
+	traffic workloads.Traffic
 	player  player
 	clients []cluster.Client
 	// deleting is indexed by partition.
@@ -99,12 +99,12 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 		d.facts.Diary = &Diary{Servers: map[int]history.BrokerID{}, follow: o.Follow, mayThin: d.traits.Simulated && !d.traits.Varies}
 	}
 	d.planClients()
-	if err := d.traffic.reset(s, o.Workloads); err != nil {
+	if err := d.traffic.Reset(s, o.Workloads); err != nil {
 		return nil, err
 	}
 
 	if o.Duration > 0 {
-		d.traffic.sustain()
+		d.traffic.Sustain()
 	}
 
 	err := d.play(ctx)
@@ -184,12 +184,12 @@ func (d *Driver) play(ctx context.Context) (err error) {
 }
 
 func (d *Driver) playSchedule() {
-	for _, request := range d.traffic.warmUp() {
-		d.submit(request)
+	for _, call := range d.traffic.WarmUp() {
+		d.submit(request(call.Kind, call.Client, call.Partition))
 	}
 	d.drain()
 	d.facts.StartedAt = d.cluster.Now()
-	d.traffic.start(d.cluster.Now())
+	d.traffic.Start(d.cluster.Now())
 	d.player.proceed()
 	end := history.Never
 	if d.options.Duration > 0 {
@@ -228,7 +228,7 @@ func (d *Driver) spreadZones() error {
 func (d *Driver) planClients() {
 	s := d.scenario
 	d.clients = d.clients[:0]
-	for i := range clientsOf(s) + 1 {
+	for i := range workloads.Clients(s) + 1 {
 		d.clients = append(d.clients, cluster.Client{Producer: i < s.Workload.Producers, Acks: s.Settings.Acks})
 	}
 	d.reader = history.ClientID(len(d.clients) - 1)
@@ -262,19 +262,19 @@ func (d *Driver) turn(now, deadline time.Duration) {
 		for _, m := range d.player.dueMoves() {
 			d.perform(m)
 		}
-	case d.traffic.due <= now:
+	case d.traffic.Due() <= now:
 		d.request(now)
 	default:
-		d.next(min(deadline, d.player.due, d.traffic.due))
+		d.next(min(deadline, d.player.due, d.traffic.Due()))
 	}
 }
 
 // request makes the workload's next one.
 func (d *Driver) request(now time.Duration) {
-	var request cluster.Request
-	request, d.err = d.traffic.next(now)
+	var call workloads.Call
+	call, d.err = d.traffic.Next(now)
 	if d.err == nil {
-		d.submit(request)
+		d.submit(request(call.Kind, call.Client, call.Partition))
 	}
 }
 
@@ -427,7 +427,7 @@ func (d *Driver) complete(result *cluster.Result) {
 		diary.Servers[result.ID] = result.Server
 	}
 	d.pending--
-	d.traffic.answered(op.Client, op.Return)
+	d.traffic.Answered(op.Client, op.Return)
 	if op.Kind != history.Send {
 		return
 	}

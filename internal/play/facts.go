@@ -8,7 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/broker/relay"
-	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -18,7 +18,7 @@ type Facts struct {
 	Traits   cluster.Traits
 	History  history.History
 	// Steps and Found are indexed like the scenario's steps.
-	Steps []results.StepOutcome
+	Steps []scenario.StepOutcome
 	Found []Found
 	// Faults is what the nemesis did, oldest first.
 	Faults []Fault
@@ -51,7 +51,7 @@ type Facts struct {
 	// Guests is nil unless there were any.
 	Guests *relay.Testimony
 
-	Sightings []Sighting
+	Sightings []nemesis.Sighting
 	// Diary is nil unless it was asked for.
 	Diary *Diary
 }
@@ -112,7 +112,7 @@ func (f *Facts) reset(s *scenario.Scenario, traits cluster.Traits) {
 		Unclean: f.Unclean[:0], Marks: f.Marks[:0],
 	}
 	for range s.Steps {
-		f.Steps, f.Found = append(f.Steps, results.StepOutcome{}), append(f.Found, Found{Op: -1})
+		f.Steps, f.Found = append(f.Steps, scenario.StepOutcome{}), append(f.Found, Found{Op: -1})
 	}
 }
 
@@ -125,6 +125,16 @@ func (f *Facts) ChangesSeen() int {
 		}
 	}
 	return changes
+}
+
+// LossyTimes returns when each power loss or dead disk struck.
+func (f *Facts) LossyTimes() (times []time.Duration) {
+	for i := range f.Faults {
+		if f.Faults[i].Do.IsLossy() {
+			times = append(times, f.Faults[i].From)
+		}
+	}
+	return times
 }
 
 // RecordName is the name that a send step gave a record, or else its number.

@@ -11,7 +11,7 @@ import (
 // finish heals the cluster, demands that it take writes again, and reads every
 // partition with each replica as leader in turn, so that divergence shows.
 func (d *Driver) finish() {
-	d.traffic.stop()
+	d.traffic.Stop()
 	for more := d.err == nil; more; {
 		more = d.next(d.cluster.Now()) // What the last fault did comes before its cure.
 	}

@@ -8,7 +8,9 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -55,8 +57,8 @@ type player struct {
 	looksInside bool
 	// newcomers and known have a bit for each producer that has sent, without and with an acknowledgement.
 	newcomers, known uint64
-	standings        Standings // as of the latest mark
-	sightings        []Sighting
+	standings        nemesis.Standings // as of the latest mark
+	sightings        []nemesis.Sighting
 	armedAt          int // the first Sighting since the step was armed
 }
 
@@ -80,7 +82,7 @@ type partitionMemory struct {
 	leader, lastLeader history.BrokerID
 	isr                scenario.Nodes
 	// broken holds the replicas that break each invariant.
-	broken [len(invariants)]scenario.Nodes
+	broken [len(standing.Invariants)]scenario.Nodes
 	// unshown holds the ISR members that a fault has silenced, and that the controller has yet to drop.
 	unshown   scenario.Nodes
 	changedAt time.Duration

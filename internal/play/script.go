@@ -79,10 +79,10 @@ func (d *Driver) apply(m *move) {
 // awaitEffect holds the schedule and keeps the traffic going, so that a slow fault still meets records in flight.
 func (d *Driver) awaitEffect() {
 	for d.err == nil && d.player.guard != nil && d.player.guard.Busy() {
-		if now := d.cluster.Now(); d.traffic.due <= now {
+		if now := d.cluster.Now(); d.traffic.Due() <= now {
 			d.request(now)
 		} else {
-			d.next(min(now+10*time.Millisecond, d.traffic.due))
+			d.next(min(now+10*time.Millisecond, d.traffic.Due()))
 		}
 	}
 }

@@ -2,37 +2,17 @@ package play
 
 import (
 	"slices"
-	"time"
 
-	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/kafka/standing"
 	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // inspector is a cluster that can see inside its replicas.
 type inspector interface {
-	Standings(p history.Partition, of *Standings)
-}
-
-// Standings is indexed by broker id.
-type Standings = [scenario.MaxBrokers + 1]standing.Replica
-
-// Sighting is a moment of a run at which a later run could strike: by playing the
-// steps before Step, and then waiting for When.
-type Sighting struct {
-	Step      int
-	When      scenario.Condition
-	Partition history.Partition
-	At        time.Duration
-	// Subject is the broker that the mark was about, or 0.
-	Subject   history.BrokerID
-	Standings Standings
-	// Newcomer says that a producer was waiting for its first acknowledgement.
-	Newcomer bool
-	// Faults sums up those in force, by their kinds and the standing of their targets.
-	Faults uint64
+	Standings(p history.Partition, of *nemesis.Standings)
 }
 
 // maxSightings bounds the memory and the time that a very long run spends on them.
@@ -40,28 +20,6 @@ const (
 	maxSightings = 256
 	maxRepeats   = 16 // of one mark, within one step
 )
-
-// invariants are the standings that no replica should have.
-var invariants = [...]struct {
-	mark string
-	// A replica breaks it by having all of these flags, and none of those.
-	has, lacks standing.Replica
-}{
-	{standing.MarkUnawaited, standing.Unawaited, 0},
-	{standing.MarkOverrated, standing.Miscounted, standing.OutOfSync},
-	{standing.MarkELRExposed, standing.Eligible | standing.LacksCommit, 0},
-	{standing.MarkProposedExposed, standing.Proposed | standing.LacksCommit, 0},
-}
-
-// BreaksInvariant reports whether a mark says that a loss has become possible.
-func BreaksInvariant(mark string) bool {
-	for i := range invariants {
-		if invariants[i].mark == mark {
-			return true
-		}
-	}
-	return mark == cluster.MarkExposed
-}
 
 // awaitsMarks reports whether a scenario needs the marks that only looking inside gives.
 func awaitsMarks(s *scenario.Scenario) bool {
@@ -80,7 +38,7 @@ func (p *player) reach(partition history.Partition, mark string, subject history
 		return
 	}
 	standings := &p.standings
-	*standings = Standings{}
+	*standings = nemesis.Standings{}
 	if inside, ok := p.cluster.(inspector); ok {
 		inside.Standings(partition, standings)
 	}
@@ -90,27 +48,27 @@ func (p *player) reach(partition history.Partition, mark string, subject history
 	if removed := state.ELR &^ scenario.Brokers(holders...); removed != 0 {
 		holders = slices.AppendSeq(slices.Clone(holders), removed.IDs())
 	}
-	for i := range invariants {
+	for i := range standing.Invariants {
 		known := memory.broken[i]
 		memory.broken[i] = 0
 		for _, b := range holders {
-			if standings[b]&(invariants[i].has|invariants[i].lacks) != invariants[i].has {
+			if standings[b]&(standing.Invariants[i].Has|standing.Invariants[i].Lacks) != standing.Invariants[i].Has {
 				continue
 			}
 			memory.broken[i] |= scenario.Brokers(b)
 			if !known.Has(b) {
-				p.notice(partition, scenario.Marked, invariants[i].mark, b)
-				p.sight(partition, invariants[i].mark, b, standings)
+				p.notice(partition, scenario.Marked, standing.Invariants[i].Mark, b)
+				p.sight(partition, standing.Invariants[i].Mark, b, standings)
 			}
 		}
 	}
 }
 
-func (p *player) sight(partition history.Partition, mark string, subject history.BrokerID, standings *Standings) {
+func (p *player) sight(partition history.Partition, mark string, subject history.BrokerID, standings *nemesis.Standings) {
 	if p.held || len(p.sightings) == maxSightings {
 		return
 	}
-	s := Sighting{
+	s := nemesis.Sighting{
 		Step: p.next, When: scenario.Condition{Is: scenario.Marked, Mark: mark}, Partition: partition,
 		At: p.cluster.Now(), Subject: subject, Standings: *standings, Newcomer: p.newcomers != 0,
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
-	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // A cell's runs come in blocks, which are what reports count in. Consecutive blocks
@@ -22,22 +22,22 @@ import (
 // takes, so neither changes a result.
 const lineageBlocks = 16
 
-// stint is some blocks of one lineage.
-type stint struct {
+// share is some blocks of one lineage.
+type share struct {
 	cell *cell
-	// The blocks from first up to counted are not this stint's to count, and are played only for what they teach.
+	// The blocks from first up to counted are not this share's to count, and are played only for what they teach.
 	first, counted, end int
 }
 
-// stints yields the work, one lineage of every cell after another. A search with a
+// shares yields the work, one lineage of every cell after another. A search with a
 // deadline begins with one block of each, so that every cell has had its turn.
-func (s *search) stints(hurried bool) iter.Seq[stint] {
-	return func(yield func(stint) bool) {
+func (s *search) shares(hurried bool) iter.Seq[share] {
+	return func(yield func(share) bool) {
 		counted := 0
 		if hurried && len(s.cells) > s.Jobs && s.lineage > 1 {
 			counted = 1
 			for i := range s.cells {
-				if s.mine(i, 0) && !yield(stint{&s.cells[i], 0, 0, 1}) {
+				if s.mine(i, 0) && !yield(share{&s.cells[i], 0, 0, 1}) {
 					return
 				}
 			}
@@ -45,8 +45,8 @@ func (s *search) stints(hurried bool) iter.Seq[stint] {
 		for first := 0; first < s.blocks; first += s.lineage {
 			for i := range s.cells {
 				for dealt := first; dealt < first+s.lineage; dealt += s.deal {
-					next := stint{&s.cells[i], first, max(dealt, counted), dealt + s.deal}
-					if s.mine(i, dealt) && s.stintRuns(next) > 0 && !yield(next) {
+					next := share{&s.cells[i], first, max(dealt, counted), dealt + s.deal}
+					if s.mine(i, dealt) && s.shareRuns(next) > 0 && !yield(next) {
 						return
 					}
 				}
@@ -63,7 +63,7 @@ func (s *search) blockRuns(c *cell, block int) int {
 	return max(0, min(s.blockSize, c.runs-block*s.blockSize))
 }
 
-func (s *search) stintRuns(w stint) int {
+func (s *search) shareRuns(w share) int {
 	return max(0, min(w.end*s.blockSize, w.cell.runs)-w.counted*s.blockSize)
 }
 
@@ -74,7 +74,7 @@ func (s *search) explore(ctx context.Context) error {
 	for range s.Jobs {
 		runners <- NewRunner(s.backend, s.Judging)
 	}
-	for w := range s.stints(hurried) {
+	for w := range s.shares(hurried) {
 		r := <-runners
 		if ctx.Err() != nil {
 			break
@@ -87,7 +87,7 @@ func (s *search) explore(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *search) work(ctx context.Context, r *Runner, w stint) error {
+func (s *search) work(ctx context.Context, r *Runner, w share) error {
 	c, from, spare := w.cell, s.newSource(w.cell, w.first), r.spare()
 	for block := w.first; block < w.end && s.blockRuns(c, block) > 0; block++ {
 		b := tally{cell: c, counts: results.NewCounts(), found: findings{block: block}}
@@ -107,7 +107,7 @@ func (s *search) work(ctx context.Context, r *Runner, w stint) error {
 		case err != nil:
 			done = 0
 		case settled:
-			done = s.stintRuns(stint{c, w.first, max(block, w.counted), w.end})
+			done = s.shareRuns(share{c, w.first, max(block, w.counted), w.end})
 		}
 		if counts {
 			s.absorb(&b, done)
@@ -204,43 +204,21 @@ func (r *Runner) tellIfLive(ctx context.Context, t *Trial, block int) *results.C
 	return example
 }
 
-// source makes the scenarios of one lineage.
-type source interface {
-	// next returns a scenario with no steps in place of one that is not worth playing.
-	next() (*scenario.Scenario, error)
-	learn(f *play.Facts)
-}
-
-func (s *search) newSource(c *cell, firstBlock int) source {
+func (s *search) newSource(c *cell, firstBlock int) nemesis.Source {
 	seeds := rng.New(s.Seed, c.label, uint64(firstBlock))
 	if s.Exhaustive > 0 {
-		return &enumerator{c.enumeration, c.template, seeds, firstBlock * s.blockSize}
+		return c.enumeration.From(firstBlock*s.blockSize, seeds.State())
 	}
-	return newExplorer(seeds.Uint64(), c.template, s.traits, &s.Options)
+	return nemesis.Explore(seeds.Uint64(), c.template, s.traits, s.own())
 }
 
+func (o *Options) own() nemesis.Own { return nemesis.Own{Tactics: o.Tactics, Workloads: o.Workloads} }
+
 // runBlock gives each run of a block to visit, until that returns false.
-func (s *search) runBlock(ctx context.Context, r *Runner, c *cell, from source, block int, visit func(*Trial) bool) error {
+func (s *search) runBlock(ctx context.Context, r *Runner, c *cell, from nemesis.Source, block int, visit func(*Trial) bool) error {
 	o := play.Options{Diary: !s.traits.Simulated, Sightings: s.traits.Simulated && s.Exhaustive == 0}
 	if s.ArtifactDir != "" {
 		o.ArtifactDir = fmt.Sprintf("%s/run-%d", s.ArtifactDir, block+1)
 	}
-	for range s.blockRuns(c, block) {
-		next, err := from.next()
-		if err != nil {
-			return err
-		}
-		if next.Steps == nil {
-			continue
-		}
-		t, err := r.Run(ctx, next, o)
-		if err != nil {
-			return err
-		}
-		from.learn(t.Facts)
-		if !visit(t) {
-			break
-		}
-	}
-	return nil
+	return r.Each(ctx, from, s.blockRuns(c, block), o, visit)
 }

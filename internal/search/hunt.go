@@ -5,6 +5,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -21,7 +22,7 @@ func Hunt(ctx context.Context, backend cluster.Backend, template scenario.Scenar
 	}
 	r, runs := NewRunner(backend, o.Judging), 0
 	f := findings{wanted: func(t *Trial) bool { return wanted(&t.Run) }}
-	var from source
+	var from nemesis.Source
 	for block := 0; block < s.blocks && len(f.candidates) == 0; block++ {
 		f.block = block
 		if block%s.lineage == 0 {

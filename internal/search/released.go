@@ -9,6 +9,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/internal/search/shrink"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -24,26 +25,19 @@ const (
 )
 
 // searchReleased returns the first run with the flaws left in that loses a committed record, or nil.
-func (r *Runner) searchReleased(job context.Context, given *scenario.Scenario, o *Options) (*scenario.Scenario, error) {
+func (r *Runner) searchReleased(job context.Context, given *scenario.Scenario, o *Options) (losing *scenario.Scenario, err error) {
 	template := *given
 	template.Expect, template.Runs = scenario.Expect{}, 0
 	template.Settings = withoutFlaws(template.Settings, r.traits.ResendCauses)
-	from := newExplorer(rng.Mix(o.Seed), &template, r.traits, o)
-	for range min(max(releasedRunsEach*o.Runs, leastReleasedRuns), mostReleasedRuns) {
-		s, err := from.next()
-		if err != nil || errors.Is(job.Err(), context.Canceled) { // The cell then has no runs, and so claims nothing.
-			return nil, err
-		}
-		t, err := r.Run(context.WithoutCancel(job), s, play.Options{Sightings: true})
-		if err != nil {
-			return nil, err
-		}
+	from := nemesis.Explore(rng.Mix(o.Seed), &template, r.traits, o.own())
+	runs := min(max(releasedRunsEach*o.Runs, leastReleasedRuns), mostReleasedRuns)
+	err = r.Each(context.WithoutCancel(job), from, runs, play.Options{Sightings: true}, func(t *Trial) bool {
 		if losesPromised(t) {
-			return s, nil
+			losing = t.Scenario
 		}
-		from.learn(t.Facts)
-	}
-	return nil, nil
+		return losing == nil && !errors.Is(job.Err(), context.Canceled) // The cell then has no runs, and so claims nothing.
+	})
+	return losing, err
 }
 
 func losesPromised(t *Trial) bool {

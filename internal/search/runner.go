@@ -7,11 +7,11 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/story"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
@@ -73,6 +73,29 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, o play.Options) 
 	return &r.trial, nil
 }
 
+// Each is the loop of every search. It plays up to n scenarios from a source, which learns
+// from each, and gives their runs to visit until that returns false.
+func (r *Runner) Each(ctx context.Context, from nemesis.Source, n int, o play.Options, visit func(*Trial) bool) error {
+	for range n {
+		next, err := from.Next()
+		if err != nil {
+			return err
+		}
+		if next.Steps == nil {
+			continue
+		}
+		t, err := r.Run(ctx, next, o)
+		if err != nil {
+			return err
+		}
+		from.Learn(t.Facts.Sightings, t.Facts.LossyTimes())
+		if !visit(t) {
+			break
+		}
+	}
+	return nil
+}
+
 // One validates and runs a lone scenario, with its counts and, if it has a diary, its story.
 func (r *Runner) One(ctx context.Context, s *scenario.Scenario, o play.Options) (*results.Run, error) {
 	s = Fitted(s, &r.traits)
@@ -119,9 +142,9 @@ func (r *Runner) WritesWithDown(ctx context.Context, settings scenario.Settings)
 		return 0, err
 	}
 	// Retries hide a leader change, but acks=0 has none: wait till the broker is gone.
-	fault, wait := scenario.Stop, draw.Sessions(200)
+	fault, wait := scenario.Stop, nemesis.Sessions(200)
 	if settings.Combined { // A clean stop could hand over just before it takes the quorum's majority with it.
-		fault, wait = scenario.Kill, draw.Sessions(300)
+		fault, wait = scenario.Kill, nemesis.Sessions(300)
 	}
 	for _, b := range append([]history.BrokerID{0}, settings.Replicas(0)...) {
 		if b != 0 {

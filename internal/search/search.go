@@ -48,8 +48,6 @@ type Options struct {
 	Each                   func(*results.Run)
 	// Shrinking is the context for what follows the runs.
 	Shrinking context.Context
-
-	without part
 }
 
 // Search runs drawn scenarios for each template. When ctx ends, it returns what had finished.
@@ -106,7 +104,7 @@ type cell struct {
 	label           uint64
 	// runs is how many the whole search has, share how many of them this shard has, and done how many of those have run.
 	runs, share, done int
-	enumeration       enumeration
+	enumeration       nemesis.Enumeration
 	findings          findings
 }
 
@@ -161,9 +159,9 @@ func newSearch(backend cluster.Backend, templates []scenario.Scenario, o Options
 	if o.Shard != nil && !o.StopAtLoss && len(s.cells)*((s.blocks+s.lineage-1)/s.lineage) < o.Shard.Count {
 		s.deal = 1 // Some shard would get no lineage, and so have nothing to answer for.
 	}
-	for w := range s.stints(false) {
-		w.cell.share += s.stintRuns(w)
-		s.total += s.stintRuns(w)
+	for w := range s.shares(false) {
+		w.cell.share += s.shareRuns(w)
+		s.total += s.shareRuns(w)
 	}
 	return s, nil
 }
@@ -195,8 +193,8 @@ func (s *search) newCell(given scenario.Scenario, row *results.Cell) (cell, erro
 	c := cell{given: &given, template: &template, row: row, promised: row.Promised, runs: s.Runs}
 	c.label = rng.Label(fmt.Sprint(row.Acks, row.MinISR, row.Unclean, row.RF, row.Faults))
 	if s.Exhaustive > 0 {
-		c.enumeration = enumerate(&template, s.Exhaustive)
-		c.runs = c.enumeration.len()
+		c.enumeration = nemesis.Enumerate(&template, s.Exhaustive)
+		c.runs = c.enumeration.Len()
 	}
 	return c, nil
 }

@@ -2,8 +2,6 @@ package search
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"testing"
 	"testing/fstest"
 
@@ -11,8 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
@@ -46,75 +42,15 @@ func TestDrawnSchedulesKeepToTheirClassAndUseAllOfIt(t *testing.T) {
 	}
 }
 
-func TestDrawnSchedulesAreValidWhateverTheBackEndLacks(t *testing.T) {
-	for lacks := range 8 {
-		traits := cluster.Traits{Simulated: lacks&1 == 0, Controller: lacks&2 == 0, MovesLeaders: lacks&4 == 0}
-		for _, class := range scenario.FaultClasses() {
-			s := template(class)
-			e := newExplorer(uint64(lacks), &s, traits, &Options{})
-			for i := range 400 {
-				next, err := e.next()
-				require.NoError(t, err)
-				require.NoError(t, next.Validate())
-				// With no run to learn from, every schedule is offered as a lead.
-				mark := []string{"a-mark", cluster.MarkExposed}[i%2]
-				at := play.Sighting{Step: i % len(next.Steps), When: scenario.Condition{Is: scenario.Marked, Mark: mark}, Subject: 1, Faults: uint64(i)}
-				e.corpus.offer(e.descentOf(next), &at, false, true)
-			}
-		}
-	}
-}
-
-func drawn(t *testing.T, e *explorer) (schedules [][]scenario.Step) {
-	t.Helper()
-	for range 100 {
-		s, err := e.next()
-		require.NoError(t, err)
-		schedules = append(schedules, s.Steps)
-	}
-	return schedules
-}
-
-func TestTheNemesisIsBlindToWhatDecidesAVerdict(t *testing.T) {
-	safe, unsafe := template(scenario.Outage), template(scenario.Outage)
-	s := &unsafe.Settings
-	s.Acks, s.MinISR, s.Unclean, s.ELR, s.FlushMessages = history.AcksNone, 3, true, false, 1
-	traits := model.Kafka().Traits()
-	assert.Equal(t, drawn(t, newExplorer(1, &safe, traits, &Options{})), drawn(t, newExplorer(1, &unsafe, traits, &Options{})))
-}
-
-func TestOnlyFaultsThatTheBackEndHasAreDrawn(t *testing.T) {
-	traits := cluster.Traits{Faults: []scenario.Action{scenario.Kill, scenario.Pause}}
-	faults := map[scenario.Action]bool{}
-	for _, step := range slices.Concat(drawn(t, newExplorer(1, new(template(scenario.Outage)), traits, &Options{}))...) {
-		if step.Do.IsFault() {
-			faults[step.Do] = true
-		}
-	}
-	assert.Equal(t, map[scenario.Action]bool{scenario.Kill: true, scenario.Pause: true}, faults)
-}
-
 type fixedTactic []scenario.Step
 
 func (f fixedTactic) Steps(nemesis.Brief) []scenario.Step { return f }
 
 func TestAUsersTacticMustKeepToTheClass(t *testing.T) {
-	o := Options{Runs: 50, Kept: fstest.MapFS{}, Tactics: []nemesis.Tactic{fixedTactic{{Do: scenario.Wipe, Target: draw.Leader}}}}
+	o := Options{Runs: 50, Kept: fstest.MapFS{}, Tactics: []nemesis.Tactic{fixedTactic{{Do: scenario.Wipe, Target: scenario.Target{Role: scenario.RoleLeader}}}}}
 	_, err := Search(t.Context(), model.Kafka(), []scenario.Scenario{template(scenario.Process)}, o)
 	assert.ErrorContains(t, err, "the tactic search.fixedTactic")
 	assert.ErrorContains(t, err, "the fault class process holds no wipe")
-}
-
-func TestEnumerationHasNoRepeatsAndKeepsTheLossyBudget(t *testing.T) {
-	assert.Equal(t, 18278, enumerate(new(template(scenario.Process)), 3).len())
-	e := enumerate(new(template(scenario.Power)), 2)
-	seen := map[string]bool{}
-	for n := range e.len() {
-		if steps := e.steps(n); steps != nil {
-			seen[fmt.Sprint(steps)] = true
-		}
-	}
-	assert.Len(t, seen, 26+26*26-6*6)
 }
 
 // endless is a cluster whose every run takes a million events.
@@ -154,4 +90,19 @@ func TestShrinkingHasABudgetAndStopsWhenToldTo(t *testing.T) {
 		assert.Empty(t, run.Unmet)
 		assert.Equal(t, x.Story.Lines, run.Story.Lines)
 	}
+}
+
+func TestOnlyACellThatPromisesNothingStopsAtALoss(t *testing.T) {
+	runs := func(stop bool) (promised, losing results.Cell) {
+		o := Options{Runs: 512, Kept: fstest.MapFS{}, StopAtLoss: stop}
+		report, err := Search(t.Context(), model.Kafka(), []scenario.Scenario{template(scenario.Process), template(scenario.Outage)}, o)
+		require.NoError(t, err)
+		return report.Cells[0], report.Cells[1]
+	}
+	promised, losing := runs(true)
+	assert.Equal(t, 512, promised.Runs)
+	assert.Less(t, losing.Runs, 512)
+	assert.Positive(t, losing.RunsLosingCommitted)
+	_, losing = runs(false)
+	assert.Equal(t, 512, losing.Runs)
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -68,8 +68,8 @@ func zoneOutage(settings *scenario.Settings, zone scenario.Rack, p history.Parti
 	if seed%4 != 0 {
 		add(scenario.Step{Do: scenario.MoveLeader, Target: zone.Target(), Optional: true})
 	}
-	add(scenario.Step{Do: scenario.Send, Record: "early", After: draw.Sessions(30)})
-	add(scenario.Step{Do: scenario.Send, Record: "late", After: draw.Fixed(time.Second)})
+	add(scenario.Step{Do: scenario.Send, Record: "early", After: nemesis.Sessions(30)})
+	add(scenario.Step{Do: scenario.Send, Record: "late", After: nemesis.Fixed(time.Second)})
 	add(scenario.Step{Do: scenario.PowerLoss, Target: zone.Target()})
 	add(scenario.Step{Do: scenario.Send, Record: "probe", After: scenario.Span{Percent: 300, Of: scenario.Session, Fixed: 10 * time.Second}})
 	return s

@@ -52,3 +52,15 @@ const (
 
 // Marks lists them all.
 var Marks = []string{MarkUnawaited, MarkOverrated, MarkELRExposed, MarkProposedExposed, MarkView, MarkPartition, MarkQuorumForgot}
+
+// Invariants are the standings that no replica should have.
+var Invariants = [...]struct {
+	Mark string
+	// A replica breaks it by having all of these flags, and none of those.
+	Has, Lacks Replica
+}{
+	{MarkUnawaited, Unawaited, 0},
+	{MarkOverrated, Miscounted, OutOfSync},
+	{MarkELRExposed, Eligible | LacksCommit, 0},
+	{MarkProposedExposed, Proposed | LacksCommit, 0},
+}

@@ -3,7 +3,7 @@ package shrink
 import (
 	"slices"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -33,7 +33,7 @@ func rewritten(s *scenario.Scenario, run *Run, rewrites ...func(*scenario.Step, 
 // waitIfSkipped replaces a step that never fired by the time that it waited.
 func waitIfSkipped(step *scenario.Step, played *Played) {
 	if !played.Fired {
-		*step = scenario.Step{Do: scenario.Wait, After: draw.Fixed(played.Waited), Optional: true, Partition: step.Partition}
+		*step = scenario.Step{Do: scenario.Wait, After: nemesis.Fixed(played.Waited), Optional: true, Partition: step.Partition}
 	}
 }
 

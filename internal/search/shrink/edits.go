@@ -3,7 +3,7 @@ package shrink
 import (
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -42,9 +42,9 @@ var plainerFaults = []func(*scenario.Step){
 
 // saferTimings wait for what a step needs, where it had only happened in time. The likeliest come first.
 var saferTimings = []func(*scenario.Step){
-	func(s *scenario.Step) { retrigger(s, draw.Is(scenario.ISRSettled), time.Second) },
-	func(s *scenario.Step) { s.After = draw.Fixed(time.Second) },
-	func(s *scenario.Step) { s.After = draw.Sessions(150) },
+	func(s *scenario.Step) { retrigger(s, nemesis.Is(scenario.ISRSettled), time.Second) },
+	func(s *scenario.Step) { s.After = nemesis.Fixed(time.Second) },
+	func(s *scenario.Step) { s.After = nemesis.Sessions(150) },
 	func(s *scenario.Step) { s.Within = scenario.Span{} },
 }
 
@@ -52,7 +52,7 @@ var saferTimings = []func(*scenario.Step){
 var rarerTimings = []func(*scenario.Step){
 	func(s *scenario.Step) { await(s, scenario.NewLeader, time.Second) },
 	func(s *scenario.Step) { await(s, scenario.Offline, 0) },
-	func(s *scenario.Step) { retrigger(s, draw.Is(scenario.LeaderKnows), time.Second) },
+	func(s *scenario.Step) { retrigger(s, nemesis.Is(scenario.LeaderKnows), time.Second) },
 	func(s *scenario.Step) { s.After = scenario.Span{} },
 	func(s *scenario.Step) { setCure(s, scenario.Offline) },
 	func(s *scenario.Step) { setCure(s, scenario.NewLeader) },
@@ -60,12 +60,12 @@ var rarerTimings = []func(*scenario.Step){
 
 // await gives a step a condition that may never come, and a deadline so that finding out is cheap.
 func await(s *scenario.Step, state scenario.State, after time.Duration) {
-	s.When, s.After, s.Within = draw.Is(state), draw.Fixed(after), draw.Sessions(300)
+	s.When, s.After, s.Within = nemesis.Is(state), nemesis.Fixed(after), nemesis.Sessions(300)
 }
 
 func setCure(s *scenario.Step, until scenario.State) {
 	if s.Do.Lasts() {
-		s.Until, s.For = draw.Is(until), scenario.Span{}
+		s.Until, s.For = nemesis.Is(until), scenario.Span{}
 	}
 }
 
@@ -79,12 +79,12 @@ var plainerTimings = []func(*scenario.Step){
 	func(s *scenario.Step) { s.After = rounder(s.After) },
 	func(s *scenario.Step) {
 		if s.After.Fixed > time.Second {
-			s.After = draw.Sessions(150)
+			s.After = nemesis.Sessions(150)
 		}
 	},
 	func(s *scenario.Step) {
 		// Real brokers need the second that follows a send, even where the model does not.
-		if s.After != draw.Fixed(time.Second) {
+		if s.After != nemesis.Fixed(time.Second) {
 			s.After = scenario.Span{}
 		}
 	},

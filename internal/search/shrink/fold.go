@@ -3,7 +3,7 @@ package shrink
 import (
 	"slices"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -28,7 +28,7 @@ func folded(s *scenario.Scenario, i int) *scenario.Scenario {
 	if next.After.IsZero() {
 		next.After = wait.After
 	} else if !wait.After.IsZero() {
-		next.After = draw.Fixed(wait.After.Under(&s.Settings.Config) + next.After.Under(&s.Settings.Config))
+		next.After = nemesis.Fixed(wait.After.Under(&s.Settings.Config) + next.After.Under(&s.Settings.Config))
 	}
 	return with(s, func(s *scenario.Scenario) { s.Steps = slices.Replace(s.Steps, i, i+2, next) })
 }
@@ -59,7 +59,7 @@ func (k *shrinker) foldCures() {
 			fault := &s.Steps[i]
 			fault.Until, fault.For = cure.When, cure.After
 			if i < j-1 && cure.When.Is == "" {
-				fault.For = draw.Fixed(tidy(k.run.Steps[i].Lasted))
+				fault.For = nemesis.Fixed(tidy(k.run.Steps[i].Lasted))
 			}
 			s.Steps[j] = idle(&cure)
 		})

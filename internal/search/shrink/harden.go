@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -71,7 +71,7 @@ func (k *shrinker) endings() [][]scenario.Step {
 	}
 	p := k.best.Steps[0].Partition
 	wait := func(until scenario.Condition) scenario.Step {
-		return scenario.Step{Do: scenario.Wait, When: until, Within: draw.Sessions(800), Optional: true, Partition: p}
+		return scenario.Step{Do: scenario.Wait, When: until, Within: nemesis.Sessions(800), Optional: true, Partition: p}
 	}
 	heirs := k.best.Settings.Replicas(p)
 	if k.best.Operations {
@@ -86,7 +86,7 @@ func (k *shrinker) endings() [][]scenario.Step {
 		offline, elected := wait(leads(0)), wait(leads(b))
 		all = append(all, []scenario.Step{offline, cure, elected}, []scenario.Step{cure, elected}, []scenario.Step{elected}, []scenario.Step{offline, elected})
 	}
-	return append(all, []scenario.Step{wait(draw.Is(scenario.NewLeader))}, []scenario.Step{wait(draw.Is(scenario.ISRSettled))})
+	return append(all, []scenario.Step{wait(nemesis.Is(scenario.NewLeader))}, []scenario.Step{wait(nemesis.Is(scenario.ISRSettled))})
 }
 
 // widen ties each timed step to what it was waiting for, and moves it away from the edge of its window.
@@ -107,7 +107,7 @@ func (k *shrinker) stretch(i int, span func(*scenario.Step) *scenario.Span) {
 	config := &k.best.Settings.Config
 	length := span(&k.best.Steps[i]).Under(config)
 	longer := func(by time.Duration) *scenario.Scenario {
-		return with(k.best, func(s *scenario.Scenario) { *span(&s.Steps[i]) = draw.Fixed(tidy(length + by)) })
+		return with(k.best, func(s *scenario.Scenario) { *span(&s.Steps[i]) = nemesis.Fixed(tidy(length + by)) })
 	}
 	// Heartbeats and the retries of fetches are the cycles whose phase differs most between timings.
 	for _, margin := range []time.Duration{config.HeartbeatInterval + config.ReplicaFetchBackoff, time.Second, 300 * time.Millisecond} {

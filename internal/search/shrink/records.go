@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -67,7 +67,7 @@ func insertSend(s *scenario.Scenario, i int, late, noWait bool) {
 			next.When, next.After, next.Within = scenario.Condition{}, scenario.Span{}, scenario.Span{}
 		}
 		if next.When.Is == "" && next.After.IsZero() {
-			next.After = draw.Fixed(time.Second) // time for the record to spread
+			next.After = nemesis.Fixed(time.Second) // time for the record to spread
 		}
 	}
 	s.Steps = slices.Insert(s.Steps, i, send)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -19,7 +18,7 @@ type Run struct {
 
 // Played is what became of a step.
 type Played struct {
-	results.StepOutcome
+	scenario.StepOutcome
 	// Waited is the time from the end of the step before until this one fired or was skipped.
 	Waited time.Duration
 	// Lasted is how long its fault was in force, which may be until healing.

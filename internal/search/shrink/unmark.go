@@ -3,7 +3,7 @@ package shrink
 import (
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -33,7 +33,7 @@ func (k *shrinker) unmarkTrigger(i int) {
 		return
 	}
 	for _, state := range []scenario.State{scenario.ISRSettled, scenario.LeaderKnows} {
-		if k.try(retriggered(k.best, i, draw.Is(state), 0)) {
+		if k.try(retriggered(k.best, i, nemesis.Is(state), 0)) {
 			return
 		}
 	}
@@ -66,7 +66,7 @@ func retriggered(s *scenario.Scenario, i int, when scenario.Condition, after tim
 }
 
 func retrigger(step *scenario.Step, when scenario.Condition, after time.Duration) {
-	step.When, step.After, step.Within = when, draw.Fixed(after), scenario.Span{}
+	step.When, step.After, step.Within = when, nemesis.Fixed(after), scenario.Span{}
 }
 
 // timeIfMarked replaces a step's marks by the times at which they came.
@@ -87,7 +87,7 @@ func timeIfCounted(step *scenario.Step, played *Played) {
 }
 
 func timeCure(step *scenario.Step, played *Played) {
-	step.Until, step.For = scenario.Condition{}, draw.Fixed(played.Lasted)
+	step.Until, step.For = scenario.Condition{}, nemesis.Fixed(played.Lasted)
 }
 
 // tidy rounds a time to one that a person would write.

@@ -10,6 +10,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 const (
@@ -43,7 +44,7 @@ func focusOn(run *results.Run) *focus {
 	if a == nil {
 		f.until = history.Never
 		for i := range ops {
-			scripted := func(step results.StepOutcome) bool { return step.Fired && step.At == ops[i].Call }
+			scripted := func(step scenario.StepOutcome) bool { return step.Fired && step.At == ops[i].Call }
 			if (ops[i].Kind == history.Send || ops[i].Kind == history.Poll) && slices.ContainsFunc(run.Steps, scripted) {
 				f.follow(&ops[i])
 			}

@@ -4,8 +4,7 @@ import (
 	"cmp"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/draw"
-	"github.com/ackcheck/ackcheck/internal/search"
+	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -19,7 +18,7 @@ func plan(given *scenario.Scenario, traits cluster.Traits) (s *scenario.Scenario
 		return s, nil
 	}
 	s.Faults = cmp.Or(s.Faults, scenario.Process)
-	for round := range search.Rounds(s, traits) {
+	for round := range nemesis.Rounds(s, traits) {
 		if round = withoutClients(round); len(s.Steps)+len(round) > scenario.MaxSteps {
 			break
 		}
@@ -43,7 +42,7 @@ func withoutClients(steps []scenario.Step) []scenario.Step {
 			kept = append(kept, wait)
 		}
 		if step.Do == scenario.Send && !step.NoWait {
-			wait.When, wait.Within, wait.After, wait.Optional = draw.Is(scenario.Acked), draw.Sessions(100), scenario.Span{}, true
+			wait.When, wait.Within, wait.After, wait.Optional = nemesis.Is(scenario.Acked), nemesis.Sessions(100), scenario.Span{}, true
 			kept = append(kept, wait)
 		}
 	}

@@ -1,4 +1,4 @@
-package draw
+package nemesis
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Operation is any command of an operator. A reassignment is mostly about the victim, if that is a fixed broker.
-func (d *Drawer) Operation(victim scenario.Target) scenario.Step {
+// operation is any command of an operator. A reassignment is mostly about the victim, if that is a fixed broker.
+func (d *drawer) operation(victim scenario.Target) scenario.Step {
 	switch n := d.N(20); {
 	case n < 11:
 		return d.reassignment(victim.Nodes.First())
@@ -27,8 +27,8 @@ func (d *Drawer) Operation(victim scenario.Target) scenario.Step {
 }
 
 // placed returns the target of the schedule's last reassignment, or else the first replicas.
-func (d *Drawer) placed() []history.BrokerID {
-	for _, s := range slices.Backward(d.Steps) {
+func (d *drawer) placed() []history.BrokerID {
+	for _, s := range slices.Backward(d.steps) {
 		if s.Do == scenario.Reassign {
 			return s.Replicas.IDs()
 		}
@@ -37,7 +37,7 @@ func (d *Drawer) placed() []history.BrokerID {
 }
 
 // reassignment takes some replicas out, puts some in, and may change their order.
-func (d *Drawer) reassignment(victim history.BrokerID) scenario.Step {
+func (d *drawer) reassignment(victim history.BrokerID) scenario.Step {
 	replicas := d.placed()
 	others := slices.Collect((scenario.FirstBrokers(d.Brokers) &^ scenario.Brokers(replicas...)).IDs())
 	take := func(from *[]history.BrokerID) history.BrokerID {
@@ -64,15 +64,15 @@ func (d *Drawer) reassignment(victim history.BrokerID) scenario.Step {
 	return s
 }
 
-// Chore adds an operation now and then, if there are any.
-func (d *Drawer) Chore(victim scenario.Target) {
+// chore adds an operation now and then, if there are any.
+func (d *drawer) chore(victim scenario.Target) {
 	if d.Operations && d.OneIn(3) {
-		d.Add(d.Operation(victim))
+		d.add(d.operation(victim))
 	}
 }
 
 // diskFault is another way to lose a disk than a wipe, where a broker has several.
-func (d *Drawer) diskFault(s *scenario.Step) {
+func (d *drawer) diskFault(s *scenario.Step) {
 	s.Do = rng.Weighted[scenario.Action]{{1, scenario.Wipe}, {3, scenario.FailDisk}, {1, scenario.DropDisk}}.Pick(&d.Rand)
 	s.DropDir = s.Do == scenario.FailDisk && d.OneIn(2)
 }

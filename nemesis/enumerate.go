@@ -1,17 +1,16 @@
-package search
+package nemesis
 
 import (
 	"strconv"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/draw"
-	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// enumeration is every schedule of up to some number of steps from one alphabet.
-type enumeration struct {
+// Enumeration is every schedule of up to some number of steps from one alphabet.
+type Enumeration struct {
+	template *scenario.Scenario
 	alphabet []letter
 	depth    int
 	lossy    int
@@ -22,18 +21,15 @@ type letter struct {
 	settled bool // wait for the ISR to settle first
 }
 
-// enumerate returns the schedules of 1 to depth steps for the class of template.
+// Enumerate returns the schedules of 1 to depth steps for the class of template.
 // The alphabet is {pause, isolate, cut from the controller, kill, the class's lossy
 // fault} × {leader, ISR follower, replica outside the ISR} × {at once, once the ISR
 // has settled}, plus curing the oldest fault and moving the leader. Kills are left
 // out where the class holds none, and the class Zone adds the loss of each zone.
-func enumerate(template *scenario.Scenario, depth int) enumeration {
-	e := enumeration{depth: depth, lossy: depth}
-	if template.Faults.Budgeted() {
-		e.lossy = max(template.Lossy, 1)
-	}
+func Enumerate(template *scenario.Scenario, depth int) Enumeration {
+	e := Enumeration{template: template, depth: depth, lossy: lossyBudget(template)}
 	for _, fault := range []scenario.Step{
-		{Do: scenario.Pause}, {Do: scenario.Cut}, {Do: scenario.Cut, Peer: draw.Controller},
+		{Do: scenario.Pause}, {Do: scenario.Cut}, {Do: scenario.Cut, Peer: theController},
 		{Do: scenario.Kill}, {Do: scenario.PowerLoss}, {Do: scenario.Wipe},
 	} {
 		for _, role := range []scenario.Role{scenario.RoleLeader, scenario.RoleFollower, scenario.RoleOutOfSync} {
@@ -55,8 +51,8 @@ func enumerate(template *scenario.Scenario, depth int) enumeration {
 	return e
 }
 
-// len returns the number of schedules.
-func (e enumeration) len() int {
+// Len returns the number of schedules.
+func (e Enumeration) Len() int {
 	total := 0
 	for range e.depth {
 		total = (total + 1) * len(e.alphabet)
@@ -64,18 +60,18 @@ func (e enumeration) len() int {
 	return total
 }
 
-// steps returns the nth schedule, shortest first, with a write around every
+// schedule returns the nth schedule, shortest first, with a write around every
 // step. It returns nil for one that has more lossy faults than the class holds.
-func (e enumeration) steps(n int) []scenario.Step {
+func (e Enumeration) schedule(n int) []scenario.Step {
 	var steps []scenario.Step
 	write := func(after scenario.Span) {
 		steps = append(steps,
 			scenario.Step{Do: scenario.Send, Record: "r" + strconv.Itoa(len(steps)), NoWait: true, After: after},
-			scenario.Step{Do: scenario.Wait, After: draw.Fixed(700 * time.Millisecond)})
+			scenario.Step{Do: scenario.Wait, After: Fixed(700 * time.Millisecond)})
 	}
 	settle := func() {
-		steps = append(steps, scenario.Step{Do: scenario.Wait, When: draw.Is(scenario.ISRSettled), Optional: true})
-		write(draw.Fixed(100 * time.Millisecond))
+		steps = append(steps, scenario.Step{Do: scenario.Wait, When: Is(scenario.ISRSettled), Optional: true})
+		write(Fixed(100 * time.Millisecond))
 	}
 	steps = append(steps, scenario.Step{Do: scenario.Send, Record: "first"})
 	lossy, struck := 0, false
@@ -102,19 +98,20 @@ func (e enumeration) steps(n int) []scenario.Step {
 	return steps
 }
 
-// enumerator is the source of an exhaustive search.
+// From returns a source of the schedules from the nth on. The seed decides their timings.
+func (e Enumeration) From(n int, seed uint64) Source { return &enumerator{e, rng.Resume(seed), n} }
+
 type enumerator struct {
-	enumeration
-	template *scenario.Scenario
-	seeds    rng.Rand
-	n        int
+	Enumeration
+	seeds rng.Rand
+	n     int
 }
 
-func (e *enumerator) next() (*scenario.Scenario, error) {
+func (e *enumerator) Next() (*scenario.Scenario, error) {
 	s := *e.template
-	s.Seed, s.Steps = draw.Seed(&e.seeds), e.steps(e.n)
+	s.Seed, s.Steps = drawSeed(&e.seeds), e.schedule(e.n)
 	e.n++
 	return &s, nil
 }
 
-func (*enumerator) learn(*play.Facts) {}
+func (*enumerator) Learn([]Sighting, []time.Duration) {}

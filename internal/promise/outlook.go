@@ -1,4 +1,5 @@
-package play
+// Package promise follows what Kafka promises a partition while an operator changes it.
+package promise
 
 import (
 	"slices"
@@ -49,13 +50,13 @@ func (o Outlook) Promise(class scenario.FaultClass, lossy int) scenario.Promise 
 		return scenario.Promise{} // A replica that is being added is empty, and can be elected.
 	}
 	all := scenario.Brokers(slices.Concat(o.placements...)...)
-	promise := scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true}
+	held := scenario.Promise{Committed: true, Acknowledged: true, Idempotent: true}
 	for _, replicas := range append(slices.Clip(o.placements), slices.Collect(all.IDs())) {
 		topic.RF, topic.Assignment = len(replicas), [][]history.BrokerID{replicas}
 		s.Topics = []scenario.Topic{topic}
-		promise = Weaker(promise, s.Promise(0, class, lossy))
+		held = Weaker(held, s.Promise(0, class, lossy))
 	}
-	return promise
+	return held
 }
 
 // Weaker returns what two promises have in common.

@@ -1,4 +1,4 @@
-package search
+package nemesis
 
 import "github.com/ackcheck/ackcheck/scenario"
 

@@ -1,4 +1,4 @@
-package play
+package workloads
 
 import (
 	"cmp"
@@ -7,11 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
-	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // maxOutstanding is how many sends a producer leaves unanswered before it waits,
@@ -21,11 +19,18 @@ const maxOutstanding = 6
 // shortestPause keeps a client whose requests fail at once from stopping the clock.
 const shortestPause = time.Millisecond
 
-var stockWorkloads = workloads.Stock()
+var stock = Stock()
 
-// traffic paces a workload's clients: the producers from 0, and then the consumers.
-type traffic struct {
-	workload   workloads.Workload
+// Call is a client's request.
+type Call struct {
+	Client    history.ClientID
+	Kind      history.Kind
+	Partition history.Partition
+}
+
+// Traffic paces a workload's clients during a run: the producers from 0, and then the consumers.
+type Traffic struct {
+	workload   Workload
 	sizes      scenario.Workload
 	seed       uint64
 	partitions int
@@ -36,12 +41,12 @@ type traffic struct {
 	sent    int
 	// catchUp is how far behind its pace a producer may fall and still make up for it.
 	catchUp time.Duration
-	// due is when next will have a request.
+	// due is when Next will have a request.
 	due time.Duration
 }
 
 type client struct {
-	next       func() workloads.Request
+	next       func() Request
 	due, pause time.Duration
 	// It makes a request only while outstanding is below limit.
 	outstanding, limit int
@@ -52,7 +57,8 @@ func BackupClient(s *scenario.Scenario) history.ClientID {
 	return history.ClientID(s.Workload.Producers + s.Workload.Consumers)
 }
 
-func clientsOf(s *scenario.Scenario) int {
+// Clients counts those of a scenario's workload, and its backup.
+func Clients(s *scenario.Scenario) int {
 	if s.Backup > 0 {
 		return int(BackupClient(s)) + 1
 	}
@@ -60,11 +66,11 @@ func clientsOf(s *scenario.Scenario) int {
 }
 
 // backUp reads each partition in turn, and then rests for its lag.
-func backUp(partitions int, lag time.Duration) func() workloads.Request {
+func backUp(partitions int, lag time.Duration) func() Request {
 	p := -1
-	return func() workloads.Request {
+	return func() Request {
 		p = (p + 1) % partitions
-		r := workloads.Request{Kind: history.Poll, Partition: history.Partition(p)}
+		r := Request{Kind: history.Poll, Partition: history.Partition(p)}
 		if p == partitions-1 {
 			r.Pause = lag
 		}
@@ -72,13 +78,13 @@ func backUp(partitions int, lag time.Duration) func() workloads.Request {
 	}
 }
 
-// reset readies the traffic for a scenario, keeping its memory. Nothing is due until start.
-func (t *traffic) reset(s *scenario.Scenario, custom []workloads.Workload) error {
-	*t = traffic{
+// Reset readies the traffic for a scenario, keeping its memory. Nothing is due until Start.
+func (t *Traffic) Reset(s *scenario.Scenario, custom []Workload) error {
+	*t = Traffic{
 		sizes: s.Workload, seed: s.Seed, partitions: s.Settings.PartitionCount(), backup: s.Backup,
 		clients: t.clients[:0], readyAt: t.readyAt[:0], due: history.Never,
 	}
-	for i := range clientsOf(s) {
+	for i := range Clients(s) {
 		c := client{due: history.Never, limit: 1}
 		if t.produces(i) {
 			c.limit = maxOutstanding
@@ -86,11 +92,11 @@ func (t *traffic) reset(s *scenario.Scenario, custom []workloads.Workload) error
 		t.clients = append(t.clients, c)
 		t.readyAt = append(t.readyAt, history.Never)
 	}
-	known, name := stockWorkloads, string(cmp.Or(s.Workload.Shape, scenario.Steady))
+	known, name := stock, string(cmp.Or(s.Workload.Shape, scenario.Steady))
 	if s.Workload.Custom != "" {
 		known, name = custom, s.Workload.Custom
 	}
-	i := slices.IndexFunc(known, func(w workloads.Workload) bool { return w.Name() == name })
+	i := slices.IndexFunc(known, func(w Workload) bool { return w.Name() == name })
 	if i < 0 {
 		return fmt.Errorf("the workload %q is written in Go, so only a program that passes it in its options can play this scenario", name)
 	}
@@ -98,8 +104,8 @@ func (t *traffic) reset(s *scenario.Scenario, custom []workloads.Workload) error
 	return nil
 }
 
-// sustain makes the producers hold their mean rate, however coarse the timers and slow the answers.
-func (t *traffic) sustain() {
+// Sustain makes the producers hold their mean rate, however coarse the timers and slow the answers.
+func (t *Traffic) Sustain() {
 	const window = 2 * time.Second
 	t.catchUp, t.sizes.Records = window/4, cmp.Or(t.sizes.Records, math.MaxInt)
 	for i := range t.sizes.Producers {
@@ -107,9 +113,9 @@ func (t *traffic) sustain() {
 	}
 }
 
-// warmUp returns the sends that go before the first fault: one from each
+// WarmUp returns the sends that go before the first fault: one from each
 // producer, or in a cold start from the first alone, and one to each partition.
-func (t *traffic) warmUp() []cluster.Request {
+func (t *Traffic) WarmUp() []Call {
 	producers := t.sizes.Producers
 	if producers == 0 {
 		return nil
@@ -117,16 +123,17 @@ func (t *traffic) warmUp() []cluster.Request {
 	if t.sizes.ColdStart {
 		producers = 1
 	}
-	sends := make([]cluster.Request, max(producers, t.partitions))
+	sends := make([]Call, max(producers, t.partitions))
 	for i := range sends {
-		sends[i] = request(history.Send, history.ClientID(i%producers), history.Partition(i%t.partitions))
+		sends[i] = Call{history.ClientID(i % producers), history.Send, history.Partition(i % t.partitions)}
 		t.clients[i%producers].outstanding++
 	}
 	t.sent += len(sends)
 	return sends
 }
 
-func (t *traffic) start(now time.Duration) {
+// Start lets the clients begin.
+func (t *Traffic) Start(now time.Duration) {
 	for i := range t.clients {
 		c, rand := &t.clients[i], rng.New(t.seed, rng.Label("client"), uint64(i))
 		if i == t.sizes.Producers+t.sizes.Consumers {
@@ -138,7 +145,7 @@ func (t *traffic) start(now time.Duration) {
 		if t.sizes.ColdStart && i > 0 && t.produces(i) {
 			c.due = now + rand.LogBetween(time.Second, 32*time.Second)
 		}
-		c.next = t.workload.Start(workloads.Client{
+		c.next = t.workload.Start(Client{
 			ID: history.ClientID(i), Producer: t.produces(i), Partitions: t.partitions, Sizes: t.sizes, Seed: rand.State(),
 		})
 		t.update(i)
@@ -149,11 +156,15 @@ func (t *traffic) start(now time.Duration) {
 	t.plan()
 }
 
-func (t *traffic) stop() { t.clients, t.due = t.clients[:0], history.Never }
+// Due is when Next will have a call, or history.Never.
+func (t *Traffic) Due() time.Duration { return t.due }
 
-func (t *traffic) produces(i int) bool { return i < t.sizes.Producers }
+// Stop ends every client's requests.
+func (t *Traffic) Stop() { t.clients, t.due = t.clients[:0], history.Never }
 
-func (t *traffic) plan() {
+func (t *Traffic) produces(i int) bool { return i < t.sizes.Producers }
+
+func (t *Traffic) plan() {
 	due := history.Never
 	for _, at := range t.readyAt {
 		due = min(due, at)
@@ -162,7 +173,7 @@ func (t *traffic) plan() {
 }
 
 // update notes when a client can make its next request.
-func (t *traffic) update(i int) {
+func (t *Traffic) update(i int) {
 	c := &t.clients[i]
 	t.readyAt[i] = c.due
 	if c.outstanding >= c.limit {
@@ -171,17 +182,17 @@ func (t *traffic) update(i int) {
 }
 
 // stopProducers ends the sends, once the workload has had all its records.
-func (t *traffic) stopProducers() {
+func (t *Traffic) stopProducers() {
 	for i := range t.sizes.Producers {
 		t.clients[i].limit = 0
 		t.update(i)
 	}
 }
 
-func (t *traffic) sentAll() bool { return t.sent >= cmp.Or(t.sizes.Records, scenario.MaxRecords) }
+func (t *Traffic) sentAll() bool { return t.sent >= cmp.Or(t.sizes.Records, scenario.MaxRecords) }
 
-// next returns a request that is due, without its ID and value.
-func (t *traffic) next(now time.Duration) (cluster.Request, error) {
+// Next returns a call that is due.
+func (t *Traffic) Next(now time.Duration) (Call, error) {
 	i := 0
 	for t.readyAt[i] > now {
 		i++
@@ -191,9 +202,9 @@ func (t *traffic) next(now time.Duration) (cluster.Request, error) {
 	reads := r.Kind == history.Poll || r.Kind == history.LatestOffset
 	switch {
 	case r.Partition < 0 || int(r.Partition) >= t.partitions:
-		return cluster.Request{}, fmt.Errorf("the workload %q chose partition %d, and the last is %d", t.workload.Name(), r.Partition, t.partitions-1)
+		return Call{}, fmt.Errorf("the workload %q chose partition %d, and the last is %d", t.workload.Name(), r.Partition, t.partitions-1)
 	case t.produces(i) && r.Kind != history.Send || !t.produces(i) && !reads:
-		return cluster.Request{}, fmt.Errorf("the workload %q gave client %d a %s: producers send, and consumers poll or ask for the latest offset", t.workload.Name(), i, r.Kind)
+		return Call{}, fmt.Errorf("the workload %q gave client %d a %s: producers send, and consumers poll or ask for the latest offset", t.workload.Name(), i, r.Kind)
 	}
 	c.pause = min(r.Pause, scenario.MaxSpan)
 	if t.produces(i) {
@@ -206,11 +217,11 @@ func (t *traffic) next(now time.Duration) (cluster.Request, error) {
 		t.stopProducers()
 	}
 	t.plan()
-	return request(r.Kind, history.ClientID(i), r.Partition), nil
+	return Call{history.ClientID(i), r.Kind, r.Partition}, nil
 }
 
-// answered takes in the outcome of any client's request.
-func (t *traffic) answered(id history.ClientID, now time.Duration) {
+// Answered takes in the outcome of any client's request.
+func (t *Traffic) Answered(id history.ClientID, now time.Duration) {
 	if int(id) >= len(t.clients) {
 		return
 	}

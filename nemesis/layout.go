@@ -1,4 +1,4 @@
-package draw
+package nemesis
 
 import (
 	"slices"
@@ -8,25 +8,16 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Layout is where things are. Its fields are as in nemesis.Brief.
-type Layout struct {
-	Replicas         scenario.Nodes
-	Zones            []scenario.Target
-	Voters           scenario.Nodes
-	Brokers, LogDirs int
-	Operations       bool
-}
+// spread reports whether there are zones or a quorum to aim at.
+func (d *drawer) spread() bool { return len(d.Zones) > 0 || d.Voters != 0 }
 
-// Spread reports whether there are zones or a quorum to aim at.
-func (l *Layout) Spread() bool { return len(l.Zones) > 0 || l.Voters != 0 }
+func (d *drawer) combined() bool { return d.Voters.First() != 0 }
 
-func (l *Layout) combined() bool { return l.Voters.First() != 0 }
-
-// Replica is the broker of the nth replica, counting from 0 in the order of their ids.
-func (d *Drawer) Replica(n int) scenario.Target { return d.someReplicas(1 << n) }
+// replica is the broker of the nth replica, counting from 0 in the order of their ids.
+func (d *drawer) replica(n int) scenario.Target { return d.someReplicas(1 << n) }
 
 // someReplicas takes a bit for each replica.
-func (d *Drawer) someReplicas(mask int) scenario.Target {
+func (d *drawer) someReplicas(mask int) scenario.Target {
 	all := d.Replicas
 	if all == 0 {
 		all = scenario.FirstBrokers(d.RF)
@@ -42,16 +33,16 @@ func (d *Drawer) someReplicas(mask int) scenario.Target {
 }
 
 // fromBrokers is a fault between a broker and the others, which spares the controllers that they may be too.
-func (d *Drawer) fromBrokers(do scenario.Action, t scenario.Target) scenario.Step {
-	s := scenario.Step{Do: do, Target: t, Peer: brokers}
+func (d *drawer) fromBrokers(do scenario.Action, t scenario.Target) scenario.Step {
+	s := scenario.Step{Do: do, Target: t, Peer: theBrokers}
 	if d.combined() {
 		s.Traffic = scenario.Data
 	}
 	return s
 }
 
-// Wide is a fault on a zone or on members of the quorum, which spends nothing of the class's budget.
-func (d *Drawer) Wide() scenario.Step {
+// wide is a fault on a zone or on members of the quorum, which spends nothing of the class's budget.
+func (d *drawer) wide() scenario.Step {
 	t := scenario.Target{Role: scenario.RoleActiveController}
 	switch {
 	case len(d.Zones) > 0 && (d.Voters == 0 || d.OneIn(2)):
@@ -68,5 +59,5 @@ func (d *Drawer) Wide() scenario.Step {
 		s.Target = t
 		return s
 	}
-	return d.Silence(t)
+	return d.silence(t)
 }

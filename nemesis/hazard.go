@@ -1,4 +1,4 @@
-package draw
+package nemesis
 
 import (
 	"time"
@@ -11,12 +11,12 @@ import (
 // This file draws the faults that a system has asked for. For any other system it takes nothing from the stream.
 
 // hazardous is true once in n times, if there are hazards to draw.
-func (d *Drawer) hazardous(n int) bool { return d.Traits.Hazards.Faults() != nil && d.OneIn(n) }
+func (d *drawer) hazardous(n int) bool { return d.Traits.Hazards.Faults() != nil && d.OneIn(n) }
 
-// Hazard is any of the system's hazards.
-func (d *Drawer) Hazard(t scenario.Target) scenario.Step { return d.hazard(d.hazardKind(), t) }
+// anyHazard is any of the system's hazards.
+func (d *drawer) anyHazard(t scenario.Target) scenario.Step { return d.hazard(d.hazardKind(), t) }
 
-func (d *Drawer) hazardKind() scenario.Action {
+func (d *drawer) hazardKind() scenario.Action {
 	h := &d.Traits.Hazards
 	var kinds rng.Weighted[scenario.Action]
 	for _, fault := range h.Faults() {
@@ -31,7 +31,7 @@ func (d *Drawer) hazardKind() scenario.Action {
 	return kinds.Pick(&d.Rand)
 }
 
-func (d *Drawer) hazard(do scenario.Action, t scenario.Target) scenario.Step {
+func (d *drawer) hazard(do scenario.Action, t scenario.Target) scenario.Step {
 	s, h := scenario.Step{Do: do, Target: t}, &d.Traits.Hazards
 	switch {
 	case do == scenario.Drift:
@@ -46,7 +46,7 @@ func (d *Drawer) hazard(do scenario.Action, t scenario.Target) scenario.Step {
 			s.Rate = 100 * scenario.Percent
 		}
 		if do != scenario.Drop {
-			s.Delay = rng.Pick(&d.Rand, d.Moment(), d.Moment(), d.Span())
+			s.Delay = rng.Pick(&d.Rand, d.moment(), d.moment(), d.span())
 		}
 		s.Direction = rng.Pick(&d.Rand, scenario.BothWays, scenario.BothWays, scenario.Inbound, scenario.Outbound)
 	}
@@ -54,20 +54,20 @@ func (d *Drawer) hazard(do scenario.Action, t scenario.Target) scenario.Step {
 }
 
 // within is most often the bound itself, on either side of zero, since that is where a margin runs out.
-func (d *Drawer) within(bound int64) int64 {
+func (d *drawer) within(bound int64) int64 {
 	return rng.Pick[int64](&d.Rand, 1, -1) * max(1, bound/rng.Pick[int64](&d.Rand, 1, 1, 1, 1, 1, 1, 2, 10))
 }
 
 // hazardousWeather has some hazards last the whole run: one clock that runs against the others, and an unreliable network.
-func (d *Drawer) hazardousWeather() {
+func (d *drawer) hazardousWeather() {
 	h := &d.Traits.Hazards
 	if h.Drift > 0 && d.Percent(40) {
-		d.skew(scenario.Drift, rng.Pick(&d.Rand, Leader, Leader, d.Replica(d.N(d.RF))))
+		d.skew(scenario.Drift, rng.Pick(&d.Rand, theLeader, theLeader, d.replica(d.N(d.RF))))
 	}
 	for _, do := range [...]scenario.Action{scenario.Drop, scenario.Duplicate, scenario.Reorder} {
 		if h.Datagrams && d.Percent(20) {
 			for i := range d.RF - 1 {
-				s := d.Add(d.hazard(do, d.Replica(i)))
+				s := d.add(d.hazard(do, d.replica(i)))
 				s.Direction = scenario.BothWays
 				if do == scenario.Drop {
 					s.Rate = 10 * scenario.Percent // Any more would leave few writes acknowledged.
@@ -77,29 +77,29 @@ func (d *Drawer) hazardousWeather() {
 	}
 }
 
-// Imperil may put a hazard before a step, and move a crash onto a write.
-func (d *Drawer) Imperil(step scenario.Step) {
+// addWithHazard may put a hazard before a step, and move a crash onto a write.
+func (d *drawer) addWithHazard(step scenario.Step) {
 	if d.hazardous(4) {
 		t := step.Target
-		if t == (scenario.Target{}) || t == Controller || t.Role == scenario.RoleSubject || d.OneIn(2) {
-			t = d.AnyBroker()
+		if t == (scenario.Target{}) || t == theController || t.Role == scenario.RoleSubject || d.OneIn(2) {
+			t = d.anyBroker()
 		}
-		if s := d.Add(d.Hazard(t)); !d.OneIn(3) {
-			d.PlanCure(s)
+		if s := d.add(d.anyHazard(t)); !d.OneIn(3) {
+			d.planCure(s)
 		}
 		if step.After.IsZero() && d.OneIn(2) {
-			step.After = d.Moment()
+			step.After = d.moment()
 		}
 	}
 	crash := step.Do == scenario.Kill || step.Do == scenario.PowerLoss
 	if crash && d.Traits.Hazards.CrashPoints && step.When.Is == "" && step.Target.Role.Zone() == "" && d.OneIn(4) {
 		d.atWrite(&step)
 	}
-	d.Steps = append(d.Steps, step)
+	d.steps = append(d.steps, step)
 }
 
 // atWrite aims a crash at whichever server makes one of the next writes.
-func (d *Drawer) atWrite(s *scenario.Step) {
+func (d *drawer) atWrite(s *scenario.Step) {
 	s.When = scenario.Condition{Is: scenario.Marked, Mark: cluster.MarkWrite, Skip: d.N(rng.Pick(&d.Rand, 4, 12, 40))}
 	if d.OneIn(3) {
 		s.When.Mark, s.When.Skip = cluster.MarkTruncate, d.N(2)
@@ -107,70 +107,70 @@ func (d *Drawer) atWrite(s *scenario.Step) {
 	s.Target, s.After, s.Within = scenario.Target{Role: scenario.RoleSubject}, scenario.Span{}, Sessions(200)
 }
 
-// CrashAtWrites has the cluster recover from some fault, and crashes servers in the middle of their writes meanwhile.
-func (d *Drawer) CrashAtWrites() {
+// crashAtWrites has the cluster recover from some fault, and crashes servers in the middle of their writes meanwhile.
+func (d *drawer) crashAtWrites() {
 	minority := (d.RF - 1) / 2
 	if d.OneIn(3) {
 		minority = 0
 	}
 	for i := range minority { // What is written next then has no copy to spare.
-		d.Add(rng.Pick(&d.Rand, d.Silence, d.Starve)(scenario.Target{Role: scenario.RoleFollower, Pick: i}))
-		d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.Acked)
+		d.add(rng.Pick(&d.Rand, d.silence, d.starve)(scenario.Target{Role: scenario.RoleFollower, Pick: i}))
+		d.await(d.add(scenario.Step{Do: scenario.Wait}), scenario.Acked)
 	}
-	d.PlanCure(d.Add(rng.Pick(&d.Rand, d.Silence, d.Crash, d.Starve)(rng.Pick(&d.Rand, Leader, d.AnyBroker()))))
+	d.planCure(d.add(rng.Pick(&d.Rand, d.silence, d.crash, d.starve)(rng.Pick(&d.Rand, theLeader, d.anyBroker()))))
 	if d.OneIn(2) {
-		d.Add(scenario.Step{Do: scenario.Cure})
+		d.add(scenario.Step{Do: scenario.Cure})
 	}
 	for range 1 + d.N(3) {
-		s := d.Crash(Leader)
+		s := d.crash(theLeader)
 		if s.Do.EndsProcess() {
 			d.atWrite(&s)
 		}
-		d.PlanCure(d.Add(s))
+		d.planCure(d.add(s))
 	}
 }
 
-// Endure lets one kind of hazard work on some servers for a while, and then has them start from their disks, or
+// endure lets one kind of hazard work on some servers for a while, and then has them start from their disks, or
 // others take over. Real causes are often shared, such as a volume or a time source, so it may hit them all.
-func (d *Drawer) Endure() {
+func (d *drawer) endure() {
 	do := d.hazardKind()
-	victims := []scenario.Target{rng.Pick(&d.Rand, Leader, d.Replica(d.N(d.RF)))}
+	victims := []scenario.Target{rng.Pick(&d.Rand, theLeader, d.replica(d.N(d.RF)))}
 	if do != scenario.FlipBit && !onClock(do) && d.OneIn(2) {
 		victims = victims[:0]
 		for i, first := 0, d.N(d.RF); i < d.RF-d.N(2); i++ {
-			victims = append(victims, d.Replica((first+i)%d.RF))
+			victims = append(victims, d.replica((first+i)%d.RF))
 		}
 	}
-	length := rng.Pick(&d.Rand, scenario.Span{}, d.dwell(), d.Span())
+	length := rng.Pick(&d.Rand, scenario.Span{}, d.dwell(), d.span())
 	for _, t := range victims {
 		if onClock(do) {
 			d.skew(do, t)
 		} else {
-			d.CureAfter(d.Add(d.hazard(do, t)), length)
+			d.cureAfter(d.add(d.hazard(do, t)), length)
 		}
 	}
-	d.Trigger(d.Add(scenario.Step{Do: scenario.Wait}))
-	d.Add(scenario.Step{Do: scenario.Wait, After: d.dwell()})
-	strike := rng.Pick(&d.Rand, d.Crash, d.Silence)
+	d.trigger(d.add(scenario.Step{Do: scenario.Wait}))
+	d.add(scenario.Step{Do: scenario.Wait, After: d.dwell()})
+	strike := rng.Pick(&d.Rand, d.crash, d.silence)
 	if onClock(do) { // A wrong clock misleads only a process that lives on.
 		strike = func(t scenario.Target) scenario.Step {
 			return scenario.Step{Do: rng.Pick(&d.Rand, scenario.Cut, scenario.Stall, scenario.Pause), Target: t}
 		}
 	}
 	for _, t := range victims {
-		d.PlanCure(d.Add(strike(t)))
+		d.planCure(d.add(strike(t)))
 	}
 	if d.OneIn(2) && len(victims) > 0 { // A lone server has no followers.
-		d.Strike(victims[0])
+		d.strike(victims[0])
 	}
 }
 
 // skew sets one clock against all the others, since what matters is how they differ.
-func (d *Drawer) skew(do scenario.Action, t scenario.Target) {
-	d.Await(d.Add(scenario.Step{Do: scenario.Wait}), scenario.Online)
-	s := *d.Add(d.hazard(do, t))
-	s.Target, s.Rate, s.Jump = brokers, -s.Rate, -s.Jump
-	d.Add(s)
+func (d *drawer) skew(do scenario.Action, t scenario.Target) {
+	d.await(d.add(scenario.Step{Do: scenario.Wait}), scenario.Online)
+	s := *d.add(d.hazard(do, t))
+	s.Target, s.Rate, s.Jump = theBrokers, -s.Rate, -s.Jump
+	d.add(s)
 }
 
 func onClock(do scenario.Action) bool { return do == scenario.Drift || do == scenario.Jump }

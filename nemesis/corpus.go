@@ -1,4 +1,4 @@
-package search
+package nemesis
 
 import (
 	"math/bits"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/kafka/standing"
-	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 )
 
@@ -23,7 +22,7 @@ type corpus struct {
 // lead is a way to a situation.
 type lead struct {
 	way *descent
-	play.Sighting
+	Sighting
 	// tension is how much is amiss there.
 	tension int
 	picks   int
@@ -79,7 +78,7 @@ func tension(r standing.Replica) int {
 }
 
 func (c *corpus) worth(t trait) int {
-	if play.BreaksInvariant(t.mark) {
+	if breaksInvariant(t.mark) {
 		return 1600
 	}
 	worth := 16
@@ -100,7 +99,7 @@ func telling(mark string) bool { return mark != standing.MarkView && mark != sta
 
 // situation is the same for sightings that differ only in which broker has which standing.
 // Where there are no standings to speak of, the faults in force stand in for them.
-func situation(at *play.Sighting, spent, byFaults bool) uint64 {
+func situation(at *Sighting, spent, byFaults bool) uint64 {
 	var sum uint64
 	for _, r := range at.Standings {
 		if r != 0 {
@@ -114,7 +113,7 @@ func situation(at *play.Sighting, spent, byFaults bool) uint64 {
 		}
 		sum += rng.Mix(rng.Label(mark) + subject)
 	}
-	if byFaults || play.BreaksInvariant(at.When.Mark) {
+	if byFaults || breaksInvariant(at.When.Mark) {
 		sum += at.Faults
 	}
 	if spent {
@@ -124,7 +123,7 @@ func situation(at *play.Sighting, spent, byFaults bool) uint64 {
 }
 
 // offer keeps a sighting if its situation is new, or if it gets there in fewer steps.
-func (c *corpus) offer(way *descent, at *play.Sighting, spent, byFaults bool) {
+func (c *corpus) offer(way *descent, at *Sighting, spent, byFaults bool) {
 	if at.Step > maxLeadSteps {
 		return
 	}
@@ -138,7 +137,7 @@ func (c *corpus) offer(way *descent, at *play.Sighting, spent, byFaults bool) {
 	l := &lead{way: way, Sighting: *at}
 	c.leads[key] = l
 	switch mark := at.When.Mark; {
-	case play.BreaksInvariant(mark):
+	case breaksInvariant(mark):
 		c.shelve(l, trait{mark: mark, standing: at.Standings[at.Subject] & (standing.Down | standing.Leads), spent: spent})
 	case telling(mark):
 		c.shelve(l, trait{mark: mark, newcomer: at.Newcomer, spent: spent})

@@ -1,32 +1,34 @@
-package search
+package nemesis
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
-	"github.com/ackcheck/ackcheck/internal/draw"
 	"github.com/ackcheck/ackcheck/internal/kafka/standing"
-	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/promise"
 	"github.com/ackcheck/ackcheck/internal/rng"
-	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/workloads"
 )
 
 // explorer makes one scenario after another. Some are drawn afresh. Most play an
 // earlier one up to a situation that was new, and go on differently from there.
 type explorer struct {
-	draw.Drawer
-	*Options
+	drawer
+	own       Own
+	without   part
 	template  *scenario.Scenario
 	corpus    corpus
 	runs      int
 	partition history.Partition
 	// The latest scenario has its first steps, as many as inherited, from parent.
+	latest    *scenario.Scenario
 	parent    *descent
 	inherited int
 }
@@ -43,30 +45,50 @@ const (
 	swarmPart
 )
 
-func (o *Options) uses(p part) bool { return o.without != p }
+func (e *explorer) uses(p part) bool { return e.without != p }
 
-var stockTactics = nemesis.Stock()
+var stockTactics = Stock()
 
-func newExplorer(seed uint64, template *scenario.Scenario, traits cluster.Traits, o *Options) *explorer {
-	layout := draw.Layout{
-		Voters: template.Settings.Voters(), Brokers: template.Settings.BrokerCount(), LogDirs: template.Settings.LogDirs, Operations: template.Operations,
+// Own is what a user adds to a search. It is drawn from as often as all that is in stock.
+type Own struct {
+	Tactics   []Tactic
+	Workloads []workloads.Workload
+}
+
+// Explore returns the source of a guided search, which builds on the rare situations that its runs reach.
+// The template gives the settings and the fault class, and any workload.
+func Explore(seed uint64, template *scenario.Scenario, traits cluster.Traits, own Own) Source {
+	return newExplorer(seed, template, traits, own)
+}
+
+func newExplorer(seed uint64, template *scenario.Scenario, traits cluster.Traits, own Own) *explorer {
+	brief := Brief{
+		Traits: traits, Class: template.Faults, Operations: template.Operations,
+		Voters: template.Settings.Voters(), Brokers: template.Settings.BrokerCount(), LogDirs: template.Settings.LogDirs,
 	}
 	for _, zone := range template.Settings.ZoneList() {
-		layout.Zones = append(layout.Zones, zone.Target())
+		brief.Zones = append(brief.Zones, zone.Target())
 	}
 	return &explorer{
-		Drawer:  draw.Drawer{Rand: rng.New(seed), Traits: traits, Class: template.Faults, Layout: layout},
-		Options: o, template: template,
+		drawer: drawer{Rand: rng.New(seed), Brief: brief}, own: own, template: template,
 		corpus: corpus{favourites: traits.Marks, leads: map[uint64]*lead{}, byTrait: map[trait]*shelf{}},
 	}
 }
 
-func (e *explorer) next() (*scenario.Scenario, error) {
+// lossyBudget is how many power losses or wipes a scenario's class holds.
+func lossyBudget(s *scenario.Scenario) int {
+	if s.Faults.Budgeted() {
+		return max(s.Lossy, 1)
+	}
+	return scenario.MaxSteps
+}
+
+func (e *explorer) Next() (*scenario.Scenario, error) {
 	s := *e.template
 	e.runs++
-	e.Swarm(e.uses(swarmPart) && e.Percent(40))
+	e.swarm(e.uses(swarmPart) && e.Percent(40))
 	if e.afresh() {
-		s.Seed, s.Workload = draw.Seed(&e.Rand), e.workload()
+		s.Seed, s.Workload = drawSeed(&e.Rand), e.workload()
 		e.begin(nil, history.Partition(e.N(s.Settings.PartitionCount())))
 		if err := e.schedule(); err != nil {
 			return nil, err
@@ -77,7 +99,7 @@ func (e *explorer) next() (*scenario.Scenario, error) {
 		e.follow(l, odd)
 	}
 	e.linger()
-	s.Steps = e.finished()
+	s.Steps, e.latest = e.finished(), &s
 	return &s, nil
 }
 
@@ -97,9 +119,9 @@ func (e *explorer) afresh() bool {
 func (e *explorer) workload() scenario.Workload {
 	w := e.template.Workload
 	if w == (scenario.Workload{}) {
-		w = e.Workload(e.template.Settings.PartitionCount())
-		if len(e.Workloads) > 0 && e.OneIn(2) {
-			w.Custom = rng.Pick(&e.Rand, e.Workloads...).Name()
+		w = workloads.Draw(e.template.Settings.PartitionCount(), e.N)
+		if len(e.own.Workloads) > 0 && e.OneIn(2) {
+			w.Custom = rng.Pick(&e.Rand, e.own.Workloads...).Name()
 		}
 	}
 	return w
@@ -107,20 +129,17 @@ func (e *explorer) workload() scenario.Workload {
 
 func (e *explorer) begin(steps []scenario.Step, p history.Partition) {
 	topic, _ := e.template.Settings.Locate(p)
-	e.Steps, e.partition, e.RF, e.Lossy = e.Steps[:0], p, topic.RF, scenario.MaxSteps
+	e.steps, e.partition, e.RF, e.Lossy = e.steps[:0], p, topic.RF, lossyBudget(e.template)
 	e.Replicas = scenario.Brokers(e.template.Settings.Replicas(p)...)
 	e.parent, e.inherited = nil, len(steps)
-	if e.Class.Budgeted() {
-		e.Lossy = max(e.template.Lossy, 1)
-	}
 	for _, step := range steps {
-		e.Add(step)
+		e.add(step)
 	}
 }
 
 // finished returns the steps, without any fault that the back end lacks, or any command that gives too much up.
 func (e *explorer) finished() []scenario.Step {
-	steps := slices.Clone(e.Steps)
+	steps := slices.Clone(e.steps)
 	for i := range steps {
 		s := &steps[i]
 		s.Partition = e.partition
@@ -141,7 +160,7 @@ func (e *explorer) keepsPromise(earlier []scenario.Step, step *scenario.Step) bo
 	if step.Do != scenario.Set && step.Do != scenario.Reassign {
 		return true
 	}
-	outlook, lossy := play.NewOutlook(&e.template.Settings, e.partition), max(e.template.Lossy, 1)
+	outlook, lossy := promise.NewOutlook(&e.template.Settings, e.partition), max(e.template.Lossy, 1)
 	whole, minISR := outlook.Promise(e.Class, lossy), outlook.MinISR()
 	for i := range earlier {
 		if earlier[i].Do == scenario.Reassign {
@@ -152,28 +171,27 @@ func (e *explorer) keepsPromise(earlier []scenario.Step, step *scenario.Step) bo
 	if !whole.Committed {
 		return outlook.MinISR() >= minISR && (step.Do == scenario.Set || len(step.Replicas.IDs()) >= e.RF)
 	}
-	return play.Weaker(whole, outlook.Promise(e.Class, lossy)) == whole
+	return promise.Weaker(whole, outlook.Promise(e.Class, lossy)) == whole
 }
 
 // schedule draws from the user's tactics as often as from all the stock ones.
 func (e *explorer) schedule() error {
-	e.Add(scenario.Step{Do: scenario.Wait, After: e.Moment()})
+	e.add(scenario.Step{Do: scenario.Wait, After: e.moment()})
 	if e.uses(weatherPart) {
-		e.Weather()
+		e.weather()
 	}
-	calm := len(e.Steps)
+	calm := len(e.steps)
 	for first := true; first || e.OneIn(5); first = false {
-		tactics, own := stockTactics, len(e.Tactics) > 0 && e.OneIn(2)
+		tactics, own := stockTactics, len(e.own.Tactics) > 0 && e.OneIn(2)
 		if own {
-			tactics = e.Tactics
+			tactics = e.own.Tactics
 		}
 		tactic := rng.Pick(&e.Rand, tactics...)
-		from := len(e.Steps)
-		brief := nemesis.Brief{Seed: e.Uint64(), RF: e.RF, Class: e.Class, Lossy: e.Lossy, Traits: e.Traits}
-		brief.Replicas, brief.Zones, brief.Voters = e.Replicas, e.Zones, e.Voters
-		brief.Brokers, brief.LogDirs, brief.Operations = e.Brokers, e.LogDirs, e.Operations
+		from := len(e.steps)
+		brief := e.Brief
+		brief.Seed = e.Uint64()
 		for _, step := range tactic.Steps(brief) {
-			e.Add(step)
+			e.add(step)
 		}
 		if own {
 			if err := e.check(from); err != nil {
@@ -188,8 +206,8 @@ func (e *explorer) schedule() error {
 
 // check holds a user's steps to the class and the back end.
 func (e *explorer) check(from int) error {
-	for i := from; i < len(e.Steps); i++ {
-		switch step := &e.Steps[i]; {
+	for i := from; i < len(e.steps); i++ {
+		switch step := &e.steps[i]; {
 		case step.Do.IsFault() && !e.Traits.Supports(step.Do):
 			return fmt.Errorf("%s: %w", step.Do, cluster.ErrUnsupported)
 		case !step.Expect.IsZero():
@@ -203,48 +221,48 @@ func (e *explorer) check(from int) error {
 
 // hastenFirstFault lets it fire without luck, since a run in which nothing fires proves nothing.
 func (e *explorer) hastenFirstFault(from int) {
-	i := slices.IndexFunc(e.Steps[from:], func(s scenario.Step) bool { return s.Do.IsFault() })
+	i := slices.IndexFunc(e.steps[from:], func(s scenario.Step) bool { return s.Do.IsFault() })
 	if i < 0 {
 		return
 	}
 	i += from
-	first := &e.Steps[i]
+	first := &e.steps[i]
 	first.When, first.Within = scenario.Condition{}, scenario.Span{}
 	if role := first.Target.Role; role == scenario.RoleOutOfSync || role == scenario.RoleEligible || role == scenario.RoleLastLeader || role == scenario.RoleSpare {
-		first.Target = e.Role(scenario.RoleReplica)
+		first.Target = e.role(scenario.RoleReplica)
 	}
 	if e.RF == 1 && !first.Do.IsLossy() { // There is no follower to aim at, or to be cut from.
-		e.Steps = slices.Insert(e.Steps, i, scenario.Step{Do: scenario.Pause, Target: draw.Leader, For: e.Span()})
+		e.steps = slices.Insert(e.steps, i, scenario.Step{Do: scenario.Pause, Target: theLeader, For: e.span()})
 	}
 }
 
 // linger lets the last fault take effect before the run heals.
 func (e *explorer) linger() {
-	e.Add(scenario.Step{Do: scenario.Wait, After: rng.Weighted[scenario.Span]{{4, e.Moment()}, {3, draw.Sessions(130)}, {2, draw.Lags(160)}}.Pick(&e.Rand)})
+	e.add(scenario.Step{Do: scenario.Wait, After: rng.Weighted[scenario.Span]{{4, e.moment()}, {3, Sessions(130)}, {2, Lags(160)}}.Pick(&e.Rand)})
 }
 
 // follow plays a lead, and then does something about the odd replica there.
 func (e *explorer) follow(l *lead, odd history.BrokerID) {
 	e.begin(l.way.steps(l.Step), l.Partition)
 	e.parent = l.way
-	e.Add(scenario.Step{Do: scenario.Wait, When: l.When})
-	victim := e.Role(scenario.RoleReplica)
+	e.add(scenario.Step{Do: scenario.Wait, When: l.When})
+	victim := e.role(scenario.RoleReplica)
 	if odd != 0 {
 		victim = scenario.Target{Nodes: scenario.Brokers(odd)}
 	}
 	switch {
-	case play.BreaksInvariant(l.When.Mark) && e.Percent(85):
-		e.Finish(victim, l.Standings[odd]&standing.Down != 0)
+	case breaksInvariant(l.When.Mark) && e.Percent(85):
+		e.finishOff(victim, l.Standings[odd]&standing.Down != 0)
 	case (l.When.Mark == cluster.MarkWrite || l.When.Mark == cluster.MarkTruncate) && e.Percent(70):
-		e.PlanCure(e.Add(e.Crash(victim)))
-		e.Strike(victim)
+		e.planCure(e.add(e.crash(victim)))
+		e.strike(victim)
 	case e.uses(splicePart) && e.Percent(8):
 		e.splice()
 	default:
 		if e.uses(holdPart) && e.Percent(80) {
-			e.Hold(victim, l.Standings[odd]&(standing.Leads|standing.Proposed) != 0)
+			e.hold(victim, l.Standings[odd]&(standing.Leads|standing.Proposed) != 0)
 		}
-		e.Strike(victim)
+		e.strike(victim)
 	}
 }
 
@@ -253,7 +271,7 @@ func (e *explorer) splice() {
 	other, _ := e.corpus.pick(&e.Rand)
 	for _, step := range other.way.steps(other.way.len())[other.Step:] {
 		if !step.Do.IsLossy() || e.Lossy > 0 {
-			e.Add(step)
+			e.add(step)
 		}
 	}
 }
@@ -262,21 +280,15 @@ func (e *explorer) descentOf(s *scenario.Scenario) *descent {
 	return &descent{s.Seed, s.Workload, e.parent, e.inherited, slices.Clone(s.Steps[e.inherited:])}
 }
 
-// learn takes note of what a scenario from next reached.
-func (e *explorer) learn(f *play.Facts) {
-	spentAt, lossy := history.Never, max(e.template.Lossy, 1)
-	for i := 0; e.Class.Budgeted() && i < len(f.Faults) && lossy > 0; i++ {
-		if f.Faults[i].Do.IsLossy() {
-			lossy--
-		}
-		if lossy == 0 {
-			spentAt = f.Faults[i].From
-		}
+func (e *explorer) Learn(sightings []Sighting, lossyAt []time.Duration) {
+	spentAt := history.Never
+	if budget := lossyBudget(e.template); len(lossyAt) >= budget {
+		spentAt = lossyAt[budget-1]
 	}
-	way := e.descentOf(f.Scenario)
-	for i := range f.Sightings {
-		s := &f.Sightings[i]
-		if s.Partition == e.partition && s.Step >= e.inherited && (e.uses(invariantsPart) || !play.BreaksInvariant(s.When.Mark)) {
+	way := e.descentOf(e.latest)
+	for i := range sightings {
+		s := &sightings[i]
+		if s.Partition == e.partition && s.Step >= e.inherited && (e.uses(invariantsPart) || !breaksInvariant(s.When.Mark)) {
 			e.corpus.offer(way, s, s.At >= spentAt, !e.Traits.Controller)
 		}
 	}
