@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ackcheck/ackcheck/internal/meter"
+	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/model"
@@ -32,7 +32,7 @@ func benchmark(b *testing.B, scenarios ...*scenario.Scenario) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			meter.Add(&counts, t.Facts, &t.Run)
+			judge.Count(&counts, t.Facts, &t.Run)
 		}
 	}
 	runtime.ReadMemStats(&after)

@@ -2,8 +2,6 @@ package ackcheck
 
 import (
 	"context"
-	"embed"
-	"io/fs"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/judge"
@@ -85,17 +83,9 @@ func MarkFlaws(ctx context.Context, simulator cluster.Backend, cell *results.Cel
 	return err
 }
 
-//go:embed scenarios/findings/*.yaml
-var findings embed.FS
-
-func keptFlaws() fs.FS {
-	kept, _ := fs.Sub(findings, "scenarios/findings") // The name is valid.
-	return kept
-}
-
 func (o *Options) searching(runs int, seed uint64) search.Options {
 	return search.Options{
 		Judging: o.judging(), Tactics: o.Tactics, WithFlaws: o.WithFlaws, TellFlaws: o.Story, ArtifactDir: o.ArtifactDir,
-		Kept: keptFlaws(), Runs: runs, Seed: seed,
+		Runs: runs, Seed: seed,
 	}
 }

@@ -28,8 +28,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/bubble"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/suite/exam"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
@@ -76,7 +75,7 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 		t.Error("acktest: the System has no Server")
 		return results.Cell{}
 	}
-	return report(t, exam.OfSystem(system, o.promise()), o)
+	return report(t, suite.OfSystem(system, o.promise()), o)
 }
 
 // CheckGoroutines is Check for servers that use goroutines, timers and sockets. It must not be
@@ -87,7 +86,7 @@ func Check[M any](t testing.TB, system sim.System[M], o Options) results.Cell {
 // on a goroutine of the server's own ends the test binary, and leaves its scenario in running.yaml.
 func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell {
 	t.Helper()
-	backend := running{bubble.New(system), regress.Dir(t.Name())}
+	backend := running{bubble.New(system), suite.Dir(t.Name())}
 	note, err := backend.adopt()
 	if err != nil {
 		t.Errorf("acktest: %v", err)
@@ -97,7 +96,7 @@ func CheckGoroutines(t testing.TB, system bubble.System, o Options) results.Cell
 		t.Log(note)
 	}
 	defer backend.tidy()
-	return report(t, &exam.Exam{Backend: backend, Promise: o.promise()}, o)
+	return report(t, &suite.SystemTest{Backend: backend, Promise: o.promise()}, o)
 }
 
 // Kafka fails the test unless the settings lose no acknowledged record under the
@@ -120,24 +119,24 @@ func Kafka(t testing.TB, o Options, settings ...string) results.Cell {
 			return results.Cell{}
 		}
 	}
-	return report(t, &exam.Exam{Backend: model.Kafka()}, o)
+	return report(t, &suite.SystemTest{Backend: model.Kafka()}, o)
 }
 
-func report(t testing.TB, e *exam.Exam, o Options) results.Cell {
+func report(t testing.TB, test *suite.SystemTest, o Options) results.Cell {
 	t.Helper()
 	o, err := o.resolve(testing.Testing() && testing.Short())
 	if err != nil {
 		t.Errorf("acktest: %v", err)
 		return results.Cell{}
 	}
-	options := exam.Options{
+	options := suite.Options{
 		Faults: o.Faults, Settings: o.Settings, Runs: o.Runs, Seed: o.Seed, Servers: o.Servers, Replicas: o.Replicas,
-		StrictReads: o.StrictReads, Tactic: o.Tactic, Workload: o.Workload, Dir: regress.Dir(t.Name()), Trace: os.Getenv(exam.TraceVariable),
+		StrictReads: o.StrictReads, Tactic: o.Tactic, Workload: o.Workload, Dir: suite.Dir(t.Name()), Trace: os.Getenv(suite.TraceVariable),
 	}
 	if timed, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
 		options.Deadline, _ = timed.Deadline()
 	}
-	out, err := e.Sit(context.Background(), options)
+	out, err := test.Run(context.Background(), options)
 	for _, note := range out.Notes {
 		t.Log(note)
 	}
@@ -151,12 +150,12 @@ func report(t testing.TB, e *exam.Exam, o Options) results.Cell {
 }
 
 func (o *Options) promise() *scenario.Promise {
-	return new(cmp.Or(o.Promise, exam.WholePromise))
+	return new(cmp.Or(o.Promise, suite.WholePromise))
 }
 
 // resolve fills in the defaults, and applies what was set from outside.
 func (o Options) resolve(short bool) (Options, error) {
-	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, exam.DefaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
+	o.Faults, o.Runs, o.Seed = cmp.Or(o.Faults, scenario.Process), cmp.Or(o.Runs, suite.DefaultRuns), cmp.Or(o.Seed, results.DefaultSeed)
 	if short {
 		o.Runs = min(o.Runs, judge.LeastRuns)
 	}

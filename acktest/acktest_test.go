@@ -16,7 +16,7 @@ import (
 	"github.com/ackcheck/ackcheck/acktest"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/suite/exam"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 	"github.com/ackcheck/ackcheck/workloads"
@@ -295,7 +295,7 @@ func TestATestsOwnTacticAndWorkloadAreDrawnAndReplayed(t *testing.T) {
 
 // beImpatient has the watchdog give up on a node at once, for one test.
 func beImpatient(t *testing.T) {
-	was := exam.HungLooks
-	exam.HungLooks = 3
-	t.Cleanup(func() { exam.HungLooks = was })
+	was := suite.HungLooks
+	suite.HungLooks = 3
+	t.Cleanup(func() { suite.HungLooks = was })
 }

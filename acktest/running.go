@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -41,7 +41,7 @@ func (r running) adopt() (note string, err error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := regress.Save(r.dir, s)
+	path, err := suite.Save(r.dir, s)
 	if err != nil {
 		return "", err
 	}

@@ -235,7 +235,7 @@ func (a *auditor) mend(topics []input.Topic, configs []Config) error {
 				g = newGate(append(slices.Clone(g), t.CheapestLoss)...)
 			}
 			p := g.propose(configs[i])
-			if proposals[configs[i]] = p; len(p.remedies) > 0 {
+			if proposals[configs[i]] = p; len(p.changes) > 0 {
 				p.trial = a.trialOf(p.mended)
 			}
 		}
@@ -245,7 +245,7 @@ func (a *auditor) mend(topics []input.Topic, configs []Config) error {
 	}
 	for i := range a.Topics {
 		t, p := &a.Topics[i], proposals[configs[i]]
-		if !wanted(t) || len(p.remedies) == 0 {
+		if !wanted(t) || len(p.changes) == 0 {
 			continue
 		}
 		if verdict, _ := p.gate.judge(&a.Trials[p.trial]); verdict == Pass {

@@ -17,14 +17,13 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/program"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
-	"github.com/ackcheck/ackcheck/internal/suite/exam"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
 type testCommand struct {
-	options    exam.Options
+	options    suite.Options
 	faults     []string
 	partitions int
 	timeout    time.Duration
@@ -46,7 +45,7 @@ type testResult struct {
 	status results.Status
 }
 
-func newTestResult(class scenario.FaultClass, out *exam.Outcome) testResult {
+func newTestResult(class scenario.FaultClass, out *suite.Outcome) testResult {
 	verdicts := map[results.Status]checker.Verdict{results.Passed: checker.Valid, results.Failed: checker.Invalid, results.Inconclusive: checker.Inconclusive}
 	return testResult{class, verdicts[out.Status], append([]string{}, out.Notes...), out.Failure(), out.Cell, out.Status}
 }
@@ -68,7 +67,7 @@ scenarios are played first. docs/programs.md has the protocol.`,
 	flags.StringSliceVar(&c.faults, "faults", []string{"process", "outage"}, "fault `classes`: process, power, disk, outage")
 	flags.IntVar(&c.options.Servers, "servers", 3, "number of servers, each of which is a replica")
 	flags.IntVar(&c.partitions, "partitions", 1, "number of partitions")
-	flags.IntVar(&c.options.Runs, "runs", exam.DefaultRuns, "runs for each class of faults")
+	flags.IntVar(&c.options.Runs, "runs", suite.DefaultRuns, "runs for each class of faults")
 	flags.Uint64Var(&c.options.Seed, "seed", results.DefaultSeed, "seed of the search")
 	flags.BoolVar(&c.options.StrictReads, "strict-reads", false, "count a stale read as an anomaly")
 	flags.StringVar(&c.options.Dir, "saved", "", "the `folder` of saved scenarios (default: testdata/ackcheck/NAME, by the system's name)")
@@ -99,7 +98,7 @@ func (c *testCommand) check(command []string) (classes []scenario.FaultClass, er
 	}
 	c.options.Settings = new(scenario.DefaultSettings())
 	c.options.Settings.Topics[0].Partitions = c.partitions
-	if c.options.Trace = os.Getenv(exam.TraceVariable); c.trace {
+	if c.options.Trace = os.Getenv(suite.TraceVariable); c.trace {
 		c.options.Trace = cmp.Or(c.options.Trace, "1")
 	}
 	return classes, c.options.Settings.Validate()
@@ -116,7 +115,7 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 	}
 	defer p.Close()
 	system := p.System()
-	c.options.Dir = cmp.Or(c.options.Dir, regress.Dir(strings.ReplaceAll(regress.SystemName(system.Name), "/", "_")))
+	c.options.Dir = cmp.Or(c.options.Dir, suite.Dir(strings.ReplaceAll(suite.SystemName(system.Name), "/", "_")))
 
 	var all []testResult
 	var statuses []results.Status
@@ -126,7 +125,7 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 		c.options.Shrinking = func(run int) {
 			fmt.Fprintf(cmd.ErrOrStderr(), "run %d failed under %s faults; shrinking it (Ctrl-C saves it as it is)\n", run, class)
 		}
-		out, err := exam.OfSystem(system, &exam.WholePromise).Sit(cmd.Context(), c.options)
+		out, err := suite.OfSystem(system, &suite.WholePromise).Run(cmd.Context(), c.options)
 		if err != nil && judge.Overall(statuses...) == results.Failed { // An error must not hide a failure.
 			fmt.Fprintln(cmd.ErrOrStderr(), "ackcheck:", err)
 			break

@@ -13,6 +13,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/search/mend"
 	"github.com/ackcheck/ackcheck/internal/search/shrink"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -20,24 +21,14 @@ import (
 
 // This file finds what prevents a failure, by playing it again with other settings.
 
-// mend is one change of settings.
-type mend struct {
-	name  string
-	apply func(*scenario.Scenario)
-}
+var acksAll = mend.Change{Name: "acks=all", Apply: func(s *scenario.Scenario) {
+	mend.Set("acks", "all").Apply(s)
+	for i := range s.Steps {
+		s.Steps[i].Acks = nil
+	}
+}}
 
-func setting(name, value string) mend {
-	return mend{name + "=" + value, func(s *scenario.Scenario) {
-		_ = s.Settings.Override(scenario.Setting{Name: name, Value: value}) // These are all valid.
-		for i := range s.Steps {
-			if name == "acks" {
-				s.Steps[i].Acks = nil
-			}
-		}
-	}}
-}
-
-func idempotence(c *scenario.Config) mend {
+func idempotence(c *scenario.Config) mend.Change {
 	name := "enable.idempotence=true"
 	if c.Retries == 0 {
 		name += " with retries above 0"
@@ -45,14 +36,14 @@ func idempotence(c *scenario.Config) mend {
 	if c.MaxInFlight > 5 {
 		name += " with at most 5 requests in flight"
 	}
-	return mend{name, func(s *scenario.Scenario) {
+	return mend.Change{Name: name, Apply: func(s *scenario.Scenario) {
 		s.Settings.Idempotence, s.Settings.MaxInFlight = true, min(s.Settings.MaxInFlight, 5)
 		s.Settings.Retries = cmp.Or(s.Settings.Retries, math.MaxInt32)
 	}}
 }
 
-func moreReplicas(p history.Partition, rf int) mend {
-	return mend{"replication.factor=" + strconv.Itoa(rf), func(s *scenario.Scenario) {
+func moreReplicas(p history.Partition, rf int) mend.Change {
+	return mend.Change{Name: "replication.factor=" + strconv.Itoa(rf), Apply: func(s *scenario.Scenario) {
 		s.Settings.Brokers = max(s.Settings.BrokerCount(), rf)
 		s.Settings.Topics = slices.Clone(s.Settings.Topics)
 		topic, _ := s.Settings.Locate(p)
@@ -60,10 +51,10 @@ func moreReplicas(p history.Partition, rf int) mend {
 	}}
 }
 
-// mends lists the changes that are left to make, cheapest first.
-func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
-	var list []mend
-	offer := func(applies bool, m mend) {
+// changesFor lists the changes that are left to make, cheapest first.
+func changesFor(s *scenario.Scenario, a *checker.Anomaly) []mend.Change {
+	var list []mend.Change
+	offer := func(applies bool, m mend.Change) {
 		if applies {
 			list = append(list, m)
 		}
@@ -72,29 +63,29 @@ func mends(s *scenario.Scenario, a *checker.Anomaly) []mend {
 	config := settings.Effective(a.Partition)
 	topic, _ := settings.Locate(a.Partition)
 	lax := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Acks != nil && *step.Acks != history.AcksAll })
-	offer(settings.Bug != "" && !settings.BugFixed, mend{"the fix for " + settings.Bug, func(s *scenario.Scenario) { s.Settings.BugFixed = true }})
+	offer(settings.Bug != "" && !settings.BugFixed, mend.Change{Name: "the fix for " + settings.Bug, Apply: func(s *scenario.Scenario) { s.Settings.BugFixed = true }})
 	offer(judge.IsResend(*a) && !settings.Idempotent(history.AcksAll), idempotence(&settings.Config))
-	offer(config.Unclean, setting("unclean.leader.election.enable", "false"))
-	offer(settings.Acks != history.AcksAll || lax, setting("acks", "all"))
+	offer(config.Unclean, mend.Set("unclean.leader.election.enable", "false"))
+	offer(settings.Acks != history.AcksAll || lax, acksAll)
 	release := kafka.Of(settings.Kafka)
-	offer(!settings.ELR && release.Has(kafka.ELR), mend{"eligible.leader.replicas.version=1", func(s *scenario.Scenario) { s.Settings.ELR = true }})
-	offer(config.MinISR < topic.RF, setting("min.insync.replicas", strconv.Itoa(config.MinISR+1)))
-	offer(config.FlushMessages != 1, setting("flush.messages", "1"))
-	offer(release != kafka.Default, mend{"Kafka " + kafka.Default.Name + " with ELR on", func(s *scenario.Scenario) { s.Settings.Kafka, s.Settings.ELR = "", true }})
+	offer(!settings.ELR && release.Has(kafka.ELR), mend.Change{Name: "eligible.leader.replicas.version=1", Apply: func(s *scenario.Scenario) { s.Settings.ELR = true }})
+	offer(config.MinISR < topic.RF, mend.Set("min.insync.replicas", strconv.Itoa(config.MinISR+1)))
+	offer(config.FlushMessages != 1, mend.Set("flush.messages", "1"))
+	offer(release != kafka.Default, mend.Change{Name: "Kafka " + kafka.Default.Name + " with ELR on", Apply: func(s *scenario.Scenario) { s.Settings.Kafka, s.Settings.ELR = "", true }})
 	// Where replicas or zones are listed, nothing says where one more would go.
 	offer(!s.Operations && topic.RF < scenario.MaxRF && topic.Assignment == nil && settings.Racks == nil, moreReplicas(a.Partition, max(3, topic.RF+1)))
 	return list
 }
 
 // mended returns a copy with the changes made. Its steps may no longer all be possible.
-func mended(failing *scenario.Scenario, changes ...mend) *scenario.Scenario {
+func mended(failing *scenario.Scenario, changes ...mend.Change) *scenario.Scenario {
 	s := *failing
 	s.Steps = slices.Clone(s.Steps)
 	for i := range s.Steps {
 		s.Steps[i].Optional = true
 	}
 	for _, change := range changes {
-		change.apply(&s)
+		change.Apply(&s)
 	}
 	return &s
 }
@@ -124,7 +115,7 @@ func (r *Runner) advise(ctx context.Context, run *results.Run, a *checker.Anomal
 	if a.Kind != checker.LostWrite {
 		tolerated = results.Severity(false, run.Loss)
 	}
-	prevents := func(changes ...mend) bool {
+	prevents := func(changes ...mend.Change) bool {
 		s := mended(run.Scenario, changes...)
 		for range shrink.TimingSeeds {
 			again, err := r.Run(ctx, s, play.Options{})
@@ -150,53 +141,45 @@ func because(flaw string) string {
 }
 
 // bestMend prefers changes that Kafka backs with a promise to one that only spoils this schedule.
-func bestMend(s *scenario.Scenario, a *checker.Anomaly, prevents func(...mend) bool) string {
-	all := mends(s, a)
+func bestMend(s *scenario.Scenario, a *checker.Anomaly, prevents func(...mend.Change) bool) string {
+	all := changesFor(s, a)
 	harm := "harm"
 	if a.Kind != checker.LostWrite {
 		harm = "such harm"
 	}
 	// Where the promise was broken already, only a bug's fix restores it.
 	broken := promisedAway(s, a)
-	backed := func(changes ...mend) bool {
+	backed := func(changes ...mend.Change) bool {
 		after := mended(s, changes...)
 		return promisedAway(after, a) && (!broken || after.Settings.BugFixed != s.Settings.BugFixed)
 	}
 	for _, change := range all {
 		if backed(change) && prevents(change) {
-			return "Prevented by " + change.name + ": with that, the same schedule does no " + harm + "."
+			return "Prevented by " + change.Name + ": with that, the same schedule does no " + harm + "."
 		}
 	}
 	if judge.IsResend(*a) && backed(all...) { // Any other change stops a retry only by luck.
 		if needed := fewest(all, backed); prevents(needed...) {
-			return together(needed)
+			return describeTogether(needed)
 		}
 	}
 	for _, change := range all {
 		if !backed(change) && prevents(change) {
-			return "Prevented by " + change.name + ", for this schedule. Others of its class can still do harm."
+			return "Prevented by " + change.Name + ", for this schedule. Others of its class can still do harm."
 		}
 	}
 	if len(all) < 2 || !prevents(all...) {
 		return "No setting prevented this when the schedule was replayed."
 	}
-	return together(fewest(all, prevents))
+	return describeTogether(fewest(all, prevents))
 }
 
-// fewest drops each change that the others can do without, dearest first.
-func fewest(changes []mend, enough func(...mend) bool) []mend {
-	for i := len(changes) - 1; i >= 0; i-- {
-		if fewer := slices.Delete(slices.Clone(changes), i, i+1); enough(fewer...) {
-			changes = fewer
-		}
-	}
-	return changes
+// fewest is for changes that are known to be enough together.
+func fewest(changes []mend.Change, enough func(...mend.Change) bool) []mend.Change {
+	needed, _ := mend.Fewest(changes, func(set []mend.Change) bool { return len(set) > 0 && enough(set...) })
+	return needed
 }
 
-func together(changes []mend) string {
-	names := make([]string, len(changes))
-	for i, change := range changes {
-		names[i] = change.name
-	}
-	return "No one setting prevents it. Together, " + strings.Join(names, " and ") + " do."
+func describeTogether(changes []mend.Change) string {
+	return "No one setting prevents it. Together, " + strings.Join(mend.Names(changes), " and ") + " do."
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/nemesis"
@@ -161,7 +160,7 @@ func (b *tally) add(ctx context.Context, spare *Runner, t *Trial) {
 	if severity >= surprising {
 		b.counts.RunsUnexpected++
 	}
-	meter.Add(&b.counts, t.Facts, &t.Run)
+	judge.Count(&b.counts, t.Facts, &t.Run)
 	b.found.consider(t, severity)
 	if severity > 0 {
 		b.found.example = spare.tellIfLive(ctx, t, b.found.block)

@@ -15,6 +15,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
+	"github.com/ackcheck/ackcheck/scenarios"
 )
 
 // A known flaw is a bug that the real system has today. A search runs with them
@@ -80,13 +81,13 @@ type flawLoss struct {
 }
 
 // tryFlaws plays variations of each flaw's kept scenario under a template's settings.
-func (r *Runner) tryFlaws(ctx context.Context, template *scenario.Scenario, kept fs.FS) ([]flawLoss, error) {
+func (r *Runner) tryFlaws(ctx context.Context, template *scenario.Scenario) ([]flawLoss, error) {
 	var losses []flawLoss
 	for _, flaw := range flawsOf(&r.traits, template.Settings.Kafka) {
 		if template.Settings.Fixes(flaw) || r.planted(&template.Settings) {
 			continue
 		}
-		original, err := keptScenario(kept, flaw, template.Settings.Kafka)
+		original, err := keptScenario(flaw, template.Settings.Kafka)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue // It is a flaw of someone else's system.
 		}
@@ -113,7 +114,8 @@ func inReach(kept, template *scenario.Scenario) bool {
 }
 
 // keptScenario reads FLAW.yaml, or FLAW-until-VERSION.yaml if the flaw takes other steps in so old a release.
-func keptScenario(kept fs.FS, flaw string, release scenario.Release) (*scenario.Scenario, error) {
+func keptScenario(flaw string, release scenario.Release) (*scenario.Scenario, error) {
+	kept, _ := fs.Sub(scenarios.Findings, "findings") // The name is valid.
 	name := flaw + ".yaml"
 	older, _ := fs.Glob(kept, flaw+"-until-*.yaml") // A name that is no pattern has no such file either.
 	for _, file := range slices.Backward(older) {
@@ -179,7 +181,7 @@ func (r *Runner) MarkFlaws(ctx context.Context, c *results.Cell, template *scena
 	}
 	job := ctx
 	ctx = context.WithoutCancel(job) // A search that runs out of time still owes this answer.
-	losses, err := r.tryFlaws(ctx, template, o.Kept)
+	losses, err := r.tryFlaws(ctx, template)
 	hasFlaws := len(r.traits.Flaws) > 0 && !r.planted(&template.Settings)
 	if err == nil && losses == nil && c.Promised && hasFlaws {
 		losses, news, err = r.releasedLosses(job, template, o)

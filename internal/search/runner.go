@@ -8,7 +8,6 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/story"
 	"github.com/ackcheck/ackcheck/nemesis"
@@ -114,7 +113,7 @@ func (r *Runner) One(ctx context.Context, s *scenario.Scenario, o play.Options) 
 		}
 	}
 	t.Counts = results.NewCounts()
-	meter.AddAlone(&t.Counts, t.Facts, &t.Run)
+	judge.CountAlone(&t.Counts, t.Facts, &t.Run)
 	if o.Diary {
 		t.Story = r.tell(ctx, t)
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/meter"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -29,7 +28,7 @@ type script struct {
 }
 
 func (s *script) add(t *Trial) (tell bool) {
-	meter.AddAlone(&s.counts, t.Facts, &t.Run)
+	judge.CountAlone(&s.counts, t.Facts, &t.Run)
 	return s.Add(t.Facts, &t.Run)
 }
 

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"reflect"
 	"runtime"
@@ -38,8 +37,6 @@ type Options struct {
 	StopAtLoss  bool
 	TellFlaws   bool
 	ArtifactDir string
-	// Kept holds a scenario for each known flaw, named after it.
-	Kept fs.FS
 
 	Runs, Exhaustive, Jobs int
 	Seed                   uint64

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,7 +46,7 @@ type fixedTactic []scenario.Step
 func (f fixedTactic) Steps(nemesis.Brief) []scenario.Step { return f }
 
 func TestAUsersTacticMustKeepToTheClass(t *testing.T) {
-	o := Options{Runs: 50, Kept: fstest.MapFS{}, Tactics: []nemesis.Tactic{fixedTactic{{Do: scenario.Wipe, Target: scenario.Target{Role: scenario.RoleLeader}}}}}
+	o := Options{Runs: 50, Tactics: []nemesis.Tactic{fixedTactic{{Do: scenario.Wipe, Target: scenario.Target{Role: scenario.RoleLeader}}}}}
 	_, err := Search(t.Context(), model.Kafka(), []scenario.Scenario{template(scenario.Process)}, o)
 	assert.ErrorContains(t, err, "the tactic search.fixedTactic")
 	assert.ErrorContains(t, err, "the fault class process holds no wipe")
@@ -74,7 +73,7 @@ func TestShrinkingHasABudgetAndStopsWhenToldTo(t *testing.T) {
 	stop()
 	for _, shrinking := range []context.Context{t.Context(), stopped} {
 		runs := 0
-		o := Options{Runs: 100, Jobs: 1, Kept: fstest.MapFS{}, Shrinking: shrinking}
+		o := Options{Runs: 100, Jobs: 1, Shrinking: shrinking}
 		o.Promise = &scenario.Promise{Committed: true} // It spares the runs that advice takes.
 		report, err := Search(t.Context(), endless{model.Kafka(), &runs}, []scenario.Scenario{template(scenario.Outage)}, o)
 		require.NoError(t, err)
@@ -94,7 +93,7 @@ func TestShrinkingHasABudgetAndStopsWhenToldTo(t *testing.T) {
 
 func TestOnlyACellThatPromisesNothingStopsAtALoss(t *testing.T) {
 	runs := func(stop bool) (promised, losing results.Cell) {
-		o := Options{Runs: 512, Kept: fstest.MapFS{}, StopAtLoss: stop}
+		o := Options{Runs: 512, StopAtLoss: stop}
 		report, err := Search(t.Context(), model.Kafka(), []scenario.Scenario{template(scenario.Process), template(scenario.Outage)}, o)
 		require.NoError(t, err)
 		return report.Cells[0], report.Cells[1]

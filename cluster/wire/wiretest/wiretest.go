@@ -19,7 +19,7 @@ import (
 	"github.com/ackcheck/ackcheck/cluster/internal/virtual"
 	"github.com/ackcheck/ackcheck/cluster/wire"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/internal/suite/serve"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -75,19 +75,19 @@ func Search(t *testing.T, o Options, program Program) {
 
 func search(t *testing.T, o Options, program Program) (summary string, err error) {
 	template := scenario.Scenario{Settings: scenario.DefaultSettings(), Faults: cmp.Or(o.Faults, scenario.Process)}
-	if template.Settings.MinISR = 2; o.Settings != nil {
+	template.Settings.MinISR = 2
+	if o.Settings != nil {
 		template.Settings = *o.Settings
 	}
 	s := searcher{t, o, program}
-	dir := regress.Dir(t.Name())
-	saved, err := regress.Load(dir, "")
+	dir := suite.Dir(t.Name())
+	saved, err := suite.Load(dir, &template)
 	if err != nil {
 		return "", err
 	}
 	for _, schedule := range saved {
-		schedule.Settings = template.Settings // The fix may have been to those.
 		if failed, story, err := s.repeat(schedule); err != nil || failed > 0 {
-			return "", cmp.Or(err, fmt.Errorf("%s fails in %d of %d runs:\n%s", schedule.File, failed, regress.Replays, story))
+			return "", cmp.Or(err, fmt.Errorf("%s fails in %d of %d runs:\n%s", schedule.File, failed, suite.Replays, story))
 		}
 	}
 	all := results.NewCell(&template, nil)
@@ -98,9 +98,9 @@ func search(t *testing.T, o Options, program Program) (summary string, err error
 			return "", err
 		}
 		if status == results.Failed {
-			path, saveErr := regress.Save(dir, run.Scenario)
+			path, saveErr := suite.Save(dir, run.Scenario)
 			failed, _, err := s.repeat(run.Scenario)
-			return "", errors.Join(fmt.Errorf("run %d fails:\n%s\nSaved as %s, which fails again in %d of %d runs", n+1, story, path, failed, regress.Replays), saveErr, err)
+			return "", errors.Join(fmt.Errorf("run %d fails:\n%s\nSaved as %s, which fails again in %d of %d runs", n+1, story, path, failed, suite.Replays), saveErr, err)
 		}
 		judge.Gather(&all, run)
 	}
@@ -121,7 +121,7 @@ type searcher struct {
 }
 
 func (s *searcher) repeat(schedule *scenario.Scenario) (failed int, story string, err error) {
-	for range regress.Replays {
+	for range suite.Replays {
 		_, status, told, err := s.play(schedule)
 		if err != nil {
 			return 0, "", err

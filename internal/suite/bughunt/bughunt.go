@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -58,9 +58,7 @@ func Hunt(ctx context.Context, bug *model.Bug, o Options) (*Result, error) {
 			}
 			return false
 		}
-		n, example, err := ackcheck.Hunt(hunting, model.Kafka(), template, ackcheck.HuntOptions{
-			Runs: runs, Seed: o.Seed, Shrink: shrink, Wanted: wanted,
-		})
+		n, example, err := search.Hunt(hunting, model.Kafka(), template, search.Options{Runs: runs, Seed: o.Seed}, wanted, shrink)
 		return Outcome{example != nil, n}, example, err
 	}
 	outcome, example, err := hunt(false, o.Runs, o.Shrink)

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/play"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -18,7 +19,7 @@ func borrow(ctx context.Context, simulator cluster.Backend, s *scenario.Scenario
 		s.Steps[i].Expect = scenario.StepExpect{}
 	}
 	for i := 0; ; {
-		run, err := ackcheck.Run(ctx, simulator, s, ackcheck.Options{})
+		run, err := search.NewRunner(simulator, search.Judging{}).One(ctx, s, play.Options{})
 		if err != nil {
 			return nil, err
 		}

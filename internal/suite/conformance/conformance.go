@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/internal/play"
@@ -82,7 +81,7 @@ func plan(ctx context.Context, simulator cluster.Backend, c Case) (*Row, error) 
 	if aboutRetries(checker.Kind(s.Expect.Anomaly)) {
 		s.Expect.Anomaly = ""
 	}
-	run, err := ackcheck.Run(ctx, simulator, &s, ackcheck.Options{})
+	run, err := search.NewRunner(simulator, search.Judging{}).One(ctx, &s, play.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -1,26 +1,14 @@
 package conformance
 
 import (
-	"math/bits"
 	"slices"
 	"strconv"
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/search/mend"
 	"github.com/ackcheck/ackcheck/scenario"
 )
-
-// change is one step towards settings that promise no loss.
-type change struct {
-	name  string
-	apply func(*scenario.Settings)
-}
-
-func setting(name, value string) change {
-	return change{name + "=" + value, func(s *scenario.Settings) {
-		_ = s.Override(scenario.Setting{Name: name, Value: value}) // These are all valid.
-	}}
-}
 
 // controlFor returns the same schedule under the nearest settings that promise
 // every acknowledged record, or nil if none do.
@@ -29,34 +17,27 @@ func controlFor(s *scenario.Scenario) *Control {
 	if !classed {
 		return nil
 	}
-	changes := []change{
-		setting("acks", "all"),
-		setting("unclean.leader.election.enable", "false"),
-		{"elr=true", func(s *scenario.Settings) { s.ELR = kafka.Of(s.Kafka).Has(kafka.ELR) }},
-		setting("min.insync.replicas", strconv.Itoa(lossy+1)),
-		setting("flush.messages", "1"),
+	changes := []mend.Change{
+		mend.Set("acks", "all"),
+		mend.Set("unclean.leader.election.enable", "false"),
+		{Name: "elr=true", Apply: func(s *scenario.Scenario) { s.Settings.ELR = kafka.Of(s.Settings.Kafka).Has(kafka.ELR) }},
+		mend.Set("min.insync.replicas", strconv.Itoa(lossy+1)),
+		mend.Set("flush.messages", "1"),
 	}
-	// A set of changes is a bit mask. Of two sets of one size, the lower keeps
-	// to the front of the list, where the changes cost least.
-	for size := range len(changes) + 1 {
-		for set := range uint(1) << len(changes) {
-			if bits.OnesCount(set) != size {
-				continue
-			}
-			control := &Control{scenario: new(*s)}
-			for i, c := range changes {
-				if set&(1<<i) != 0 {
-					c.apply(&control.scenario.Settings)
-					control.Changes = append(control.Changes, c.name)
-				}
-			}
-			if promised(&control.scenario.Settings, class, lossy) {
-				control.adaptSteps()
-				return control
-			}
+	var mended scenario.Scenario
+	needed, found := mend.Fewest(changes, func(set []mend.Change) bool {
+		mended = *s
+		for _, change := range set {
+			change.Apply(&mended)
 		}
+		return promised(&mended.Settings, class, lossy)
+	})
+	if !found {
+		return nil
 	}
-	return nil
+	control := &Control{scenario: &mended, Changes: mend.Names(needed)}
+	control.adaptSteps()
+	return control
 }
 
 func promised(s *scenario.Settings, class scenario.FaultClass, lossy int) bool {

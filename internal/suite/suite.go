@@ -1,6 +1,6 @@
-// Package exam puts one system to the test, for acktest and for the command line alike. It plays the
-// saved scenarios, searches, checks that runs repeat, and decides whether that showed enough.
-package exam
+// Package suite tests a user's system, for every entry point alike. It plays the saved
+// scenarios, then searches, and then repeats what failed.
+package suite
 
 import (
 	"cmp"
@@ -13,7 +13,6 @@ import (
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -39,7 +38,7 @@ type Options struct {
 	StrictReads       bool
 	Tactic            nemesis.Tactic
 	Workload          workloads.Workload
-	// Alongside are the classes that other exams of the same command try.
+	// Alongside are the classes that other tests of the same command try.
 	Alongside []scenario.FaultClass
 	// Shrinking, if set, is told of the first run that fails, as what follows may take a while.
 	Shrinking func(run int)
@@ -51,8 +50,8 @@ type Options struct {
 	Deadline time.Time
 }
 
-// Exam is for one call of Sit.
-type Exam struct {
+// SystemTest is for one call of Run.
+type SystemTest struct {
 	Backend cluster.Backend
 	// Promise is nil for Kafka's.
 	Promise *scenario.Promise
@@ -71,20 +70,20 @@ type Exam struct {
 	searchBy, shrinkBy time.Time
 }
 
-// OfSystem returns the exam of state machines, which also notices one that never returns.
-func OfSystem[M any](system sim.System[M], promise *scenario.Promise) *Exam {
+// OfSystem returns the test of state machines, which also notices one that never returns.
+func OfSystem[M any](system sim.System[M], promise *scenario.Promise) *SystemTest {
 	system.Noun = cmp.Or(system.Noun, "server")
-	e := &Exam{Promise: promise}
-	e.Backend = sim.New(watch(system, &e.watchdog))
-	return e
+	st := &SystemTest{Promise: promise}
+	st.Backend = sim.New(watch(system, &st.watchdog))
+	return st
 }
 
-// Outcome is what an exam has to say. The work hands it back and touches nothing
+// Outcome is what a test has to say. The work hands it back and touches nothing
 // else, since it may be left behind in a node that hangs.
 type Outcome struct {
 	Cell  results.Cell
 	Notes []string
-	// Verdict has no Status while the exam goes on. The reason for a failure is its whole story.
+	// Verdict has no Status while the test goes on. The reason for a failure is its whole story.
 	results.Verdict
 
 	err error
@@ -116,21 +115,21 @@ func (o *Outcome) Failure() string {
 	}
 }
 
-// Sit runs the exam, and saves the scenario of a failure. The end of ctx keeps one that has been found.
-// Sit then returns within a second, though a slow run may be left behind.
-func (e *Exam) Sit(ctx context.Context, o Options) (Outcome, error) {
-	if err := e.prepare(ctx, o); err != nil {
+// Run runs the test, and saves the scenario of a failure. The end of ctx keeps one that has been found.
+// Run then returns within a second, though a slow run may be left behind.
+func (st *SystemTest) Run(ctx context.Context, o Options) (Outcome, error) {
+	if err := st.prepare(ctx, o); err != nil {
 		return Outcome{}, err
 	}
-	out, finished := e.watchdog.guard(ctx, e.shrinkBy, e.work)
+	out, finished := st.watchdog.guard(ctx, st.shrinkBy, st.work)
 	if !finished {
-		out = e.interrupted()
+		out = st.interrupted()
 	}
 	if out.hung {
-		out.Reason += e.wish.show(e.latest.Load(), nil)
+		out.Reason += st.wish.show(st.latest.Load(), nil)
 	}
 	if out.unsaved != nil {
-		path, err := regress.Save(o.Dir, out.unsaved)
+		path, err := Save(o.Dir, out.unsaved)
 		if err != nil {
 			out.Reason += fmt.Sprintf("\n\nThe scenario could not be saved (%v):\n%s", err, out.unsaved.Marshal())
 		} else {
@@ -144,33 +143,33 @@ func (e *Exam) Sit(ctx context.Context, o Options) (Outcome, error) {
 }
 
 // prepare makes the template that every run is drawn from.
-func (e *Exam) prepare(ctx context.Context, o Options) (err error) {
-	e.ctx, e.options, e.template.Faults = ctx, o, o.Faults
+func (st *SystemTest) prepare(ctx context.Context, o Options) (err error) {
+	st.ctx, st.options, st.template.Faults = ctx, o, o.Faults
 	if !o.Deadline.IsZero() {
 		left := time.Until(o.Deadline)
-		e.searchBy, e.shrinkBy = o.Deadline.Add(-left/2), o.Deadline.Add(-left/4)
+		st.searchBy, st.shrinkBy = o.Deadline.Add(-left/2), o.Deadline.Add(-left/4)
 	}
-	if e.wish, err = parseTraceWish(o.Trace); err != nil {
+	if st.wish, err = parseTraceWish(o.Trace); err != nil {
 		return err
 	}
-	if e.template.Settings, err = o.settings(); err != nil || e.Promise == nil {
+	if st.template.Settings, err = o.settings(); err != nil || st.Promise == nil {
 		return err
 	}
-	e.template.System = regress.SystemName(e.Backend.Traits().Name)
+	st.template.System = SystemName(st.Backend.Traits().Name)
 	if o.Replicas == 0 {
-		replicateEverywhere(&e.template.Settings)
+		replicateEverywhere(&st.template.Settings)
 	}
 	return nil
 }
 
-func (e *Exam) work() Outcome {
+func (st *SystemTest) work() Outcome {
 	var out Outcome
-	err := e.template.Validate()
+	err := st.template.Validate()
 	if err == nil {
-		err = e.replaySaved(&out)
+		err = st.replaySaved(&out)
 	}
 	if err == nil && !out.decided() {
-		err = e.search(&out)
+		err = st.explore(&out)
 	}
 	if hang, ok := errors.AsType[*cluster.Hang](err); ok {
 		out.fail("HUNG: " + hang.Error())
@@ -179,10 +178,10 @@ func (e *Exam) work() Outcome {
 	} else {
 		out.err = err
 	}
-	switch found := e.found.Load(); {
+	switch found := st.found.Load(); {
 	case out.err == nil:
-	case e.ctx.Err() != nil:
-		return e.interrupted()
+	case st.ctx.Err() != nil:
+		return st.interrupted()
 	case found != nil: // An error must not hide a failure.
 		out = *found
 		out.Notes = append(out.Notes, "a later run could not be played: "+err.Error())
@@ -191,13 +190,13 @@ func (e *Exam) work() Outcome {
 }
 
 // interrupted is the outcome of work that was given up.
-func (e *Exam) interrupted() Outcome {
-	if found := e.found.Load(); found != nil {
+func (st *SystemTest) interrupted() Outcome {
+	if found := st.found.Load(); found != nil {
 		return *found
 	}
-	out := Outcome{Cell: results.NewCell(&e.template, e.Promise)}
-	out.Cell.Runs = int(e.runs.Load())
-	facts := judge.System{Cell: &out.Cell, Asked: e.options.Runs, Ending: judge.Interrupted}
+	out := Outcome{Cell: results.NewCell(&st.template, st.Promise)}
+	out.Cell.Runs = int(st.runs.Load())
+	facts := judge.System{Cell: &out.Cell, Asked: st.options.Runs, Ending: judge.Interrupted}
 	out.Verdict = facts.Verdict()
 	out.Cell.Verdict = out.Verdict
 	return out

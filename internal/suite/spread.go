@@ -1,4 +1,4 @@
-package exam
+package suite
 
 import (
 	"github.com/ackcheck/ackcheck/history"
@@ -8,9 +8,9 @@ import (
 
 // spread follows one record, since a search finds no loss in a system that keeps its data out of the
 // faults' reach. Two runs differ only in that record's value, so whatever else differs has got the record.
-func (e *Exam) spread() (*judge.Spread, error) {
-	traits := e.Backend.Traits()
-	settings := &e.template.Settings
+func (st *SystemTest) spread() (*judge.Spread, error) {
+	traits := st.Backend.Traits()
+	settings := &st.template.Settings
 	p := mostReplicated(settings)
 	nodes := scenario.FirstBrokers(settings.BrokerCount())
 	if traits.Controller {
@@ -22,7 +22,7 @@ func (e *Exam) spread() (*judge.Spread, error) {
 	try := func(t trial) (seen trail) {
 		if err == nil {
 			t.partition, t.nodes = p, nodes
-			seen, err = e.follow(t)
+			seen, err = st.follow(t)
 		}
 		return seen
 	}

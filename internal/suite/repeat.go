@@ -1,12 +1,11 @@
-package exam
+package suite
 
 import (
 	"fmt"
 	"strings"
 
-	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/internal/judge"
-	"github.com/ackcheck/ackcheck/internal/suite/regress"
+	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -26,28 +25,28 @@ func (r *replays) rate() string {
 	return fmt.Sprintf("; it failed in %d of %d replays", r.failed, r.of)
 }
 
-func (e *Exam) varies() bool { return e.Backend.Traits().Varies }
+func (st *SystemTest) varies() bool { return st.Backend.Traits().Varies }
 
 // repeat plays a scenario once, or several times if runs vary.
-func (e *Exam) repeat(s *scenario.Scenario) (replays, error) {
-	if e.varies() {
-		return e.playTimes(s, regress.Replays, true)
+func (st *SystemTest) repeat(s *scenario.Scenario) (replays, error) {
+	if st.varies() {
+		return st.playTimes(s, Replays, true)
 	}
-	return e.playTimes(s, 1, true)
+	return st.playTimes(s, 1, true)
 }
 
 // playTimes holds a timing that is not the file's own only to the harm that the file rules out.
-func (e *Exam) playTimes(s *scenario.Scenario, n int, own bool) (replays, error) {
+func (st *SystemTest) playTimes(s *scenario.Scenario, n int, own bool) (replays, error) {
 	r := replays{of: n}
 	for range n {
-		run, err := e.play(s)
+		run, err := st.play(s)
 		if err != nil {
 			return r, err
 		}
 		if r.failed == 0 {
 			r.played = run
 		}
-		if e.policy().Fails(run.Run) || len(run.Unmet) > 0 && (own || run.Loss != scenario.NoLoss) {
+		if st.policy().Fails(run.Run) || len(run.Unmet) > 0 && (own || run.Loss != scenario.NoLoss) {
 			r.failed++
 		}
 	}
@@ -70,7 +69,7 @@ func glimpse(run *results.Run) string {
 // retell makes the cell's counterexample that of a replay, as the search's own may have been one that passed.
 func retell(cell *results.Cell, r *replays, shrunk bool) {
 	was := cell.Counterexample
-	cell.Counterexample = ackcheck.CellOf(r.Run).Counterexample
+	cell.Counterexample = search.CellOf(r.Run).Counterexample
 	if now := cell.Counterexample; now != nil {
 		now.Unshrunk = !shrunk
 		if shrunk {

@@ -1,12 +1,11 @@
-package exam
+package suite
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"time"
 
-	"github.com/ackcheck/ackcheck"
+	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -32,16 +31,16 @@ func sampleOf(run *results.Run) sample {
 }
 
 // compare plays each sample twice more, and fails the test at the first difference, unless runs may vary.
-func (e *Exam) compare(out *Outcome, samples []sample) error {
+func (st *SystemTest) compare(out *Outcome, samples []sample) error {
 	for i, s := range samples {
-		if e.varies() || i > 0 && e.outOfTime() {
+		if st.varies() || i > 0 && st.outOfTime() {
 			break
 		}
 		var traces [2][]traceLine
 		var run *results.Run
 		for j := range traces {
 			var err error
-			if traces[j], run, err = e.trace(s.scenario); err != nil {
+			if traces[j], run, err = st.trace(s.scenario); err != nil {
 				return err
 			}
 		}
@@ -53,7 +52,7 @@ func (e *Exam) compare(out *Outcome, samples []sample) error {
 			}
 		}
 		if difference != "" {
-			out.fail("NOT DETERMINISTIC: " + difference + "\n" + determinismRules + e.wish.show(&tape{lines: traces[0][:same]}, nil))
+			out.fail("NOT DETERMINISTIC: " + difference + "\n" + determinismRules + st.wish.show(&tape{lines: traces[0][:same]}, nil))
 			out.unsaved = s.scenario
 			out.Cell.Counterexample = nil // It was shrunk by runs that do not repeat.
 			break
@@ -62,13 +61,12 @@ func (e *Exam) compare(out *Outcome, samples []sample) error {
 	return nil
 }
 
-func (e *Exam) outOfTime() bool { return passed(e.shrinkBy) || e.ctx.Err() != nil }
+func (st *SystemTest) outOfTime() bool { return passed(st.shrinkBy) || st.ctx.Err() != nil }
 
 // trace returns every event of a run, and then what its clients saw.
-func (e *Exam) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
-	t, o := &tape{}, e.runOptions()
-	o.Trace = t.add
-	run, err := ackcheck.Run(context.Background(), e.Backend, s, o)
+func (st *SystemTest) trace(s *scenario.Scenario) ([]traceLine, *results.Run, error) {
+	t := &tape{}
+	run, err := st.once(s, play.Options{Trace: t.add})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,5 +1,4 @@
-// Package meter adds up what runs did: their outcomes, their traffic, and how available the cluster was.
-package meter
+package judge
 
 import (
 	"cmp"
@@ -12,8 +11,8 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Add adds one judged run of a search to c. One that went beyond its class is counted apart.
-func Add(c *results.Counts, f *play.Facts, run *results.Run) {
+// Count adds one judged run of a search to c. One that went beyond its class is counted apart.
+func Count(c *results.Counts, f *play.Facts, run *results.Run) {
 	addEffort(c, f, run)
 	if run.BeyondClass && run.Verdict != checker.Invalid {
 		c.RunsBeyondClass++
@@ -22,8 +21,8 @@ func Add(c *results.Counts, f *play.Facts, run *results.Run) {
 	}
 }
 
-// AddAlone adds a run of a script, which counts whatever its class turned out to be.
-func AddAlone(c *results.Counts, f *play.Facts, run *results.Run) {
+// CountAlone adds a run of a script, which counts whatever its class turned out to be.
+func CountAlone(c *results.Counts, f *play.Facts, run *results.Run) {
 	addEffort(c, f, run)
 	addFindings(c, run)
 }

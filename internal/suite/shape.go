@@ -1,4 +1,4 @@
-package exam
+package suite
 
 import (
 	"errors"

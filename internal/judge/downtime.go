@@ -1,4 +1,4 @@
-package meter
+package judge
 
 import (
 	"time"

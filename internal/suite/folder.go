@@ -1,5 +1,4 @@
-// Package regress keeps the scenarios that a user's test has failed on, for it to play first from then on.
-package regress
+package suite
 
 import (
 	"bytes"
@@ -12,12 +11,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/scenario"
 )
+
+// This file keeps the scenarios that a user's test has failed on, for it to play first from then on.
 
 // Replays is how often a scenario is played where runs vary, to say how often it fails.
 const Replays = 10
@@ -64,9 +66,10 @@ func SystemName(name string) string {
 	return cmp.Or(strings.TrimSpace(string(runes[:min(len(runes), maxNameRunes)])), "unnamed")
 }
 
-// Load returns the scenarios in a folder, which need not exist. It refuses one that names
-// another system than the given one, for which "" is Kafka. One that names none suits any.
-func Load(dir, system string) ([]*scenario.Scenario, error) {
+// Load returns the scenarios in a folder, which need not exist, under a test's present settings: the fix may have been
+// to those. It refuses one that names another system than the test's, for which "" is Kafka. One that names none suits any.
+func Load(dir string, test *scenario.Scenario) ([]*scenario.Scenario, error) {
+	system := test.System
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -83,6 +86,9 @@ func Load(dir, system string) ([]*scenario.Scenario, error) {
 					"give each system a test of its own, or if it was only renamed, change or remove that line",
 					s.File, systemLine(s.File), s.System, cmp.Or(system, "Kafka"))
 			}
+			fixed := s.Settings.FixedFlaws
+			s.Settings = test.Settings
+			s.Settings.FixedFlaws = slices.Concat(s.Settings.FixedFlaws, fixed)
 			saved = append(saved, s)
 		}
 	}

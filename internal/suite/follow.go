@@ -1,4 +1,4 @@
-package exam
+package suite
 
 import (
 	"errors"
@@ -58,11 +58,11 @@ type follower struct {
 	err      error
 }
 
-func (e *Exam) follow(t trial) (seen trail, err error) {
-	s := e.template
-	s.Seed = e.options.Seed
+func (st *SystemTest) follow(t trial) (seen trail, err error) {
+	s := st.template
+	s.Seed = st.options.Seed
 	clients := []cluster.Client{producer: {Producer: true, Acks: s.Settings.Acks}, consumer: {Acks: s.Settings.Acks}}
-	c, err := e.Backend.Open(e.ctx, cluster.Setup{Scenario: &s, Clients: clients})
+	c, err := st.Backend.Open(st.ctx, cluster.Setup{Scenario: &s, Clients: clients})
 	if err != nil {
 		return seen, unlessFinding(err)
 	}

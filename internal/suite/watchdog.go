@@ -1,4 +1,4 @@
-package exam
+package suite
 
 import (
 	"context"
@@ -133,7 +133,7 @@ func nodeStacks() string {
 }
 
 var (
-	watchedFrame = regexp.MustCompile(`\n.*/exam\.(\(\*watchedNode|startWatched)`)
+	watchedFrame = regexp.MustCompile(`\n.*/suite\.(\(\*watchedNode|startWatched)`)
 	panicFrame   = regexp.MustCompile(`\npanic\(.*\n.*\n`)
 )
 
