@@ -38,6 +38,8 @@ func (c *controller) obey(a *cluster.Action) errorCode {
 		return c.reassign(a)
 	case a.Do == scenario.CancelReassignment:
 		return c.cancelReassignment(a.Partition)
+	case a.Do != scenario.Set && a.Do != scenario.DeleteTopic:
+		panic("the model has no command " + a.Do)
 	default:
 		topic, index := c.settings.Locate(a.Partition)
 		for i := range topic.Partitions {

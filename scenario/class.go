@@ -14,7 +14,7 @@ func (s *Step) uncleanStops(settings *Settings) int {
 		return many
 	case s.ReplaceDisks: // Each broker is in sync again before the next loses its disk.
 		return 1
-	case s.Do != Kill && s.Do != FillDisk && !s.Do.IsLossy():
+	case !s.Do.IsUnclean():
 		return 0
 	case s.Do == Wipe && !settings.Combined && settings.holdsController(s.Target):
 		return many // No class holds that.
@@ -55,15 +55,17 @@ func (s *Scenario) Class() (class FaultClass, lossy int, ok bool) {
 	}
 	var kills, powerLosses, wipes, inLastZone int
 	for i := range s.Steps {
-		switch step, stops := &s.Steps[i], s.Steps[i].uncleanStops(&s.Settings); step.Do {
-		case Kill, FillDisk:
+		step := &s.Steps[i]
+		stops := step.uncleanStops(&s.Settings)
+		switch class := step.Do.row().class; {
+		case class == Process:
 			kills += stops
-		case PowerLoss:
+		case class == Power:
 			powerLosses += stops
 			if step.Target.Role.Zone() != "" {
 				inLastZone = stops
 			}
-		case Wipe, FailDisk, DropDisk, Roll:
+		case class == Disk || step.Do == Roll:
 			wipes += stops
 		}
 	}

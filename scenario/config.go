@@ -101,8 +101,11 @@ type Setting struct{ Name, Value string }
 // String returns "name=value".
 func (s Setting) String() string { return s.Name + "=" + s.Value }
 
-// IsMinISR reports whether the setting is min.insync.replicas, however it is spelt.
-func (s Setting) IsMinISR() bool { return settingName(s.Name) == "min.insync.replicas" }
+// Is reports whether this is the setting that has the name, however either is spelt.
+func (s Setting) Is(name string) bool { return settingName(s.Name) == settingName(name) }
+
+// IsMinISR reports whether the setting is min.insync.replicas.
+func (s Setting) IsMinISR() bool { return s.Is("min.insync.replicas") }
 
 // field ties a setting's Kafka name to its place in a Config.
 type field struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // This file says where things are: brokers and controllers in zones, and replicas on brokers.
@@ -37,6 +38,7 @@ const (
 	zoneLetters    = "abcdefghijklmnop" // one for each broker that there can be
 	maxZoneLatency = 500 * time.Millisecond
 	usualQuorum    = 3
+	maxLogDirs     = 8
 )
 
 // ControllerCount returns the size of the quorum, or 0 if one controller stands for it.
@@ -234,6 +236,16 @@ func checkReplicas(replicas []history.BrokerID, brokers int) error {
 		case slices.Contains(replicas[:i], b):
 			return fmt.Errorf("the replicas %v name broker %d twice", replicas, b)
 		}
+	}
+	return nil
+}
+
+func (s *Settings) checkLogDirs() error {
+	switch {
+	case s.LogDirs < 0 || s.LogDirs > maxLogDirs:
+		return fmt.Errorf("the number of log directories must be from 1 to %d, not %d", maxLogDirs, s.LogDirs)
+	case s.LogDirs > 1 && !s.has(kafka.DirectoryIDs):
+		return fmt.Errorf("KRaft takes several log directories only from Kafka %s on", kafka.Since(kafka.DirectoryIDs))
 	}
 	return nil
 }

@@ -230,40 +230,19 @@ func stepEntries(s *Step, settings *Settings) entries {
 	e.addSpan("for", s.For)
 	e.addIf(s.Optional, "optional", "true")
 	expect := s.Expect
-	if s.Do == Read || s.Do == Poll {
-		expect.Records = nil // They follow "read:".
-	}
+	expect.Records = nil // They follow "read:".
 	e.addIf(!expect.IsZero(), "expect", stepExpectText(expect))
 	return e
 }
 
 func actionEntry(s *Step) Setting {
-	entry := Setting{string(s.Do), s.Target.word()}
-	switch {
-	case s.Do == Cut && s.Peer == Target{}:
-		entry.Name = "isolate"
-	case s.Do == Cure && s.Target == Target{}:
-		entry.Value = "oldest"
-	case s.Do == Act:
-		entry.Value = quote(s.Name)
-	case s.Do == Reassign:
-		entry.Value = replicasText(s.Replicas.IDs())
-	case s.Do == Roll && s.Hasty:
-		entry.Value = "hasty"
-	case s.Do == Roll:
-		entry.Value = "careful"
-	case s.Do == Send || s.Do == DeleteRecords && s.Record != "":
-		entry.Value = quote(s.Record)
-	case (s.Do == Read || s.Do == Poll) && s.Expect.Records != nil:
-		entry.Value = namesText(s.Expect.Records)
-	case s.Do == Wait && s.When.Is != "":
-		entry.Value = conditionText(s.When)
-	case s.Do == Wait && !s.After.IsZero():
-		entry.Value = s.After.String()
-	case s.Do == Set:
-		entry.Value = overrideEntries([]Setting{s.Setting}).braced()
+	if s.Do == Cut && s.Peer == (Target{}) {
+		return Setting{"isolate", s.Target.word()}
 	}
-	return entry
+	if write := s.Do.row().operand.write; write != nil {
+		return Setting{string(s.Do), write(s)}
+	}
+	return Setting{string(s.Do), s.Target.word()}
 }
 
 func conditionText(c Condition) string {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -95,39 +94,13 @@ func (d *decoder) action(v value, s *Step) {
 	case "start", "resume", "heal":
 		s.Do = Cure
 	}
-	switch {
-	case s.Do == Send:
-		s.Record = d.text(v)
-	case s.Do == Act:
-		s.Name = d.text(v)
-	case s.Do == Set:
-		if overrides := d.overrides(v); len(overrides) == 1 {
-			s.Setting = overrides[0]
-		} else {
-			d.failf(v, "set changes one setting, as in {min.insync.replicas: 1}")
-		}
-	case s.Do == Reassign:
-		copy(s.Replicas[:], d.replicas(v))
-	case s.Do == Roll && !v.isNull():
-		s.Hasty = d.either(v, "careful", "hasty")
-	case s.Do == DeleteRecords && !v.isNull():
-		s.Record = d.text(v)
-	case v.isNull() || s.Do == Cure && strings.EqualFold(v.node.Value, "oldest"):
-	case s.Do == Read || s.Do == Poll:
-		s.Expect.Records = d.names(v)
-	case s.Do == Wait && isSpan(v.node.Value):
-		s.After = d.span(v)
-	case s.Do == Wait:
-		s.When = d.condition(v)
+	switch operand := s.Do.row().operand; {
+	case v.isNull() && !operand.required:
+	case operand.read != nil:
+		operand.read(d, v, s)
 	default:
 		s.Target = d.target(v)
 	}
-}
-
-// isSpan tells "wait: 5s", and a slip such as "wait: 5", from a condition.
-func isSpan(text string) bool {
-	_, err := parseSpan(text)
-	return err == nil || text != "" && unicode.IsDigit(rune(text[0]))
 }
 
 func (d *decoder) stepKey(v value, s *Step) {

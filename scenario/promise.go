@@ -38,12 +38,12 @@ func ParseFaultClass(s string) (FaultClass, error) {
 
 // Allows reports whether the class holds the action at all.
 func (c FaultClass) Allows(a Action) bool {
-	switch a {
-	case Kill, FillDisk:
+	switch a.row().class {
+	case Process:
 		return c == Process || c == Outage
-	case PowerLoss:
+	case Power:
 		return c == Power || c == Zone || c == Outage
-	case Wipe, FailDisk, DropDisk:
+	case Disk:
 		return c == Disk
 	default:
 		return true

@@ -150,7 +150,7 @@ func (s *Settings) Override(setting Setting) error {
 	s.Topics = slices.Clone(s.Topics)
 	for i := range s.Topics {
 		t := &s.Topics[i]
-		t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o Setting) bool { return settingName(o.Name) == settingName(setting.Name) })
+		t.Overrides = slices.DeleteFunc(slices.Clone(t.Overrides), func(o Setting) bool { return o.Is(setting.Name) })
 	}
 	return s.Set(setting.Name, setting.Value)
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
@@ -69,61 +70,6 @@ type Step struct {
 	Hasty, ReplaceDisks bool
 
 	Expect StepExpect
-}
-
-// Action is what a step does.
-type Action string
-
-// The faults.
-const (
-	Pause      Action = "pause"       // freeze the process
-	Stop       Action = "stop"        // controlled shutdown; the cure starts it again
-	Kill       Action = "kill"        // kill -9: the page cache survives
-	PowerLoss  Action = "power-loss"  // a kill that also drops the unflushed tail
-	Wipe       Action = "wipe"        // a kill that also empties the disk
-	Cut        Action = "cut"         // drop messages; the cure resets connections that lost any
-	Stall      Action = "stall"       // hold messages, and deliver them at the cure
-	Slow       Action = "slow"        // delay each message
-	Reset      Action = "reset"       // reset connections, once
-	SlowDisk   Action = "slow-disk"   // delay each write
-	MoveLeader Action = "move-leader" // put the target first and run a preferred election
-	// Strand holds the next request of a connection and breaks that connection, so
-	// that the sender tries again on a new one. The cure delivers the old request.
-	Strand Action = "strand"
-)
-
-// The actions that are not faults.
-const (
-	Cure  Action = "cure"  // end the faults on the target, or with no target the oldest fault
-	Send  Action = "send"  // produce one record
-	Read  Action = "read"  // read the partition up to its high watermark
-	Poll  Action = "poll"  // read on from where the last Read or Poll ended
-	Wait  Action = "wait"  // nothing beyond the step's trigger and expectations
-	Set   Action = "set"   // change a topic setting
-	Elect Action = "elect" // force an unclean election, as kafka-leader-election does
-)
-
-// IsFault reports whether the action counts as a fault.
-func (a Action) IsFault() bool {
-	return a.EndsProcess() || a.OnNetwork() || a == Pause || a == SlowDisk || a == MoveLeader || a == FailDisk || a.IsHazard()
-}
-
-// EndsProcess reports whether the action's cure is a restart.
-func (a Action) EndsProcess() bool {
-	return a == Stop || a == Kill || a == PowerLoss || a == Wipe || a == DropDisk || a == FillDisk
-}
-
-// IsLossy reports whether the action destroys stored data.
-func (a Action) IsLossy() bool { return a == PowerLoss || a == Wipe || a == FailDisk || a == DropDisk }
-
-// OnNetwork reports whether the action works on the links between Target and Peer.
-func (a Action) OnNetwork() bool {
-	return a == Cut || a == Stall || a == Slow || a == Reset || a == Strand || a.OnDatagrams()
-}
-
-// Lasts reports whether the action is a fault that needs a cure.
-func (a Action) Lasts() bool {
-	return a.IsFault() && a != Reset && a != MoveLeader && a != FlipBit && a != Act
 }
 
 // Target is either fixed Nodes, or a Role looked up in the controller's view
@@ -272,6 +218,16 @@ func (e StepExpect) IsZero() bool {
 
 // Portable reports whether real brokers can run the step.
 func (s *Step) Portable() bool {
-	return s.When.Is != Marked && s.Until.Is != Marked && s.Do != SlowDisk && !s.Untruncate && !s.Torn && !s.Do.IsHazard() &&
+	only := s.Do.row().only
+	return s.When.Is != Marked && s.Until.Is != Marked && !s.Untruncate && !s.Torn &&
+		only != simulators && only != hazards &&
 		s.Target.Role != RoleSubject && s.Peer.Role != RoleSubject
+}
+
+// ReplicaList is the target of a reassignment, preferred leader first. Unused places hold 0.
+type ReplicaList [MaxRF]history.BrokerID
+
+// IDs returns the brokers in the list.
+func (l ReplicaList) IDs() []history.BrokerID {
+	return slices.DeleteFunc(l[:], func(b history.BrokerID) bool { return b == 0 })
 }

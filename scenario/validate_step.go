@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-
-	"github.com/ackcheck/ackcheck/history"
 )
 
 // maxPercent keeps a multiple of any timeout far from overflow.
@@ -17,91 +15,38 @@ var errorName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,99}$`)
 
 // check reports what is wrong with the step taken alone.
 func (s *Step) check(settings *Settings) error {
-	if !slices.Contains(actions, s.Do) {
+	row := s.Do.row()
+	if row == &noAction {
 		return unknown("action", string(s.Do), actions)
 	}
 	if n := settings.PartitionCount(); s.Partition < 0 || int(s.Partition) >= n {
 		return fmt.Errorf("there is no partition %d; the last is %d", s.Partition, n-1)
 	}
-	if key := s.strayKey(); key != "" {
+	if key := s.strayKey(row.keys()); key != "" {
 		return fmt.Errorf("%s does not take %s", s.Do, key)
 	}
 	config, brokers := &settings.Config, settings.BrokerCount()
 	return cmp.Or(
-		s.Target.check("pick", settings), s.Peer.check("from-pick", settings), s.checkAction(settings), s.checkOperation(settings), s.checkHazard(settings),
+		s.Target.check("pick", settings), s.Peer.check("from-pick", settings), s.checkAim(settings), row.checkOwn(s, settings),
 		s.When.check(brokers), s.Until.check(brokers), s.Expect.check(brokers),
 		s.After.check("after", config), s.Within.check("within", config),
 		s.Delay.check("delay", config), s.For.check("for", config))
 }
 
-// strayKey names a field that is set although the action has no use for it.
-func (s *Step) strayKey() string {
-	a := s.Do
-	for _, f := range [...]struct {
-		key          string
-		given, taken bool
-	}{
-		{"a target", s.Target != Target{}, a.IsFault() || a == Cure},
-		{`"from"`, s.Peer != Target{}, a.OnNetwork()},
-		{`"direction"`, s.Direction != BothWays, a.OnNetwork()},
-		{`"traffic"`, s.Traffic != AllTraffic, a.OnNetwork()},
-		{`"delay"`, !s.Delay.IsZero(), a == Slow || a == SlowDisk || a == Duplicate || a == Reorder},
-		{`"rate"`, s.Rate != 0, a == Drift || a.OnDatagrams()},
-		{`"by"`, s.Jump != 0, a == Jump},
-		{"a name", s.Name != "", a == Act},
-		{`"torn"`, s.Torn, a == PowerLoss},
-		{`"keep"`, s.KeepPercent != 0, a == PowerLoss},
-		{`"untruncate"`, s.Untruncate, a == PowerLoss},
-		{`"until"`, s.Until != Condition{}, a.Lasts()},
-		{`"for"`, !s.For.IsZero(), a.Lasts()},
-		{"a record", s.Record != "", a == Send || a == DeleteRecords},
-		{`"acks"`, s.Acks != nil, a == Send},
-		{`"async"`, s.NoWait, a == Send || a == Roll},
-		{"a setting", s.Setting != Setting{}, a == Set},
-		{"an expected outcome or error", s.Expect.Outcome != nil || s.Expect.Error != "", a == Send || a == Read || a == Poll || a.IsCommand()},
-		{"expected records", s.Expect.Records != nil, a == Read || a == Poll},
-		{`"then"`, s.DropDir, a == FailDisk},
-		{`"scope"`, s.ClusterWide, a == Set},
-		{`"throttle"`, s.Throttle != 0, a == Reassign},
-		{"replicas", s.Replicas != ReplicaList{}, a == Reassign},
-		{`"disks" or haste`, s.Hasty || s.ReplaceDisks, a == Roll},
-	} {
-		if f.given && !f.taken {
-			return f.key
-		}
-	}
-	return ""
-}
-
-func (s *Step) checkAction(settings *Settings) error {
-	nodes := settings.Hosts(s.Target.Nodes)
-	switch {
+func (s *Step) checkAim(settings *Settings) error {
+	switch both := settings.fixedNodes(s.Target) & settings.fixedNodes(s.Peer); {
 	case s.Do == Act && s.Target == Target{}:
 		return errors.New(`act needs "on", such as 2 or leader`)
 	case s.Do.IsFault() && s.Target == Target{}:
 		return fmt.Errorf("%s needs a target, such as 2 or leader", s.Do)
-	case s.Do.IsFault() && !s.Do.OnNetwork() && nodes&Clients != 0:
+	case s.Target.Nodes&Clients != 0 && s.Do.IsFault() && !s.Do.OnNetwork():
 		return fmt.Errorf("only a network fault can target the clients, and %s is not one", s.Do)
-	case s.Do == Wipe && settings.ControllerCount() == 0 && settings.holdsController(s.Target):
-		return errors.New("the controller cannot be wiped: it stands for a quorum that keeps its log")
-	case settings.fixedNodes(s.Target)&settings.fixedNodes(s.Peer) != 0:
-		return fmt.Errorf("%s is on both sides of the fault", settings.fixedNodes(s.Target)&settings.fixedNodes(s.Peer))
+	case both != 0:
+		return fmt.Errorf("%s is on both sides of the fault", both)
 	case s.Direction != BothWays && !slices.Contains(directions, s.Direction):
 		return unknown("direction", string(s.Direction), directions)
 	case s.Traffic != AllTraffic && !slices.Contains(traffics, s.Traffic):
 		return unknown("traffic", string(s.Traffic), traffics)
-	case (s.Do == Slow || s.Do == SlowDisk) && s.Delay.IsZero():
-		return fmt.Errorf(`%s needs a "delay"`, s.Do)
-	case s.KeepPercent < 0 || s.KeepPercent > 100:
-		return fmt.Errorf("keep must be from 0%% to 100%%, not %d%%", s.KeepPercent)
-	case s.Do == Send && !isName(s.Record):
-		return fmt.Errorf("send needs a name for its record, of 1 to %d printable bytes", maxNameBytes)
-	case s.Acks != nil && (*s.Acks < history.AcksAll || *s.Acks > history.AcksLeader):
-		return fmt.Errorf("acks must be 0, 1 or all, not %d", *s.Acks)
-	case s.Do == Set:
-		return new(TopicConfig).Set(s.Setting.Name, s.Setting.Value)
-	case s.Do == MoveLeader && nodes != 0 && (nodes.Len() > 1 || nodes.First() == 0):
-		return errors.New("move-leader takes one broker")
 	}
 	return nil
 }

@@ -13,9 +13,6 @@ import (
 
 // The vocabulary of scenario files.
 var (
-	actions = append([]Action{Pause, Stop, Kill, PowerLoss, Wipe, Cut, Stall, Slow, Reset, SlowDisk, MoveLeader, Strand,
-		Cure, Send, Read, Wait, Set, Elect,
-		Poll, Reassign, CancelReassignment, Roll, DeleteRecords, DeleteTopic, FailDisk, DropDisk, FillDisk}, hazards...)
 	singleRoles = []Role{RoleLeader, RoleFollower, RoleOutOfSync, RoleEligible, RoleReplica, RoleLastLeader, RoleSubject, RoleActiveController, RoleSpare}
 	groupRoles  = []Role{RoleFollowers, RoleISR, RoleBrokers, RoleControllers, RoleCluster, RoleEveryone}
 	roles       = slices.Concat(singleRoles, groupRoles)

@@ -36,14 +36,13 @@ func (o *operator) alter(ctx context.Context, resources []resource) error {
 }
 
 func (o *operator) prepareSet(a cluster.Action) (command, error) {
-	// Setting it in two configs that differ everywhere finds its proper name and value.
-	low, high := scenario.TopicConfig{}, scenario.TopicConfig{MinISR: -1, Unclean: true, FlushMessages: -1, Retention: time.Hour}
-	if err := errors.Join(low.Set(a.Setting.Name, a.Setting.Value), high.Set(a.Setting.Name, a.Setting.Value)); err != nil {
+	var config scenario.TopicConfig
+	if err := config.Set(a.Setting.Name, a.Setting.Value); err != nil {
 		return nil, err
 	}
 	c := o.cluster
-	settings := listSettings(low, c.scale)
-	s := settings[slices.IndexFunc(settings, func(s scenario.Setting) bool { return slices.Contains(listSettings(high, c.scale), s) })]
+	settings := listSettings(config, c.scale)
+	s := settings[slices.IndexFunc(settings, func(s scenario.Setting) bool { return a.Setting.Is(s.Name) })]
 	topic, index := c.settings.Locate(a.Partition)
 	resources := []resource{configOf(kmsg.ConfigResourceTypeTopic, topic.Name, s.Name, s.Value)}
 	if a.ClusterWide {
@@ -59,8 +58,8 @@ func (o *operator) prepareSet(a cluster.Action) (command, error) {
 	}
 	return func(ctx context.Context) error {
 		err := o.alter(ctx, resources)
-		if err == nil && low.FlushMessages > 0 {
-			c.events.fail(o.setFlushMessages(a.Partition-history.Partition(index), topic.Partitions, low.FlushMessages))
+		if err == nil && config.FlushMessages > 0 {
+			c.events.fail(o.setFlushMessages(a.Partition-history.Partition(index), topic.Partitions, config.FlushMessages))
 		}
 		return err
 	}, nil

@@ -152,13 +152,22 @@ func (c *liveCluster) Apply(a cluster.Action) error {
 		return context.Cause(c.ctx)
 	}
 	c.tracef("%s on %v begins", a.Do, a.Target)
-	switch {
-	case a.Do.OnNetwork():
+	switch a.Do {
+	case scenario.Cut, scenario.Stall, scenario.Slow, scenario.Reset, scenario.Strand:
 		a.Delay /= c.scale
 		c.network.Apply(a.ID, a)
 		return nil
-	case a.Do == scenario.MoveLeader, a.Do.IsCommand() && a.Do != scenario.DeleteRecords:
+	case scenario.MoveLeader, scenario.Set, scenario.Elect, scenario.Reassign, scenario.CancelReassignment, scenario.DeleteTopic:
 		return c.operator.submit(a)
+	case scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.FailDisk, scenario.DropDisk, scenario.FillDisk:
+		return c.applyToNode(a)
+	default:
+		return fmt.Errorf("%s on real brokers: %w", a.Do, cluster.ErrUnsupported)
+	}
+}
+
+func (c *liveCluster) applyToNode(a cluster.Action) error {
+	switch {
 	case a.Do == scenario.Wipe && a.Target == scenario.Controller:
 		return fmt.Errorf("wiping the only controller: %w", cluster.ErrUnsupported)
 	case a.KeepPercent < 0 || a.KeepPercent > 100:
@@ -167,14 +176,12 @@ func (c *liveCluster) Apply(a cluster.Action) error {
 		return fmt.Errorf("%s needs a broker with several log directories", a.Do)
 	case a.Do == scenario.FailDisk:
 		return c.broker(a.Target.First()).failDisk(a.Partition)
-	case a.Do == scenario.Pause, a.Do.EndsProcess():
-		n, err := c.target(a)
-		if err != nil {
-			return err
-		}
-		return n.apply(a)
 	}
-	return fmt.Errorf("%s on real brokers: %w", a.Do, cluster.ErrUnsupported)
+	n, err := c.target(a)
+	if err != nil {
+		return err
+	}
+	return n.apply(a)
 }
 
 func (c *liveCluster) Cure(a cluster.Action) error {

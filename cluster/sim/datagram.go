@@ -19,14 +19,16 @@ func (w *world[M]) connectionless(a, b NodeID) bool {
 	return w.datagrams && int(max(a, b)) <= w.servers
 }
 
-func (w *world[M]) addMishaps(a cluster.Action) {
-	w.eachLink(&a, func(from, to NodeID, channel Channel) {
-		w.mishaps = append(w.mishaps, mishap{&a, w.link(from, to, channel)})
+// disturb starts (+1) or ends (-1) a fault on single datagrams.
+func (w *world[M]) disturb(a *cluster.Action, sign int16) {
+	if sign < 0 {
+		w.mishaps = slices.DeleteFunc(w.mishaps, func(m mishap) bool { return m.ID == a.ID })
+		return
+	}
+	fault := *a
+	w.eachLink(a, func(from, to NodeID, channel Channel) {
+		w.mishaps = append(w.mishaps, mishap{&fault, w.link(from, to, channel)})
 	})
-}
-
-func (w *world[M]) removeMishaps(id int) {
-	w.mishaps = slices.DeleteFunc(w.mishaps, func(m mishap) bool { return m.ID == id })
 }
 
 // sendDatagram lets each fault on the link draw for itself. With none, datagrams keep their order.

@@ -12,71 +12,110 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-func (w *world[M]) Apply(a cluster.Action) (err error) {
-	defer w.recoverCrash(&err)      // System.Records may run.
-	n := &w.nodes[a.Target.First()] // the controller, when no broker is named
-	switch {
-	case a.Do.IsOperation() && !w.system.Operations:
-		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
-	case a.Do.IsHazard() && !slices.Contains(w.system.Hazards.Faults(), a.Do):
-		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
-	case a.Do.IsHazard():
-		w.hazard(n, &a, +1)
-	case w.isVoter(&a):
-		w.applyToVoter(&a)
-	case a.Do == scenario.Strand && w.system.IsRequest == nil:
-		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
-	case a.Do == scenario.Strand:
-		w.setTraps(&a)
-	case a.Do.OnNetwork():
-		w.impair(&a, +1)
-	case a.Do == scenario.Pause:
-		n.paused = true
-	case a.Do == scenario.SlowDisk:
-		n.slowBy += a.Delay
-	case a.Do == scenario.FailDisk:
-		w.failDisk(n, &a)
-	case a.Do.EndsProcess():
-		w.takeDown(n, &a)
-	case w.system.Controller != nil:
-		w.command(&w.nodes[ControllerID], Command, a)
-	case a.Do == scenario.MoveLeader && w.system.MovesLeaders:
-		w.command(n, Command, a)
-	default:
-		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)
+func (w *world[M]) Apply(a cluster.Action) error {
+	if w.lacks(a.Do) {
+		return unsupported(a.Do)
 	}
-	if w.quorum != nil {
-		w.tellQuorum(a, +1)
+	return w.carryOut(&a, +1)
+}
+
+func (w *world[M]) Cure(a cluster.Action) error { return w.carryOut(&a, -1) }
+
+func unsupported(a scenario.Action) error { return fmt.Errorf("%s: %w", a, cluster.ErrUnsupported) }
+
+// lacks reports whether an action needs something that the system does not have.
+func (w *world[M]) lacks(a scenario.Action) bool {
+	s := w.system
+	return a.IsOperation() && !s.Operations ||
+		a.IsHazard() && !slices.Contains(s.Hazards.Faults(), a) ||
+		a.IsCommand() && s.Controller == nil ||
+		a == scenario.MoveLeader && s.Controller == nil && !s.MovesLeaders ||
+		a == scenario.Strand && s.IsRequest == nil
+}
+
+// carryOut starts (+1) or cures (-1) an action.
+func (w *world[M]) carryOut(a *cluster.Action, sign int16) (err error) {
+	defer w.recoverCrash(&err) // System.Records and System.Describe may run.
+	switch {
+	case a.Do.IsCommand(), a.Do == scenario.MoveLeader && w.system.Controller != nil && !w.isVoter(a):
+		w.command(&w.nodes[ControllerID], Command, *a)
+	case w.isVoter(a) && sign > 0:
+		w.applyToVoter(a)
+	case w.isVoter(a):
+		w.cureVoter(a)
+	default:
+		err = w.affect(&w.nodes[a.Target.First()], a, sign) // the controller, when no broker is named
+	}
+	if err == nil && w.quorum != nil {
+		w.tellQuorum(*a, sign)
+	}
+	return err
+}
+
+// affect has the effect of each fault (+1) and of its cure (-1). It names them all, so that a new one cannot pass for another.
+func (w *world[M]) affect(n *Env[M], a *cluster.Action, sign int16) error {
+	switch starts := sign > 0; a.Do {
+	case scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.DropDisk, scenario.FillDisk:
+		switch {
+		case !starts:
+			w.revive(n)
+		case a.Do == scenario.Pause:
+			n.paused = true
+		default:
+			w.takeDown(n, a)
+		}
+	case scenario.Cut, scenario.Stall, scenario.Slow, scenario.Reset:
+		w.impair(a, sign)
+	case scenario.Strand:
+		w.strand(a, sign)
+	case scenario.Drop, scenario.Duplicate, scenario.Reorder:
+		w.disturb(a, sign)
+	case scenario.MoveLeader:
+		w.command(n, Command, *a)
+	case scenario.SlowDisk:
+		n.slowBy += time.Duration(sign) * a.Delay
+		if !starts {
+			w.speedUpDisk(n)
+		}
+	case scenario.FailDisk:
+		if starts {
+			w.failDisk(n, a)
+		} else {
+			w.mendDisk(n, a)
+		}
+	case scenario.FlipBit:
+		if n.disk.flipBit() {
+			w.mark(hazard.Mark(a.Do), a.Partition, history.BrokerID(n.id))
+			w.inspect(n)
+		}
+	case scenario.FailWrites:
+		n.failsWrites += int(sign)
+	case scenario.FailSyncs:
+		n.failsSyncs += int(sign)
+	case scenario.NoSpace:
+		n.full += int(sign)
+	case scenario.Drift:
+		w.setDrift(n, a.Rate*scenario.Rate(max(sign, 0)))
+		w.hitOnce(n, a.Do)
+	case scenario.Jump:
+		n.skewed().offset += a.Jump * time.Duration(sign)
+		w.hitOnce(n, a.Do)
+	case scenario.Act:
+		if n.node != nil {
+			w.mark(hazard.Mark(a.Name), a.Partition, history.BrokerID(n.id))
+			w.command(n, Command, *a)
+		}
+	default:
+		return unsupported(a.Do)
 	}
 	return nil
 }
 
-func (w *world[M]) Cure(a cluster.Action) (err error) {
-	defer w.recoverCrash(&err) // System.Describe may run.
-	n := &w.nodes[a.Target.First()]
-	switch {
-	case a.Do.IsHazard():
-		w.hazard(n, &a, -1)
-	case w.isVoter(&a):
-		w.cureVoter(&a)
-	case a.Do == scenario.Strand:
-		w.openTraps(&a)
-	case a.Do.OnNetwork():
-		w.impair(&a, -1)
-	case a.Do == scenario.SlowDisk:
-		n.slowBy -= a.Delay
-		w.speedUpDisk(n)
-	case a.Do == scenario.FailDisk:
-		w.mendDisk(n, &a)
-	default:
-		n.paused, n.heldDown = false, false
-		w.scheduleWake(n)
-		w.scheduleBoot(n)
-	}
-	if w.quorum != nil {
-		w.tellQuorum(a, -1)
-	}
-	return nil
+// revive lets a process go on, or start again.
+func (w *world[M]) revive(n *Env[M]) {
+	n.paused, n.heldDown = false, false
+	w.scheduleWake(n)
+	w.scheduleBoot(n)
 }
 
 // command hands a node an event from outside the network.

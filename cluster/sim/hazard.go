@@ -2,47 +2,12 @@ package sim
 
 import (
 	"slices"
-	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/cluster/hazard"
 	"github.com/ackcheck/ackcheck/scenario"
 )
-
-// hazard starts (+1) or ends (-1) a fault that the system has asked for.
-func (w *world[M]) hazard(n *Env[M], a *cluster.Action, sign int) {
-	switch a.Do {
-	case scenario.FlipBit:
-		if n.disk.flipBit() {
-			w.mark(hazard.Mark(a.Do), a.Partition, history.BrokerID(n.id))
-			w.inspect(n)
-		}
-	case scenario.FailWrites:
-		n.failsWrites += sign
-	case scenario.FailSyncs:
-		n.failsSyncs += sign
-	case scenario.NoSpace:
-		n.full += sign
-	case scenario.Drift:
-		w.setDrift(n, a.Rate*scenario.Rate(max(sign, 0)))
-		w.hitOnce(n, a.Do)
-	case scenario.Jump:
-		n.skewed().offset += a.Jump * time.Duration(sign)
-		w.hitOnce(n, a.Do)
-	case scenario.Act:
-		if n.node != nil {
-			w.mark(hazard.Mark(a.Name), a.Partition, history.BrokerID(n.id))
-			w.command(n, Command, *a)
-		}
-	default:
-		if sign > 0 {
-			w.addMishaps(*a)
-		} else {
-			w.removeMishaps(a.ID)
-		}
-	}
-}
 
 // hitOnce is for the hazards that hit too often for each time to be news.
 func (w *world[M]) hitOnce(n *Env[M], fault scenario.Action) {

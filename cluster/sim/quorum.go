@@ -79,7 +79,7 @@ func (w *world[M]) ActiveController() scenario.Nodes {
 
 // isVoter reports whether a fault is on a controller that has a process of its own.
 func (w *world[M]) isVoter(a *cluster.Action) bool {
-	return w.quorum != nil && !a.Do.OnNetwork() && a.Target&w.quorum.Voters != 0 && a.Target.First() == 0
+	return w.quorum != nil && a.Target&w.quorum.Voters != 0 && a.Target.First() == 0 && !a.Do.OnNetwork() && !a.Do.IsHazard()
 }
 
 func (w *world[M]) applyToVoter(a *cluster.Action) {

@@ -10,6 +10,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/ackcheck/ackcheck/cluster"
@@ -156,10 +157,7 @@ type backend[M any] struct {
 func (b *backend[M]) Traits() cluster.Traits {
 	var faults []scenario.Action
 	if b.system.IsRequest != nil {
-		faults = []scenario.Action{
-			scenario.Pause, scenario.Stop, scenario.Kill, scenario.PowerLoss, scenario.Wipe, scenario.Cut, scenario.Stall,
-			scenario.Slow, scenario.Reset, scenario.SlowDisk, scenario.MoveLeader, scenario.Strand,
-		}
+		faults = slices.DeleteFunc(scenario.Actions(), func(a scenario.Action) bool { return !a.IsFault() || a.IsOperation() || a.IsHazard() })
 	}
 	return cluster.Traits{
 		Faults:       faults,

@@ -51,8 +51,13 @@ func (e *Env[M]) discards(channel Channel, to NodeID, m M) bool {
 	return true
 }
 
-func (w *world[M]) setTraps(a *cluster.Action) {
-	w.impaired++
+// strand sets (+1) or opens (-1) a trap on each link.
+func (w *world[M]) strand(a *cluster.Action, sign int16) {
+	w.impaired += sign
+	if sign < 0 {
+		w.openTraps(a)
+		return
+	}
 	w.eachLink(a, func(from, to NodeID, channel Channel) {
 		l := w.link(from, to, channel)
 		l.traps++
@@ -87,7 +92,6 @@ func (w *world[M]) catch(l *link, index int32) bool {
 
 // openTraps sends on what a strand caught, behind all that is in flight on its link.
 func (w *world[M]) openTraps(a *cluster.Action) {
-	w.impaired--
 	for _, t := range w.traps {
 		switch {
 		case t.fault != a.ID:

@@ -29,7 +29,7 @@ func addDowntime(c *results.Counts, f *play.Facts, state *play.Change, led tenur
 	for i := range f.Faults {
 		fault := &f.Faults[i]
 		from, until := max(fault.From, state.At), min(fault.Until, end)
-		if fault.Target == leader && crashes(fault) && fault.From >= time.Duration(led) {
+		if fault.Target == leader && fault.Do.IsUnclean() && fault.From >= time.Duration(led) {
 			until = end // Starting again does not make it leader again.
 		}
 		switch {
@@ -47,15 +47,10 @@ func addDowntime(c *results.Counts, f *play.Facts, state *play.Change, led tenur
 	}
 }
 
-// crashes leaves out a clean stop, before which a broker hands over its partitions.
-func crashes(f *play.Fault) bool {
-	return f.Do == scenario.Kill || f.Do == scenario.FillDisk || f.Do.IsLossy()
-}
-
 // stops reports whether a fault keeps one of some brokers from answering a peer.
 func stops(f *play.Fault, brokers, peer scenario.Nodes) bool {
 	if f.Do == scenario.Cut || f.Do == scenario.Stall {
 		return f.Separates(brokers, peer, scenario.Data)
 	}
-	return (crashes(f) || f.Do == scenario.Pause) && f.Target&brokers != 0
+	return (f.Do.IsUnclean() || f.Do == scenario.Pause) && f.Target&brokers != 0
 }

@@ -22,7 +22,7 @@ func ActionOf(step *scenario.Step, config *scenario.Config) cluster.Action {
 
 func (d *Driver) noteCommand(index int) {
 	if d.options.Trace != nil {
-		d.trace(DescribeCommand(&d.scenario.Steps[index]))
+		d.trace(d.scenario.Steps[index].Describe())
 	}
 	d.note(Entry{Kind: Commanded, Partition: EveryPartition, Index: index})
 }

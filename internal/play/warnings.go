@@ -52,7 +52,7 @@ func (p *player) warnIfStale(step *scenario.Step) {
 		return
 	}
 	if stale != 0 && p.cluster.Now() == p.firedAt {
-		p.warn(step, step.When.String()+" held at once, because the fault on "+DescribeNodes(stale)+
+		p.warn(step, step.When.String()+" held at once, because the fault on "+stale.Describe()+
 			" had not yet shown; first wait for it to show, with isr-shrunk or new-leader")
 	}
 }

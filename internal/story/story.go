@@ -104,11 +104,11 @@ func (t *teller) read(e *play.Entry) {
 	case play.Commanded:
 		step := &t.Scenario.Steps[e.Index]
 		t.forced = t.forced || step.Do == scenario.Elect && step.Partition == t.partition && t.state.Leader == 0
-		t.add(e.At, results.MomentStep, telling, play.DescribeCommand(step))
+		t.add(e.At, results.MomentStep, telling, step.Describe())
 	case play.Refused:
 		step := &t.Scenario.Steps[e.Index]
 		t.forced = t.forced && step.Do != scenario.Elect
-		t.add(e.At, results.MomentStep, telling, t.either("Kafka", "the system")+" refuses to "+play.DescribeCommand(step)+": "+t.Found[e.Index].Refusal)
+		t.add(e.At, results.MomentStep, telling, t.either("Kafka", "the system")+" refuses to "+step.Describe()+": "+t.Found[e.Index].Refusal)
 	case play.Skipped:
 		if step := &t.Scenario.Steps[e.Index]; judge.Required(step) {
 			t.add(e.At, results.MomentStep, background, "skipped, as it never became possible: "+step.String())

@@ -27,7 +27,7 @@ func (t *teller) noun() string { return cmp.Or(t.Traits.Noun, "broker") }
 
 func (t *teller) reword(text string) string { return play.Reword(text, t.Traits.Noun) }
 
-func (t *teller) nodes(n scenario.Nodes) string { return t.reword(play.DescribeNodes(n)) }
+func (t *teller) nodes(n scenario.Nodes) string { return t.reword(n.Describe()) }
 
 func (t *teller) server(b history.BrokerID) string { return t.nodes(scenario.Brokers(b)) }
 
