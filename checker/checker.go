@@ -1,4 +1,3 @@
-// Package checker finds anomalies in a history, and knows nothing else about the run.
 package checker
 
 import "github.com/ackcheck/ackcheck/history"

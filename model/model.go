@@ -1,5 +1,3 @@
-// Package model is Kafka's replication protocol as simulated nodes: a controller,
-// brokers, producers and consumers that know only what reached them.
 package model
 
 import (

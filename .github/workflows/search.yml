@@ -1,5 +1,5 @@
 # Searches the whole matrix on four machines, and merges what they found.
-# docs/reports.md says how to use it in another repository.
+# docs/ci.md says how to use it in another repository.
 name: search
 
 on:

@@ -1,15 +1,3 @@
-// Package live runs ackcheck's scenarios on real Apache Kafka, without root,
-// Docker or SSH.
-//
-// Each cluster is KRaft controllers and their brokers, as separate JVMs on
-// loopback. Process faults are signals. Network faults act in TCP proxies that
-// every connection passes through. A power loss is emulated, by a kill and a
-// cut of what Kafka had not yet fsynced. The observed view is read from the
-// controller's metadata log. All timeouts are divided by one factor, and the
-// cluster's clock runs that much faster to match.
-//
-// No JVM, port or temporary folder outlives a cluster, even if the program is
-// killed. The package needs a Unix system, Java 17 or later and Kafka 3.3 or later.
 package live
 
 import (

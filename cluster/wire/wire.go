@@ -1,8 +1,3 @@
-// Package wire puts Kafka's wire protocol in front of the simulated cluster, so that
-// any client library can connect to it. The model's brokers decide every answer.
-//
-// Each broker has its own address. The cluster's clock follows the real one, several
-// times as fast. `ackcheck serve` uses it on loopback, and package wiretest in a test.
 package wire
 
 import (

@@ -1,4 +1,4 @@
-# Searches the whole matrix in four pods. docs/reports.md says how to merge what they found.
+# Searches the whole matrix in four pods. docs/ci.md says how to merge what they found.
 apiVersion: batch/v1
 kind: Job
 metadata:

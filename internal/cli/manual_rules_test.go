@@ -5,7 +5,6 @@ package cli_test
 // placeholders gives a value to each word that the manual leaves to its reader.
 var placeholders = map[string]string{
 	"N":               "1",
-	"FILE":            "scenarios/stories/clean-failover.yaml",
 	"/results/shards": "shards", // a pod's volume; the page has made shards by then
 	"/results/merged": "merged",
 }
@@ -33,10 +32,9 @@ var manualRules = []manualRule{
 	{skip: true, match: `^(scripts/get-kafka|pip install|go mod tidy)`, why: "needs the network"},
 	{skip: true, match: `^(\.ci/run|go test \./\.\.\.|go test -tags (browser|docs) .*)$`, why: ".ci/run runs it, beside this test"},
 	{skip: true, match: `^go test$`, why: "names the tool, or is the tutorial's, which TestTutorial runs"},
-	{skip: true, match: `^ackcheck (audit|check|report|test)$`, why: "names a subcommand that needs arguments"},
 
 	{list: true, match: `^go test .*-bench (Without|Recorder) `, why: "even one iteration takes 30 s or more"},
-	{list: true, match: `^(taskset -c 0 )?go test -run \^\$ -bench \.( -cpu 1)?$`, why: "an example's benchmark plays hundreds of runs"},
+	{list: true, match: `^taskset -c 0 go test -run \^\$ -bench \.$`, why: "an example's benchmark plays hundreds of runs"},
 	{list: true, match: `^go test -v -run FindsMistakes$`, why: ".ci/run runs it among the examples' tests"},
 
 	{match: `^ackcheck serve$`, prefix: "timeout --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
@@ -47,10 +45,9 @@ var manualRules = []manualRule{
 	{match: `^ACKCHECK_RUNS=\d{4,} go test `, prefix: "env ACKCHECK_RUNS=100", why: "a long search"},
 	{match: `^scripts/soak `, flags: "--runs 8 --acks all", why: "a long search"},
 	{match: `^ackcheck bugs --control$`, flags: "truncate-to-hw retry-duplicates", why: "ten times the runs of 18 hunts"},
-	{match: `^scripts/mutants( -json)?$`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
+	{match: `^scripts/mutants$`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
 	{match: `^scripts/mutants checker$`, flags: "-file checker.go", why: "a thousand mutants take minutes"},
 	{match: `^scripts/mutants judge$`, flags: "-file policy.go", why: "the same"},
 	{match: `^go test .*-bench `, flags: "-benchtime 1x -count 1", why: "a benchmark"},
-	{match: `^go test .*-fuzz `, flags: "-fuzztime 1x", why: "fuzzing never ends"},
 	{match: `^go test .*-cases `, flags: "-cases 1000", why: "a million cases"},
 }

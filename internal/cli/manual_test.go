@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -124,7 +125,7 @@ $ ackcheck bugs
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
-	for _, page := range manualPages(t) {
+	for _, page := range tracked(t, "*.md") {
 		for _, m := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			target := page
 			if m[1] != "" {
@@ -135,6 +136,37 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Help strings, comments and scripts name a page by its path from the root.
+func TestTheManualsPagesAreNamedRightly(t *testing.T) {
+	mention := regexp.MustCompile(`\b(docs/[\w/-]+\.(?:md|json))(?:#([\w-]+))?`)
+	for _, file := range tracked(t, ".") {
+		data, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, m := range mention.FindAllStringSubmatch(string(data), -1) {
+			if target := filepath.Join(checkout, m[1]); assert.FileExists(t, target, file) && m[2] != "" {
+				assert.Contains(t, anchors(prose(t, target)), m[2], "%s names %s", file, target)
+			}
+		}
+	}
+}
+
+// tracked lists the checkout's files that match a pattern of git's.
+func tracked(t *testing.T, pattern string) []string {
+	t.Helper()
+	out, err := exec.Command("git", "-C", checkout, "ls-files", "-z", "--", pattern).Output()
+	if err != nil {
+		t.Skipf("this is not a git checkout: %v", err)
+	}
+	var files []string
+	for name := range strings.SplitSeq(string(out), "\x00") {
+		path := filepath.Join(checkout, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, path)
+		}
+	}
+	return files
 }
 
 func prose(t *testing.T, page string) string {

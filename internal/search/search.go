@@ -1,5 +1,3 @@
-// Package search runs many scenarios: it draws them in blocks, builds on what they
-// reach, shrinks what fails, and tries it again under changed settings.
 package search
 
 import (

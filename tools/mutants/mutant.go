@@ -1,5 +1,3 @@
-// Package mutants measures the search, and some packages' tests, on bugs that nobody
-// chose: small mechanical changes to the code. docs/mutants.md gives the method.
 package mutants
 
 import (

@@ -1,6 +1,3 @@
-// Package conformance holds the model to account. It plays scenarios in the
-// simulator and on real brokers, and compares what they lose and how each partition
-// changes. A scenario that loses records is paired with a control, which must lose none.
 package conformance
 
 import (

@@ -1,0 +1,20 @@
+// Package model is Kafka's replication protocol as simulated nodes: a controller,
+// brokers, producers and consumers that know only what reached them.
+//
+// # Simplifications
+//
+//   - A fetch covers one partition, and each partition has its own AlterPartition request in flight, where Kafka
+//     batches both. That request has no timeout; the fault strand gives the two copies that Kafka's resending would.
+//   - Only under strand does a request on a closed connection arrive after one on its replacement.
+//   - The leader epoch cache is rebuilt from the log at a restart. Kafka's file can be ahead of the log.
+//   - A broker that waits for its disk does nothing else. flush.ms and the flush after a segment roll are left out,
+//     which only makes a power loss worse.
+//   - A full disk halts its broker. One that cannot report a failed directory does not exit, and replicas do not move
+//     between directories.
+//   - Releases before 3.9 give no new epoch to a broker that repeats its registration.
+//   - A controller counts towards the majority if it can exchange metadata with the active one in under 2 s. Left out
+//     are the time that a decision takes to spread, slow or disruptive members, and changes of membership.
+//
+// Each release follows Kafka's source at its last patch. Brokers whose sessions have run out are fenced in any order
+// (BrokerHeartbeatTracker.maybeRemoveExpired), so of two that die together either can be the last in the ISR.
+package model
