@@ -13,6 +13,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/view"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -39,7 +40,7 @@ func TestFaultsLastAsLongAsTheySayAndNoLonger(t *testing.T) {
 func TestARollThatDoesNotWaitIsWarnedOf(t *testing.T) {
 	for _, name := range []string{"rolling-restart", "rolling-wipe"} {
 		cell := ackcheck.CellOf(playCase(t, name))
-		assert.Contains(t, strings.Join(new(results.Report).Details(&cell), "\n"), "isr-full held at once", name)
+		assert.Contains(t, strings.Join(view.Details(new(results.Report), &cell), "\n"), "isr-full held at once", name)
 	}
 }
 

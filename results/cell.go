@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -55,10 +56,6 @@ func (c Cell) Slug() string {
 	if c.Bug != "" && !c.BugFixed {
 		return c.Bug
 	}
-	return c.settingsSlug()
-}
-
-func (c *Cell) settingsSlug() string {
 	slug := fmt.Sprintf("acks-%s-min-isr-%d", c.Acks, c.MinISR)
 	if c.Unclean {
 		slug += "-unclean"
@@ -71,3 +68,28 @@ func (c *Cell) settingsSlug() string {
 }
 
 func (c *Cell) otherRelease() bool { return kafka.Of(c.Kafka) != kafka.Default }
+
+// Heading names a cell: its scenario, or else its settings and fault class.
+func (c *Cell) Heading() string {
+	if c.Name != "" {
+		return c.Name
+	}
+	heading := fmt.Sprintf("acks=%s, min ISR %d, unclean election %s, %s faults", c.Acks, c.MinISR, english.OnOff(c.Unclean), c.Faults)
+	if c.otherRelease() {
+		heading += ", Kafka " + c.Kafka.String()
+	}
+	return heading
+}
+
+// HeldLinearizable is nil if the cell's runs show neither, as when they were too few to break what is not promised.
+func (c *Cell) HeldLinearizable() *bool {
+	if c.RunsNotLinearizable == 0 && (!c.Proven() || !c.Promised) {
+		return nil
+	}
+	return new(c.RunsNotLinearizable == 0)
+}
+
+// IgnoresUnclean reports whether the cell's runs had no unclean elections only because they were KRaft's.
+func (c *Cell) IgnoresUnclean() bool {
+	return c.Unclean && !c.Promised && c.RunsLosingCommitted == 0 && !kafka.Of(c.Kafka).Has(kafka.UncleanSetting)
+}

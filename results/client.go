@@ -1,11 +1,7 @@
 package results
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/page/english"
 )
 
 // Client is what an outside program really did, as seen on the wire.
@@ -44,28 +40,4 @@ type Told struct {
 	Misplaced int `json:"misplaced"`
 	// FailedYetStored is no mistake: a timeout leaves the outcome open.
 	FailedYetStored int `json:"failed_yet_stored"`
-}
-
-func (c *Client) lines() []string {
-	if c == nil || c.Sent == 0 {
-		return nil
-	}
-	var acks []string
-	for _, a := range c.Acks {
-		acks = append(acks, a.String())
-	}
-	lines := []string{
-		fmt.Sprintf("client     %s: acks=%s, idempotence %s, compression %s",
-			strings.Trim(fmt.Sprintf("%q", c.IDs), "[]"), strings.Join(acks, " and "), onOff(c.Idempotent), strings.Join(c.Codecs, " and ")),
-		fmt.Sprintf("wire       records: %d sent, %d acknowledged, %d of those lost", c.Sent, c.Acknowledged, c.Lost),
-		fmt.Sprintf("           while it wrote: %s, %s of leader", english.Count(c.Faults, "fault"), english.Count(c.LeaderChanges, "change")),
-	}
-	t := c.Told
-	if t == nil {
-		return append(lines, "library    not heard: the program printed no lines like VerifiableProducer's")
-	}
-	return append(lines,
-		fmt.Sprintf("library    %d told success: %d lost, %d too early, %d at a wrong offset; %d told failure, %d of those stored",
-			t.Succeeded, t.Lost, t.Early, t.Misplaced, t.Failed, t.FailedYetStored),
-		fmt.Sprintf("           %d duplicated, %d reordered", t.Duplicated, t.Reordered))
 }

@@ -1,5 +1,5 @@
-// Package results holds the outcomes of runs and searches as plain data, and
-// writes them as reports.
+// Package results holds the outcomes of runs and searches as plain data. It
+// writes them as JSON, reads that back, and merges the shards of a search.
 package results
 
 import (

@@ -2,22 +2,17 @@ package results
 
 import "fmt"
 
-// flawMark follows the label of a cell in which known flaws lose more than its runs did.
-const flawMark = " †"
-
-func (c *Cell) flawed() bool { return len(c.KnownFlaws) > 0 && c.RunsLosingCommitted == 0 }
-
-// kept reports whether enough runs kept every acknowledged record, as promised.
-func (c *Cell) kept() bool { return c.PromisedAcked && c.Proven() && c.Violations == 0 && !c.LostAny() }
+// Flawed reports whether known flaws lose more under the cell's settings than its runs did.
+func (c *Cell) Flawed() bool { return len(c.KnownFlaws) > 0 && c.RunsLosingCommitted == 0 }
 
 // Label is what the table shows for the cell.
 func (c *Cell) Label() string {
-	label := c.outcome()
+	label := c.Outcome()
 	if x := c.Counterexample; x != nil && (c.LostAny() || c.Violations > 0) {
 		label += fmt.Sprintf(" (%d)", x.Faults)
 	}
-	if c.flawed() {
-		label += flawMark
+	if c.Flawed() {
+		label += " †"
 	}
 	if c.IgnoresUnclean() {
 		label += " ‡"
@@ -32,7 +27,8 @@ func (c *Cell) Label() string {
 	}
 }
 
-func (c *Cell) outcome() string {
+// Outcome is the label without its marks, such as "LOST" or "no loss".
+func (c *Cell) Outcome() string {
 	switch {
 	case c.RunsLosingCommitted > 0:
 		return "LOST"
@@ -44,7 +40,7 @@ func (c *Cell) outcome() string {
 		return "anomaly"
 	case !c.Proven():
 		return "inconclusive"
-	case c.PromisedAcked && c.flawed():
+	case c.PromisedAcked && c.Flawed():
 		return "rare loss"
 	case c.PromisedAcked:
 		return "no loss"

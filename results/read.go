@@ -143,11 +143,12 @@ func (r *Report) validate() error {
 	}
 	if r.Command == "matrix" {
 		rows := r.Rows()
+		zoneAlone := func(c *Cell) bool { return c.ZoneAlone != nil }
 		for _, row := range rows {
-			if !slices.EqualFunc(row.Cells, rows[0].Cells, func(a, b *Cell) bool { return a.Title() == b.Title() && a.Kafka == b.Kafka }) {
+			if !slices.EqualFunc(row.Cells, rows[0].Cells, func(a, b *Cell) bool { return a.Faults == b.Faults && a.Lossy == b.Lossy && a.Kafka == b.Kafka }) {
 				return errors.New("the rows of the matrix do not all have the same fault classes and releases")
 			}
-			if (row.zoneAlone() == "") != (rows[0].zoneAlone() == "") {
+			if slices.ContainsFunc(row.Cells, zoneAlone) != slices.ContainsFunc(rows[0].Cells, zoneAlone) {
 				return errors.New(`only some rows of the matrix have "zone_alone"`)
 			}
 		}

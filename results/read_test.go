@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/page"
+	"github.com/ackcheck/ackcheck/internal/view"
 	"github.com/ackcheck/ackcheck/results"
 )
 
@@ -152,8 +154,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, write := range []func(io.Writer) error{r.WriteJSON, r.WriteMarkdown, r.WriteCSV, r.WriteJUnit, r.WriteHTML} {
-			require.NoError(t, write(io.Discard))
+		for _, format := range []page.Format{page.Text, page.JSON, page.Markdown, page.CSV, page.JUnit, page.HTML} {
+			require.NoError(t, view.Of(r).Write(io.Discard, format))
 		}
 	})
 }

@@ -1,12 +1,21 @@
 package results
 
 import (
+	"encoding/json"
+	"io"
+
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // Version is that of the JSON form of a Report.
 const Version = 1
+
+// BlockRuns is the number of simulated runs in a block. A counterexample names the block that it came from.
+const BlockRuns = 512
+
+// DefaultSeed is the seed of a search that names none.
+const DefaultSeed = 1
 
 // Report is the outcome of a search over one or more cells, or of a suite of scenario files.
 type Report struct {
@@ -49,6 +58,13 @@ type Report struct {
 	Verdict
 	// Cells has one for each configuration and fault class, or for each scenario file.
 	Cells []Cell `json:"cells"`
+}
+
+// WriteJSON writes the whole report, in the form that Read takes.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
 }
 
 // Shard is part Index of Count, counting from 1.
@@ -157,6 +173,16 @@ type Cell struct {
 	// Story is that of a scenario file's run without a finding, if it was asked for or an expectation was not met.
 	Story *Story `json:"story,omitempty"`
 	Verdict
+}
+
+// ZoneAlone is what the loss of one zone does to a healthy cluster, with no other fault. Each zone is tried.
+type ZoneAlone struct {
+	// Runs counts the runs that measured it.
+	Runs int `json:"runs"`
+	// Loss is the worst of any run.
+	Loss scenario.Loss `json:"loss"`
+	// StopsWrites names the zones without which some partition takes no writes.
+	StopsWrites []string `json:"stops_writes"`
 }
 
 // Counterexample is a run that lost a record or broke a promise.

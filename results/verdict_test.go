@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -38,23 +37,6 @@ func TestLabelAndStatus(t *testing.T) {
 		assert.Equal(t, c.label, c.cell.Label(), "%+v", c.cell)
 		assert.Equal(t, c.status, c.cell.Status(), "%+v", c.cell)
 	}
-}
-
-func TestLinearizableNeedsEvidence(t *testing.T) {
-	held := results.Cell{Faults: scenario.Process, Promised: true, Counts: results.Counts{Runs: 9}}
-	broke := results.Cell{Faults: scenario.Process, Counts: results.Counts{Runs: 9, RunsNotLinearizable: 1}}
-	lucky := results.Cell{Faults: scenario.Process, Counts: results.Counts{Runs: 9}}
-	unrun := results.Cell{Faults: scenario.Process, Promised: true}
-	outage := results.Cell{Faults: scenario.Outage, Counts: broke.Counts}
-	measured := results.Cell{Faults: scenario.Outage, Counts: broke.Counts, Linearizable: new(true)}
-	for want, rows := range map[string][][]*results.Cell{
-		"yes, unless LOST": {{&held}, {&outage, &held}, {&measured}}, "no": {{&broke}}, "not known": {{&unrun}, {&lucky}, {&outage}},
-	} {
-		for _, cells := range rows {
-			assert.Equal(t, want, results.Row{Acks: history.AcksAll, Cells: cells}.Linearizable())
-		}
-	}
-	assert.Equal(t, "anomaly", outage.Label(), "a cell that is not LOST says for itself that it was not linearizable")
 }
 
 func TestAPercentileIsNeverAboveTheMaximum(t *testing.T) {

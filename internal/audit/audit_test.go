@@ -15,6 +15,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -202,7 +203,7 @@ func TestEachConfigurationIsSimulatedOnce(t *testing.T) {
 	assert.Len(t, report.Topics, 300)
 	assert.Len(t, report.Trials, 3, "min ISR 1, min ISR 2, and the latter with fsync")
 	var out bytes.Buffer
-	require.NoError(t, report.WriteMarkdown(&out))
+	require.NoError(t, report.Document().Write(&out, page.Markdown))
 	assert.Equal(t, markdownDetails, strings.Count(out.String(), "\n### FAIL"))
 	assert.Equal(t, 1, strings.Count(out.String(), "the story of"))
 }
@@ -239,29 +240,29 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		text += listing(name, 1, "")
 	}
 	report := scripted(t, text, Options{}, nil)
-	written := func(write func(io.Writer) error) string {
+	written := func(format page.Format) string {
 		var out strings.Builder
-		require.NoError(t, write(&out))
+		require.NoError(t, report.Document().Write(&out, format))
 		assert.NotContains(t, out.String(), "\a")
 		return out.String()
 	}
-	assert.Contains(t, written(report.WriteText), `FAIL  bell\a`)
+	assert.Contains(t, written(page.Text), `FAIL  bell\a`)
 
-	markdown := written(report.WriteMarkdown)
+	markdown := written(page.Markdown)
 	assert.NotContains(t, markdown, "<script>")
 	assert.Contains(t, markdown, `| a\|b | fail |`)
 
-	page := written(report.WriteHTML)
-	assert.Contains(t, page, ">&lt;script&gt;alert(1)&lt;/script&gt;</td>")
-	assert.NotContains(t, page, "<script>alert")
-	assert.Equal(t, 1, strings.Count(page, `class="told"`), "topics of one configuration share their story")
+	html := written(page.HTML)
+	assert.Contains(t, html, ">&lt;script&gt;alert(1)&lt;/script&gt;</td>")
+	assert.NotContains(t, html, "<script>alert")
+	assert.Equal(t, 1, strings.Count(html, `class="told"`), "topics of one configuration share their story")
 
 	var sarif struct {
 		Runs []struct {
 			Results []struct{ Message struct{ Text string } }
 		}
 	}
-	require.NoError(t, json.Unmarshal([]byte(written(report.WriteSARIF)), &sarif))
+	require.NoError(t, json.Unmarshal([]byte(written(page.SARIF)), &sarif))
 	assert.Contains(t, sarif.Runs[0].Results[0].Message.Text, names[0]+": RF is 1")
 
 	var junit struct {
@@ -269,9 +270,9 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 			Name string `xml:"name,attr"`
 		} `xml:"testsuite>testcase"`
 	}
-	require.NoError(t, xml.Unmarshal([]byte(written(report.WriteJUnit)), &junit))
+	require.NoError(t, xml.Unmarshal([]byte(written(page.JUnit)), &junit))
 	var again Report
-	require.NoError(t, json.Unmarshal([]byte(written(report.WriteJSON)), &again))
+	require.NoError(t, json.Unmarshal([]byte(written(page.JSON)), &again))
 	assert.Equal(t, report, &again)
 	for i, name := range names[:3] {
 		assert.Equal(t, name, junit.Cases[i].Name)
@@ -285,6 +286,6 @@ func BenchmarkTenThousandTopics(b *testing.B) {
 		text.WriteString(listing(fmt.Sprint("t", i), 1+i%5, fmt.Sprintf("min.insync.replicas=%d", 1+i%3)))
 	}
 	for b.Loop() {
-		require.NoError(b, scripted(b, text.String(), Options{}, nil).WriteText(io.Discard))
+		require.NoError(b, scripted(b, text.String(), Options{}, nil).Document().Write(io.Discard, page.Text))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/page"
 )
 
 // slot is a place for a value in testdata/safe.txtar, such as <topic.rf>. A line whose slot has no value is left out.
@@ -158,10 +159,10 @@ func (tm team) applyMend(t *rapid.T, dir, weakened string, report *Report) {
 	name, value, _ := strings.Cut(failed.Mend.Changes[0], "=")
 	require.True(t, strings.HasSuffix(weakened, "."+slotOfChange[name]), name)
 
-	cells, details := report.summaryCells(failed, ""), fmt.Sprint(report.findings(failed))
+	cells, details := report.summaryCells(failed, "", page.Cell{}), fmt.Sprint(report.findings(failed))
 	require.Contains(t, details, "{mend set "+failed.Mend.Changes[0])
-	require.Equal(t, failed.Mend.Changes[0]+failed.Mend.rest(), cells[len(cells)-1])
-	require.Contains(t, regexp.MustCompile(` \(\d+ runs\)`).ReplaceAllString(details, ""), "{survives "+cells[len(cells)-2]+"}")
+	require.Equal(t, failed.Mend.Changes[0]+failed.Mend.rest(), cells[len(cells)-1].Text)
+	require.Contains(t, regexp.MustCompile(` \(\d+ runs\)`).ReplaceAllString(details, ""), "{survives "+cells[len(cells)-2].Text+" }")
 
 	tm.values[weakened] = value
 	require.Equal(t, Pass, tm.audit(t, dir).Verdict)

@@ -6,24 +6,24 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ackcheck/ackcheck/internal/page/markup"
+	"github.com/ackcheck/ackcheck/internal/page"
 )
 
 var (
-	failRule = markup.Rule{ID: "topic-can-lose-records", Level: markup.LevelError, Summary: "A topic can lose acknowledged records",
+	failRule = page.Rule{ID: "topic-can-lose-records", Level: page.LevelError, Summary: "A topic can lose acknowledged records",
 		Help: "The topic does not survive the required faults, or has fewer than two copies of a record. Apply the mend in the message, or waive the topic with a reason."}
-	inconclusiveRule = markup.Rule{ID: "topic-inconclusive", Level: markup.LevelWarning, Summary: "A topic cannot be shown to keep its records",
+	inconclusiveRule = page.Rule{ID: "topic-inconclusive", Level: page.LevelWarning, Summary: "A topic cannot be shown to keep its records",
 		Help: "A value is unknown, or the cluster lacks what the simulation takes for granted. Add the input that settles it, or give the flag in the message."}
-	unreadRule = markup.Rule{ID: "input-not-read", Level: markup.LevelWarning, Summary: "An input may decide durability, and was not read",
+	unreadRule = page.Rule{ID: "input-not-read", Level: page.LevelWarning, Summary: "An input may decide durability, and was not read",
 		Help: "Audit what the file renders or creates, or pass over it with --exclude."}
-	offsetsRule = markup.Rule{ID: "weak-offsets-topic", Level: markup.LevelNote, Summary: "The offsets topic is weaker than the topics that it serves",
+	offsetsRule = page.Rule{ID: "weak-offsets-topic", Level: page.LevelNote, Summary: "The offsets topic is weaker than the topics that it serves",
 		Help: "Raise offsets.topic.replication.factor or the brokers' min.insync.replicas. An offsets topic that exists needs a reassignment. This does not fail the gate."}
 )
 
 var withLine = regexp.MustCompile(`(?s)^(.*):(\d+)$`)
 
-func finding(rule markup.Rule, at, subject, message string) markup.Finding {
-	f := markup.Finding{Rule: rule, File: at, Subject: subject, Message: message}
+func finding(rule page.Rule, at, subject, message string) page.Finding {
+	f := page.Finding{Rule: rule, File: at, Subject: subject, Message: message}
 	if m := withLine.FindStringSubmatch(at); m != nil {
 		f.File = m[1]
 		f.Line, _ = strconv.Atoi(m[2]) // It was written from an int.
@@ -31,9 +31,9 @@ func finding(rule markup.Rule, at, subject, message string) markup.Finding {
 	return f
 }
 
-// WriteSARIF writes each finding at the line to change, for a pull request to show there.
-func (r *Report) WriteSARIF(w io.Writer) error {
-	var all []markup.Finding
+// writeSARIF writes each finding at the line to change, for a pull request to show there.
+func (r *Report) writeSARIF(w io.Writer) error {
+	var all []page.Finding
 	titles := r.titles()
 	for _, t := range r.worstFirst() {
 		if t.Verdict != Pass {
@@ -46,7 +46,7 @@ func (r *Report) WriteSARIF(w io.Writer) error {
 	for _, o := range r.Offsets {
 		all = append(all, finding(offsetsRule, o.At, o.Text, o.Text+"."))
 	}
-	log := markup.SARIF{Tool: "ackcheck", Rules: []markup.Rule{failRule, inconclusiveRule, unreadRule, offsetsRule}, Findings: all}
+	log := page.Findings{Tool: "ackcheck", Rules: []page.Rule{failRule, inconclusiveRule, unreadRule, offsetsRule}, Findings: all}
 	if len(r.Topics) == 0 {
 		log.Problem = noTopic
 	}
@@ -54,7 +54,7 @@ func (r *Report) WriteSARIF(w io.Writer) error {
 }
 
 // sarifFindings has one for each line that the mend changes, or else one where the doubt is.
-func (r *Report) sarifFindings(t *Topic, title string) []markup.Finding {
+func (r *Report) sarifFindings(t *Topic, title string) []page.Finding {
 	rule, message := failRule, title+": "+strings.Join(t.Reasons, "; ")+"."
 	places := []string{t.At}
 	if t.Verdict == Inconclusive {
@@ -70,7 +70,7 @@ func (r *Report) sarifFindings(t *Topic, title string) []markup.Finding {
 		places = t.Mend.At
 		message += " To mend it, " + t.Mend.text() + "."
 	}
-	var all []markup.Finding
+	var all []page.Finding
 	seen := map[string]bool{}
 	for i, at := range places {
 		if !seen[at] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/audit/input"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -22,7 +23,7 @@ func (r *Report) gateLine() string {
 		strings.Join(classes, " and "))
 }
 
-func (r *Report) verdictLine() string {
+func (r *Report) verdictReason() string {
 	var parts []string
 	for _, tally := range []struct {
 		verdict Verdict
@@ -39,19 +40,28 @@ func (r *Report) verdictLine() string {
 	if len(r.Unread) > 0 {
 		line += "; " + english.Count(len(r.Unread), "input") + " not read"
 	}
-	return fmt.Sprintf("%s. %s.", r.Verdict, line)
+	return line + "."
 }
 
 const noTopic = "No topic was found, and no broker's or producer's settings"
 
 func (u Unread) line() string { return fmt.Sprintf("%s: not read: %s; %s", u.At, u.Form, u.Advice) }
 
+func (r *Report) unreadLines() []string {
+	var lines []string
+	for _, u := range r.Unread {
+		lines = append(lines, u.line())
+	}
+	return lines
+}
+
 // titles names each topic, adding its cluster and, where two would look alike, its place.
 func (r *Report) titles() map[*Topic]string {
 	titles, uses := map[*Topic]string{}, map[string]int{}
 	for i := range r.Topics {
 		t := &r.Topics[i]
-		if titles[t] = t.Name; t.Cluster != "" {
+		titles[t] = t.Name
+		if t.Cluster != "" {
 			titles[t] += " on " + t.Cluster
 		}
 		uses[titles[t]]++
@@ -82,29 +92,24 @@ func (s Source) from() string {
 	return from + s.Why
 }
 
-// row is a label and what is said under it.
-type row struct{ label, text string }
+func fact(name, value string) page.Fact { return page.Fact{Name: name, Value: value} }
 
-// settingRows lists the topic's values with their sources.
-func (t *Topic) settingRows() [][3]string {
-	var rows [][3]string
+// settings lists the topic's values with their sources.
+func (t *Topic) settings() []page.Fact {
+	var facts []page.Fact
 	for _, s := range t.Sources {
-		rows = append(rows, [3]string{s.Setting, s.value(), s.from()})
-	}
-	elr := "off"
-	if t.ELR {
-		elr = "on"
+		facts = append(facts, page.Fact{Name: s.Setting, Value: s.value(), Source: s.from()})
 	}
 	elrFrom := t.ELRFrom
 	if elrFrom == "assumed" {
 		elrFrom += " (created before 4.1: --elr=false)"
 	}
-	rows = append(rows, [3]string{"Kafka", t.Kafka, t.KafkaFrom}, [3]string{"ELR", elr, elrFrom})
+	facts = append(facts, page.Fact{Name: "Kafka", Value: t.Kafka, Source: t.KafkaFrom}, page.Fact{Name: "ELR", Value: english.OnOff(t.ELR), Source: elrFrom})
 	if t.Platform != "" {
-		rows = append(rows, [3]string{"platform", t.Platform, t.PlatformFrom})
+		facts = append(facts, page.Fact{Name: "platform", Value: t.Platform, Source: t.PlatformFrom})
 	}
 	if t.Zones > 0 {
-		rows = append(rows, [3]string{"zones", fmt.Sprint(t.Zones), t.ZonesFrom})
+		facts = append(facts, page.Fact{Name: "zones", Value: fmt.Sprint(t.Zones), Source: t.ZonesFrom})
 	}
 	if t.QuorumFrom != "" {
 		size, from := "unknown", t.QuorumFrom
@@ -114,9 +119,9 @@ func (t *Topic) settingRows() [][3]string {
 		if t.Combined {
 			from += ": combined with brokers"
 		}
-		rows = append(rows, [3]string{"controllers", size, from})
+		facts = append(facts, page.Fact{Name: "controllers", Value: size, Source: from})
 	}
-	return rows
+	return facts
 }
 
 // remarks lists what is said of the audit as a whole.
@@ -129,34 +134,34 @@ func (r *Report) remarks() []string {
 }
 
 // findings lists what the simulation showed of a topic, apart from its story.
-func (r *Report) findings(t *Topic) []row {
-	var rows []row
+func (r *Report) findings(t *Topic) []page.Fact {
+	var facts []page.Fact
 	for _, reason := range t.Reasons {
-		rows = append(rows, row{"because", reason})
+		facts = append(facts, fact("because", reason))
 	}
 	if t.Waiver != "" {
-		rows = append(rows, row{"waived", t.Waiver})
+		facts = append(facts, fact("waived", t.Waiver))
 	}
 	if len(t.Supposing) > 0 {
-		rows = append(rows, row{"supposing", strings.Join(t.Supposing, ", ") + "; no other values would pass either"})
+		facts = append(facts, fact("supposing", strings.Join(t.Supposing, ", ")+"; no other values would pass either"))
 	}
 	if t.Trial != nil {
 		trial := &r.Trials[*t.Trial]
-		rows = append(rows, trial.classRows()...)
-		rows = append(rows, row{"restart", "one broker's restart " + trial.restartEffect()})
+		facts = append(facts, trial.classFacts()...)
+		facts = append(facts, fact("restart", "one broker's restart "+trial.restartEffect()))
 	}
 	if t.Mend != nil {
-		rows = append(rows, r.mendRow(t))
+		facts = append(facts, r.mendFact(t))
 	}
 	for _, note := range t.Notes {
-		rows = append(rows, row{"note", note})
+		facts = append(facts, fact("note", note))
 	}
-	return rows
+	return facts
 }
 
 const survivesNothing = "no class of faults"
 
-func (t *Trial) classRows() []row {
+func (t *Trial) classFacts() []page.Fact {
 	var survives, loses, unsure []string
 	doubted := map[string][]string{}
 	for _, c := range t.Cells {
@@ -182,15 +187,15 @@ func (t *Trial) classRows() []row {
 	if len(survives) == 0 {
 		survives = []string{survivesNothing}
 	}
-	rows := []row{{"survives", strings.Join(survives, ", ")}}
-	rows = append(rows, t.caveats()...)
+	facts := []page.Fact{fact("survives", strings.Join(survives, ", "))}
+	facts = append(facts, t.caveats()...)
 	if len(loses) > 0 {
-		rows = append(rows, row{"loses to", strings.Join(loses, ", ")})
+		facts = append(facts, fact("loses to", strings.Join(loses, ", ")))
 	}
 	if len(unsure) > 0 {
-		rows = append(rows, row{"at risk", strings.Join(unsure, ", ")})
+		facts = append(facts, fact("at risk", strings.Join(unsure, ", ")))
 	}
-	return rows
+	return facts
 }
 
 func (t *Trial) restartEffect() string {
@@ -213,13 +218,13 @@ func (t *Trial) survived() string {
 	return strings.Join(classes, ", ")
 }
 
-func (r *Report) mendRow(t *Topic) row {
+func (r *Report) mendFact(t *Topic) page.Fact {
 	mended, label := &r.Trials[t.Mend.Trial], "mend"
 	if t.Verdict == Pass {
 		label = "go further"
 	}
 	text := fmt.Sprintf("set %s; it then survives %s, and a restart %s", strings.Join(t.Mend.Changes, " and "), mended.survived(), mended.restartEffect())
-	return row{label, text + t.Mend.rest()}
+	return fact(label, text+t.Mend.rest())
 }
 
 // text is the whole of a mend, for the formats that have room for nothing else.
@@ -245,7 +250,7 @@ func lossTitle(class scenario.FaultClass, loss *Loss) string {
 }
 
 // caveats lists what the classes that a trial survives leave out.
-func (t *Trial) caveats() []row {
+func (t *Trial) caveats() []page.Fact {
 	var survived gate
 	excused := map[string]int{}
 	for _, c := range t.Cells {
@@ -257,12 +262,12 @@ func (t *Trial) caveats() []row {
 			excused[reason] += n
 		}
 	}
-	var rows []row
+	var facts []page.Fact
 	if flaws := survived.flaws(t); len(flaws) > 0 {
-		rows = append(rows, row{"except", "for rare races that are known flaws in Kafka: " + strings.Join(flaws, ", ")})
+		facts = append(facts, fact("except", "for rare races that are known flaws in Kafka: "+strings.Join(flaws, ", ")))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(excused)) {
-		rows = append(rows, row{"excused", fmt.Sprint(excused[reason], " ", reason)})
+		facts = append(facts, fact("excused", fmt.Sprint(excused[reason], " ", reason)))
 	}
-	return rows
+	return facts
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,31 +17,23 @@ import (
 	"github.com/ackcheck/ackcheck/internal/audit/input"
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/kafka"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// auditFormat is a value of --format, and the file that --out gives it.
-type auditFormat struct {
-	name, file string
-	write      func(*audit.Report, io.Writer) error
-}
-
-var auditFormats = []auditFormat{
-	{"text", "audit.txt", (*audit.Report).WriteText},
-	{"json", "audit.json", (*audit.Report).WriteJSON},
-	{"markdown", "audit.md", (*audit.Report).WriteMarkdown},
-	{"junit", "audit.xml", (*audit.Report).WriteJUnit},
-	{"sarif", "audit.sarif", (*audit.Report).WriteSARIF},
-	{"html", "audit.html", (*audit.Report).WriteHTML},
+// auditFiles names the file that --out gives each format.
+var auditFiles = map[page.Format]string{
+	page.Text: "audit.txt", page.JSON: "audit.json", page.Markdown: "audit.md", page.JUnit: "audit.xml", page.SARIF: "audit.sarif", page.HTML: "audit.html",
 }
 
 type auditFlags struct {
-	format, out, acks, version, waiverFile, platform string
-	require, profiles, exclude, waive                []string
-	rf, minISR, zones                                int
-	unclean, fsync, elr, failOnFlaws                 bool
-	search                                           auditSearch
+	format                                   formatFlag
+	out, acks, version, waiverFile, platform string
+	require, profiles, exclude, waive        []string
+	rf, minISR, zones                        int
+	unclean, fsync, elr, failOnFlaws         bool
+	search                                   auditSearch
 }
 
 func newAudit() *cobra.Command {
@@ -97,9 +91,8 @@ input, 3 a value is unknown, an input was not read, or no topic was found.`,
 	flags.IntVar(&f.search.runs, "runs", auditRuns, "runs for each distinct configuration and class of faults")
 	flags.Uint64Var(&f.search.seed, "seed", 1, "the seed of the search")
 	flags.IntVar(&f.search.jobs, "jobs", 0, "runs in parallel (default: one for each core)")
-	flags.StringVar(&f.format, "format", "text", "text, json, markdown, junit, sarif or html")
+	f.format.register(cmd, page.JSON, page.Markdown, page.JUnit, page.SARIF, page.HTML)
 	flags.StringVar(&f.out, "out", "", "also write every format, and a scenario for each story, into this `folder`")
-	complete(cmd, "format", "text", "json", "markdown", "junit", "sarif", "html")
 	complete(cmd, "platform", input.PlatformNames()...)
 	complete(cmd, "require", "power", "disk", "zone", "outage")
 	complete(cmd, "acks", "0", "1", "all")
@@ -111,14 +104,8 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var format *auditFormat
-	for i := range auditFormats {
-		if strings.EqualFold(f.format, auditFormats[i].name) {
-			format = &auditFormats[i]
-		}
-	}
-	if format == nil {
-		return fmt.Errorf("--format must be text, json, markdown, junit, sarif or html, not %q", f.format)
+	if err := f.format.check(); err != nil {
+		return err
 	}
 	options, err := f.options(cmd.Flags().Changed)
 	if err != nil {
@@ -136,7 +123,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.out != "" {
 		saveErr = outError(auditSave(folder, report))
 	}
-	if err := cmp.Or(saveErr, format.write(report, cmd.OutOrStdout())); err != nil {
+	if err := cmp.Or(saveErr, f.format.print(cmd, report.Document())); err != nil {
 		return err
 	}
 	return exitWith(results.Status(report.Verdict))
@@ -230,8 +217,9 @@ func auditSave(folder *outdir.Folder, report *audit.Report) error {
 			}
 		}
 	}
-	for _, format := range auditFormats {
-		errs = append(errs, folder.Replace(format.file, func(w io.Writer) error { return format.write(report, w) }))
+	document := report.Document()
+	for _, format := range slices.Sorted(maps.Keys(auditFiles)) {
+		errs = append(errs, folder.Replace(auditFiles[format], func(w io.Writer) error { return document.Write(w, format) }))
 	}
 	return errors.Join(errs...)
 }

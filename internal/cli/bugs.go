@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/suite/bughunt"
 	"github.com/ackcheck/ackcheck/model"
@@ -25,10 +27,11 @@ import (
 
 func newBugs() *cobra.Command {
 	var (
-		o           bughunt.Options
-		jobs        int
-		list        bool
-		format, out string
+		o      bughunt.Options
+		jobs   int
+		list   bool
+		format formatFlag
+		out    string
 	)
 	cmd := &cobra.Command{
 		Use:   "bugs [NAME...]",
@@ -40,11 +43,10 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 		ValidArgs: bugNames(),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			bugs, err := chooseBugs(names)
-			switch format = strings.ToLower(format); {
+			err = cmp.Or(err, format.check())
+			switch {
 			case err != nil:
 				return err
-			case format != "text" && format != "json":
-				return fmt.Errorf("--format must be text or json, not %q", format)
 			case o.Runs < 1:
 				return fmt.Errorf("--runs must be at least 1, not %d", o.Runs)
 			case jobs < 1 || jobs > maxJobs:
@@ -65,7 +67,7 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 			start := time.Now()
 			hunts, finished, huntErr := huntAll(cmd.Context(), bugs, o, jobs, folder)
 			fmt.Fprintf(cmd.ErrOrStderr(), "%d of %d hunts finished in %.1f s\n", finished, len(bugs), time.Since(start).Seconds())
-			verdict := reportHunts(cmd, hunts, format, finished < len(bugs))
+			verdict := reportHunts(cmd, hunts, &format, finished < len(bugs))
 			return cmp.Or(huntErr, verdict)
 		},
 	}
@@ -75,9 +77,8 @@ nemesis as every other search. It fails if a bug is not found, or if a control s
 	flags.BoolVar(&o.Control, "control", false, "hunt each again with its rule back on, for ten times as many runs")
 	flags.IntVar(&jobs, "jobs", runtime.GOMAXPROCS(0), "hunts at once")
 	flags.BoolVar(&list, "list", false, "list the bugs, and hunt none")
-	flags.StringVar(&format, "format", "text", "what to print: text or json")
+	format.register(cmd, page.JSON)
 	flags.StringVar(&out, "out", "", "save a shrunk scenario for each bug in this `folder`")
-	complete(cmd, "format", "text", "json")
 	return cmd
 }
 
@@ -98,13 +99,11 @@ func chooseBugs(names []string) ([]model.Bug, error) {
 }
 
 func listBugs(cmd *cobra.Command, bugs []model.Bug) error {
-	table := [][]string{{"bug", "source", "origin", "what goes wrong"}}
+	table := page.Table{Head: page.Columns("bug", "source", "origin", "what goes wrong")}
 	for _, b := range bugs {
-		table = append(table, []string{b.Name, b.Source, string(b.Origin), b.About})
+		table.Add(page.Cells(b.Name, b.Source, string(b.Origin), b.About)...)
 	}
-	var text strings.Builder
-	columns(&text, table)
-	return show(cmd.OutOrStdout(), text.String())
+	return show(cmd, &page.Document{Body: []page.Block{table}})
 }
 
 // huntAll saves each find as its hunt ends. It returns them all, whatever becomes of the other hunts.
@@ -136,46 +135,38 @@ func saveHunt(folder *outdir.Folder, h *bughunt.Result) error {
 	return outError(err)
 }
 
-func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format string, interrupted bool) error {
+func reportHunts(cmd *cobra.Command, hunts []*bughunt.Result, format *formatFlag, interrupted bool) error {
+	table := page.Table{Head: page.Columns("bug", "source", "origin", "anomaly", "found", "control")}
 	var statuses []results.Status
-	if interrupted {
-		statuses = append(statuses, results.Inconclusive)
-	}
-	table := [][]string{{"bug", "source", "origin", "anomaly", "found", "control"}}
-	var stories []string
+	var below []page.Block
 	for _, h := range hunts {
-		found, control := fmt.Sprint("in run ", h.Runs), "-"
+		found, control := page.Cell{Text: fmt.Sprint("in run ", h.Runs)}, page.Cell{Text: "-"}
 		if !h.Found {
-			found = "MISSED in " + english.Count(h.Runs, "run")
+			found = page.Cell{Text: "MISSED in " + english.Count(h.Runs, "run"), Tone: page.Broken}
 		}
 		inControl := h.Control != nil && h.Control.Found
-		statuses = append(statuses, judge.Hunt(h.Found, inControl))
 		if inControl {
-			control = fmt.Sprint("FAIL in run ", h.Control.Runs)
+			control = page.Cell{Text: fmt.Sprint("FAIL in run ", h.Control.Runs), Tone: page.Broken}
 		} else if h.Control != nil {
-			control = "clean in " + english.Count(h.Control.Runs, "run")
+			control.Text = "clean in " + english.Count(h.Control.Runs, "run")
 		}
-		table = append(table, []string{h.Name, h.Source, string(h.Origin), h.Anomaly, found, control})
+		statuses = append(statuses, judge.Hunt(h.Found, inControl))
+		table.Add(append(page.Cells(h.Name, h.Source, string(h.Origin), h.Anomaly), found, control)...)
 		if x := h.Counterexample; x != nil {
-			stories = append(append(stories, "", h.Name+", with "+english.Count(x.Faults, "fault")+":"), x.Story.Lines...)
+			below = append(below, append(page.Listing{h.Name + ", with " + english.Count(x.Faults, "fault") + ":"}, x.Story.Lines...))
 		}
 	}
-	var text strings.Builder
-	if format == "json" {
-		_ = json.NewEncoder(&text).Encode(struct { // These types always encode.
+	if interrupted {
+		statuses = append(statuses, results.Inconclusive)
+		below = append(below, page.Verdict{Cell: page.Inconclusive.Cell(), Rest: ": interrupted, and the hunts and controls that had not finished are left out."})
+	}
+	writeJSON := func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(struct {
 			Version int               `json:"version"`
 			Bugs    []*bughunt.Result `json:"bugs"`
 		}{results.Version, hunts})
-	} else {
-		columns(&text, table)
-		for _, line := range stories {
-			fmt.Fprintln(&text, line)
-		}
-		if interrupted {
-			fmt.Fprintln(&text, "\nINCONCLUSIVE: interrupted, and the hunts and controls that had not finished are left out.")
-		}
 	}
-	if err := show(cmd.OutOrStdout(), text.String()); err != nil {
+	if err := format.print(cmd, &page.Document{Body: append([]page.Block{table}, below...), JSON: writeJSON}); err != nil {
 		return err
 	}
 	return exitWith(judge.Overall(statuses...))

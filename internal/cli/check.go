@@ -17,6 +17,7 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/internal/vocabulary"
 )
@@ -28,7 +29,8 @@ const (
 )
 
 type checkFlags struct {
-	format, method, out             string
+	format                          formatFlag
+	method, out                     string
 	allow                           []string
 	strictReads, strictTransactions bool
 }
@@ -57,13 +59,12 @@ Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.format, "format", "text", "text or json")
+	f.format.register(cmd, page.JSON)
 	flags.StringSliceVar(&f.allow, "allow", nil, "count anomalies of this `kind`, and do not fail on them; one that breaks linearizability needs not-linearizable too (repeatable)")
 	flags.StringVar(&f.method, "linearizability", string(checker.Sweep), "sweep, or porcupine for the slower reference")
 	flags.BoolVar(&f.strictReads, "strict-reads", false, "fail on stale empty polls and old latest offsets, which Kafka allows")
 	flags.BoolVar(&f.strictTransactions, "strict-transactions", false, "fail on cycles that need the order of writes, which Kafka allows")
 	flags.StringVar(&f.out, "out", "", "write "+checkResultFile+", and any "+checkDrawingFile+", into this `folder`")
-	complete(cmd, "format", "text", "json")
 	complete(cmd, "allow", vocabulary.Anomalies...)
 	complete(cmd, "linearizability", string(checker.Sweep), string(checker.Porcupine))
 	return cmd
@@ -71,8 +72,8 @@ Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive.`,
 
 func (f *checkFlags) options() (checker.Options, error) {
 	o := checker.Options{Linearizability: checker.Method(strings.ToLower(f.method)), StrictReads: f.strictReads, StrictTransactions: f.strictTransactions}
-	if !strings.EqualFold(f.format, "text") && !strings.EqualFold(f.format, "json") {
-		return o, fmt.Errorf("--format must be text or json, not %q", f.format)
+	if err := f.format.check(); err != nil {
+		return o, err
 	}
 	if o.Linearizability != checker.Sweep && o.Linearizability != checker.Porcupine {
 		return o, fmt.Errorf("--linearizability must be sweep or porcupine, not %q", f.method)
@@ -117,12 +118,7 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 	if f.out != "" {
 		saveErr = outError(checkSave(folder, result, h, &report, options))
 	}
-	if strings.EqualFold(f.format, "json") {
-		err = result.writeJSON(cmd.OutOrStdout())
-	} else {
-		err = result.writeText(cmd.OutOrStdout(), name, f.out)
-	}
-	if err := errors.Join(saveErr, err); err != nil {
+	if err := errors.Join(saveErr, f.format.print(cmd, result.document(name, f.out))); err != nil {
 		return err
 	}
 	return exitWith(judge.History(&report))
@@ -200,5 +196,5 @@ func checkSave(folder *outdir.Folder, result *checkResult, h *history.History, r
 			result.Drawing = checkDrawingFile
 		}
 	}
-	return errors.Join(drawErr, folder.Replace(checkResultFile, result.writeJSON))
+	return errors.Join(drawErr, folder.Replace(checkResultFile, page.IndentedJSON(result)))
 }

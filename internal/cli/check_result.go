@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,8 +9,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/english"
-	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
 // How many anomalies of a kind are shown, however many there are.
@@ -81,92 +79,91 @@ func newCheckResult(h *history.History, r *checker.Report) *checkResult {
 	return result
 }
 
-func (r *checkResult) writeJSON(w io.Writer) error {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	return e.Encode(r)
-}
-
-func (r *checkResult) writeText(w io.Writer, name, out string) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n", name, r.Verdict)
-	fmt.Fprintf(&b, "%s, %s acknowledged, %d lost", english.Count(r.Operations, "operation"), english.Count(r.Acknowledged, "send"), r.Lost)
+// document is about the history of that name. Out is the folder of the drawing, if there is one.
+func (r *checkResult) document(name, out string) *page.Document {
+	totals := fmt.Sprintf("%s, %s acknowledged, %d lost", english.Count(r.Operations, "operation"), english.Count(r.Acknowledged, "send"), r.Lost)
 	if r.Lost > 0 {
-		fmt.Fprintf(&b, " (%d committed)", r.LostCommitted)
+		totals += fmt.Sprintf(" (%d committed)", r.LostCommitted)
 	}
 	if r.StaleReads > 0 {
-		fmt.Fprintf(&b, ", %s", english.Count(r.StaleReads, "stale read"))
+		totals += ", " + english.Count(r.StaleReads, "stale read")
 	}
-	b.WriteString("\n")
-	r.writeCounts(&b)
+	body := []page.Block{page.Paragraph{fmt.Sprintf("%s: %s", name, r.Verdict), totals}, r.counts()}
 	if len(r.Doubts) > 0 {
-		b.WriteString("\nThe history proves less than it should:\n")
+		doubts := page.Listing{"The history proves less than it should:"}
 		for _, doubt := range r.Doubts {
-			fmt.Fprintf(&b, "  %s\n", markup.Terminal(doubt))
+			doubts = append(doubts, "  "+doubt)
 		}
+		body = append(body, doubts)
 	}
 	for _, kind := range checker.Kinds() {
-		r.writeExamples(&b, kind)
+		body = append(body, r.examples(kind)...)
 	}
 	if r.Drawing != "" {
-		fmt.Fprintf(&b, "\nThe failing window is drawn in %s\n", markup.Terminal(filepath.Join(out, r.Drawing)))
+		body = append(body, page.Paragraph{"The failing window is drawn in " + filepath.Join(out, r.Drawing)})
 	} else if r.Counts[checker.NotLinearizable] > 0 && out == "" {
-		b.WriteString("\nAdd --out DIR to have the failing window drawn as HTML.\n")
+		body = append(body, page.Paragraph{"Add --out DIR to have the failing window drawn as HTML."})
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return &page.Document{Body: body, JSON: page.IndentedJSON(r)}
 }
 
-func (r *checkResult) writeCounts(b *strings.Builder) {
-	if len(r.Counts)+len(r.Tolerated) > 0 {
-		b.WriteString("\n")
-	}
+func (r *checkResult) counts() page.Listing {
+	var lines page.Listing
 	for _, kind := range checker.Kinds() {
 		meaning := checkMeanings[kind]
 		if r.owesUnknown {
 			meaning = strings.Replace(meaning, "acknowledged, and", "known to be written, and", 1)
 		}
 		if n := r.Counts[kind]; n > 0 {
-			fmt.Fprintf(b, "%9d  %s: %s\n", n, kind, meaning)
+			lines = append(lines, fmt.Sprintf("%9d  %s: %s", n, kind, meaning))
 		}
 		if n := r.Tolerated[kind]; n > 0 {
-			fmt.Fprintf(b, "%9d  %s (tolerated): %s\n", n, kind, meaning)
+			lines = append(lines, fmt.Sprintf("%9d  %s (tolerated): %s", n, kind, meaning))
 		}
 	}
+	return lines
 }
 
-func (r *checkResult) writeExamples(b *strings.Builder, kind checker.Kind) {
-	examples := slices.DeleteFunc(slices.Clone(r.Anomalies), func(a checkAnomaly) bool { return a.Kind != kind })
-	examples = examples[:min(len(examples), checkExamplesInText)]
-	for _, a := range examples {
-		fmt.Fprintf(b, "\n%s: %s\n", kind, markup.Terminal(a.Summary))
-		line := func(op *checkOp) {
-			if op != nil {
-				fmt.Fprintf(b, "  line %-7d %s\n", op.Line, markup.Terminal(op.Text))
-			}
+func (r *checkResult) examples(kind checker.Kind) []page.Block {
+	var examples []page.Block
+	for _, a := range r.Anomalies {
+		if a.Kind == kind && len(examples) < checkExamplesInText {
+			examples = append(examples, a.listing())
 		}
-		for _, step := range a.Cycle {
-			line(&checkOp{step.From, fmt.Sprintf("%s (%s)", step.Text, step.Relation)})
-		}
-		if a.Cycle != nil {
-			continue
-		}
-		first, second := a.Op, a.Against
-		if a.reversed {
-			first, second = second, first
-		}
-		line(first)
-		for i := range a.Faults {
-			line(&a.Faults[i])
-		}
-		if more := a.FaultCount - len(a.Faults); more > 0 {
-			fmt.Fprintf(b, "  %12s and %s\n", "", english.Count(more, "more fault"))
-		}
-		line(second)
 	}
 	if more := r.Counts[kind] - len(examples); more > 0 {
-		fmt.Fprintf(b, "\n%s: %d more\n", kind, more)
+		examples = append(examples, page.Listing{fmt.Sprintf("%s: %d more", kind, more)})
 	}
+	return examples
+}
+
+// listing has the lines of the history that show the anomaly.
+func (a checkAnomaly) listing() page.Listing {
+	lines := page.Listing{fmt.Sprintf("%s: %s", a.Kind, a.Summary)}
+	add := func(op *checkOp) {
+		if op != nil {
+			lines = append(lines, fmt.Sprintf("  line %-7d %s", op.Line, op.Text))
+		}
+	}
+	for _, step := range a.Cycle {
+		add(&checkOp{step.From, fmt.Sprintf("%s (%s)", step.Text, step.Relation)})
+	}
+	if a.Cycle != nil {
+		return lines
+	}
+	first, second := a.Op, a.Against
+	if a.reversed {
+		first, second = second, first
+	}
+	add(first)
+	for i := range a.Faults {
+		add(&a.Faults[i])
+	}
+	if more := a.FaultCount - len(a.Faults); more > 0 {
+		lines = append(lines, fmt.Sprintf("  %12s and %s", "", english.Count(more, "more fault")))
+	}
+	add(second)
+	return lines
 }
 
 var checkMeanings = map[checker.Kind]string{

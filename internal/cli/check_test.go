@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/tools/histgen"
 )
 
@@ -30,7 +31,7 @@ func TestCheckStaysShortWhenEverythingIsLost(t *testing.T) {
 	report := checker.Check(h, checker.Options{})
 	result := newCheckResult(h, &report)
 	var text strings.Builder
-	require.NoError(t, result.writeText(&text, "h", ""))
+	require.NoError(t, result.document("h", "").Write(&text, page.Text))
 	assert.Equal(t, report.Acknowledged, result.Counts[checker.LostWrite])
 	assert.Len(t, result.Anomalies, 2*checkExamplesInJSON)
 	assert.Contains(t, text.String(), "and 996 more faults")

@@ -1,16 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/cluster/live"
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/internal/suite/conformance"
 	"github.com/ackcheck/ackcheck/model"
@@ -24,20 +24,15 @@ const (
 	maxClusters     = 64
 )
 
-var conformFormats = map[string]func(*conformance.Report, io.Writer) error{
-	"text":     (*conformance.Report).WriteText,
-	"markdown": (*conformance.Report).WriteMarkdown,
-	"json":     (*conformance.Report).WriteJSON,
-}
-
 type conformCommand struct {
-	options                conformance.Options
-	kafkaHome, format, out string
-	all, list              bool
-	limit                  int
-	settings               settingsFlags
-	cmd, matrix            *cobra.Command
-	folder                 *outdir.Folder
+	options        conformance.Options
+	format         formatFlag
+	kafkaHome, out string
+	all, list      bool
+	limit          int
+	settings       settingsFlags
+	cmd, matrix    *cobra.Command
+	folder         *outdir.Folder
 }
 
 func newConform() *cobra.Command {
@@ -67,17 +62,13 @@ counterexamples. Ctrl-C reports what had finished.`,
 	flags.BoolVar(&c.all, "all", false, "replay every cell's counterexample, not only the distinct ones")
 	flags.IntVar(&c.limit, "limit", 0, "replay at most `N` of the matrix's counterexamples, evenly spaced")
 	flags.BoolVar(&c.list, "list", false, "only show what would be replayed, which needs no Kafka")
-	flags.StringVar(&c.format, "format", "text", "what to print: text, markdown, json")
+	c.format.register(c.cmd, page.Markdown, page.JSON)
 	flags.StringVar(&c.out, "out", "", "save conformance.json, the scenarios, and each try's history and broker logs in this `folder`")
-	complete(c.cmd, "format", "text", "markdown", "json")
 	return c.cmd
 }
 
 func (c *conformCommand) check(paths []string) error {
-	c.format = strings.ToLower(c.format)
 	switch o := &c.options; {
-	case conformFormats[c.format] == nil:
-		return fmt.Errorf("--format must be text, markdown or json, not %q", c.format)
 	case o.Tries < 1 || o.Tries > maxTries:
 		return fmt.Errorf("--tries must be from 1 to %d, not %d", maxTries, o.Tries)
 	case o.ControlTries < 1 || o.ControlTries > maxTries:
@@ -99,7 +90,7 @@ func (c *conformCommand) run(paths []string) (err error) {
 	if c.folder, err = openFolder(c.cmd, c.out, conformKind, inputFiles(paths, isScenario)); err != nil {
 		return err
 	}
-	if err := c.check(paths); err != nil {
+	if err := cmp.Or(c.format.check(), c.check(paths)); err != nil {
 		return err
 	}
 	var kafka *live.Backend
@@ -123,10 +114,10 @@ func (c *conformCommand) run(paths []string) (err error) {
 		return err
 	}
 	if c.list {
-		return errors.Join(c.saveReport(report), conformFormats[c.format](report, c.cmd.OutOrStdout()))
+		return errors.Join(c.saveReport(report), c.format.print(c.cmd, report.Document()))
 	}
 	replayErr := c.replay(report, kafka)
-	if err := errors.Join(replayErr, c.saveReport(report), conformFormats[c.format](report, c.cmd.OutOrStdout())); err != nil {
+	if err := errors.Join(replayErr, c.saveReport(report), c.format.print(c.cmd, report.Document())); err != nil {
 		return err
 	}
 	status, _ := report.Verdict()
@@ -225,5 +216,5 @@ func (c *conformCommand) saveScenarios(report *conformance.Report) error {
 }
 
 func (c *conformCommand) saveReport(report *conformance.Report) error {
-	return outError(c.folder.Replace(conformFile, report.WriteJSON))
+	return outError(c.folder.Replace(conformFile, report.Document().JSON))
 }

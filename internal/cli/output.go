@@ -3,32 +3,23 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/page"
+	"github.com/ackcheck/ackcheck/internal/view"
 	"github.com/ackcheck/ackcheck/results"
 )
 
-var formats = map[string]func(*results.Report, io.Writer) error{
-	"text":     writeText,
-	"json":     (*results.Report).WriteJSON,
-	"markdown": (*results.Report).WriteMarkdown,
-	"csv":      (*results.Report).WriteCSV,
-	"html":     (*results.Report).WriteHTML,
-	"junit":    (*results.Report).WriteJUnit,
-}
-
 // outputFlags say where a report goes, and in what form.
 type outputFlags struct {
-	format, out string
+	format formatFlag
+	out    string
 
 	folder *outdir.Folder
 	kept   map[*results.Counterexample]bool
@@ -38,10 +29,8 @@ type outputFlags struct {
 
 // register takes the test for the files that the command reads from a folder.
 func (f *outputFlags) register(cmd *cobra.Command, reads func(path string) bool) {
-	names := slices.Sorted(maps.Keys(formats))
-	cmd.Flags().StringVar(&f.format, "format", "text", "what to print: "+strings.Join(names, ", "))
+	f.format.register(cmd, page.JSON, page.Markdown, page.CSV, page.JUnit, page.HTML)
 	cmd.Flags().StringVar(&f.out, "out", "", "save report.json and every counterexample in this `folder`")
-	complete(cmd, "format", names...)
 	// A mistake here must not wait until the search is over.
 	cmd.PreRunE = func(_ *cobra.Command, paths []string) (err error) {
 		awaitStdin(cmd, paths)
@@ -49,10 +38,7 @@ func (f *outputFlags) register(cmd *cobra.Command, reads func(path string) bool)
 		if f.folder, err = openFolder(cmd, f.out, reportKind, inputFiles(paths, reads)); err != nil {
 			return err
 		}
-		if f.format = strings.ToLower(f.format); formats[f.format] == nil {
-			return fmt.Errorf("--format must be one of %s, not %q", strings.Join(names, ", "), f.format)
-		}
-		return nil
+		return f.format.check()
 	}
 }
 
@@ -78,7 +64,7 @@ func emit(cmd *cobra.Command, report *results.Report, policy judge.Policy, f *ou
 	if f.out != "" {
 		warnOfLeftovers(cmd, report, f.out)
 	}
-	if err := errors.Join(outError(f.saveErr), formats[f.format](report, cmd.OutOrStdout())); err != nil {
+	if err := errors.Join(outError(f.saveErr), f.format.print(cmd, view.Of(report))); err != nil {
 		return err
 	}
 	return exitWith(report.Status())

@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/cluster/program"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/results"
@@ -28,7 +27,7 @@ type testCommand struct {
 	partitions int
 	timeout    time.Duration
 	trace      bool
-	format     string
+	format     formatFlag
 }
 
 // testResult is the outcome under one class of faults.
@@ -73,17 +72,17 @@ scenarios are played first. docs/programs.md has the protocol.`,
 	flags.StringVar(&c.options.Dir, "saved", "", "the `folder` of saved scenarios (default: testdata/ackcheck/NAME, by the system's name)")
 	flags.DurationVar(&c.timeout, "timeout", program.DefaultTimeout, "take a server to hang after this long on one event")
 	flags.BoolVar(&c.trace, "trace", false, "print what led to a failure, with the servers' log lines")
-	flags.StringVar(&c.format, "format", "text", "what to print: text or json")
-	complete(cmd, "format", "text", "json")
+	c.format.register(cmd, page.JSON)
 	return cmd
 }
 
 func (c *testCommand) check(command []string) (classes []scenario.FaultClass, err error) {
-	switch c.format = strings.ToLower(c.format); {
+	if err := c.format.check(); err != nil {
+		return nil, err
+	}
+	switch {
 	case len(command) == 0:
 		return nil, errors.New("give the command that runs one server, as in: ackcheck test -- python3 log.py")
-	case c.format != "text" && c.format != "json":
-		return nil, fmt.Errorf("--format must be text or json, not %q", c.format)
 	case c.options.Runs < 1 || c.timeout <= 0 || len(c.faults) == 0:
 		return nil, errors.New("--runs, --timeout and --faults cannot be zero or empty")
 	case c.options.Servers < 1 || c.options.Servers > scenario.MaxRF:
@@ -135,16 +134,14 @@ func (c *testCommand) run(cmd *cobra.Command, command []string) error {
 		}
 		result := newTestResult(c.options.Faults, &out)
 		all, statuses = append(all, result), append(statuses, out.Status)
-		if c.format == "text" {
-			if err := result.writeText(cmd.OutOrStdout()); err != nil {
+		if c.format.chosen() == page.Text { // Each class is shown as it ends.
+			if err := show(cmd, result.document()); err != nil {
 				return err
 			}
 		}
 	}
-	if c.format == "json" {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(all); err != nil {
+	if c.format.chosen() == page.JSON {
+		if err := c.format.print(cmd, &page.Document{JSON: page.IndentedJSON(all)}); err != nil {
 			return err
 		}
 	}
@@ -156,24 +153,18 @@ func (c *testCommand) start(ctx context.Context, command []string) (*program.Pro
 	return interruptible(ctx, func() (*program.Program, error) {
 		p, err := program.Start(command, program.Options{Timeout: c.timeout})
 		if err != nil {
-			return nil, errors.New(terminalLines(err.Error()))
+			return nil, errors.New(markup.Lines(strings.Split(err.Error(), "\n")))
 		}
 		return p, nil
 	})
 }
 
-func (r *testResult) writeText(w io.Writer) error {
-	word := string(r.status)
-	text := strings.TrimSpace(strings.Join(r.Notes, "\n") + "\n" + strings.TrimPrefix(r.Failure, word+": "))
-	_, err := fmt.Fprintf(w, "%s under %s faults\n  %s\n", word, r.Faults, strings.ReplaceAll(terminalLines(text), "\n", "\n  "))
-	return err
-}
-
-// terminalLines makes a program's words safe for a terminal, and keeps their lines.
-func terminalLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = markup.Terminal(line)
+func (r *testResult) document() *page.Document {
+	var lines page.List
+	text := strings.Join(r.Notes, "\n") + "\n" + strings.TrimPrefix(r.Failure, string(r.status)+": ")
+	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		lines = append(lines, "  "+line)
 	}
-	return strings.Join(lines, "\n")
+	verdict := page.Verdict{Cell: page.Status(r.status).Cell(), Rest: fmt.Sprintf(" under %s faults", r.Faults)}
+	return &page.Document{Body: []page.Block{verdict, lines}}
 }

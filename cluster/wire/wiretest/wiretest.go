@@ -21,6 +21,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/internal/suite/serve"
+	"github.com/ackcheck/ackcheck/internal/view"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -156,5 +157,5 @@ func (s *searcher) play(schedule *scenario.Scenario) (*results.Run, results.Stat
 	report := serve.Report(run, cluster.Traits{}, false)
 	policy.Report(report)
 	cell := &report.Cells[0]
-	return run, cell.Status(), strings.Join(append([]string{cell.Reason()}, report.Details(cell)...), "\n"), nil
+	return run, cell.Status(), strings.Join(append([]string{cell.Reason()}, view.Details(report, cell)...), "\n"), nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ackcheck/ackcheck/cluster"
+	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/suite/conformance"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
@@ -96,7 +97,7 @@ func TestAKafkaThatDiffersDoesNotPass(t *testing.T) {
 			status, _ := report.Verdict()
 			assert.Equal(t, c.status, status)
 			var text strings.Builder
-			require.NoError(t, report.WriteText(&text))
+			require.NoError(t, report.Document().Write(&text, page.Text))
 			assert.Contains(t, text.String(), c.says)
 		})
 	}
@@ -111,7 +112,7 @@ func TestAnInterruptionKeepsWhatFinished(t *testing.T) {
 	require.NoError(t, report.Replay(ctx, model.Kafka(), o))
 
 	var markdown, saved strings.Builder
-	require.NoError(t, errors.Join(report.WriteMarkdown(&markdown), report.WriteJSON(&saved)))
+	require.NoError(t, errors.Join(report.Document().Write(&markdown, page.Markdown), report.Document().Write(&saved, page.JSON)))
 	assert.Contains(t, markdown.String(), "| tail loss | 1 of 1 | 1 of 1 | acks=all | not run |")
 	var read struct{ Status results.Status }
 	require.NoError(t, json.Unmarshal([]byte(saved.String()), &read))
@@ -165,7 +166,7 @@ func TestTheSameEndingByOtherStepsDiffers(t *testing.T) {
 		status, _ := report.Verdict()
 		assert.Equal(t, want, status)
 		var text strings.Builder
-		require.NoError(t, report.WriteText(&text))
+		require.NoError(t, report.Document().Write(&text, page.Text))
 		assert.Contains(t, text.String(), difference)
 	}
 	report := planned(t, c)

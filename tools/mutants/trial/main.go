@@ -15,6 +15,7 @@ import (
 
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/internal/view"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
@@ -110,7 +111,7 @@ func tell(cell string, o ackcheck.SearchOptions) outcome.Outcome {
 	}
 	var lines []string
 	for i := range report.Cells {
-		lines = append(lines, report.Details(&report.Cells[i])...)
+		lines = append(lines, view.Details(report, &report.Cells[i])...)
 		if example := report.Cells[i].Counterexample; example != nil {
 			lines = append(lines, "", example.Scenario)
 		}

@@ -1,0 +1,69 @@
+// Package view says what a report of matrix, run or serve contains, as a page.Document.
+package view
+
+import (
+	"github.com/ackcheck/ackcheck/internal/page"
+	"github.com/ackcheck/ackcheck/results"
+)
+
+const interruptedNote = "The search was interrupted, and this is only what had finished."
+
+// Of returns the document of a report that has been judged.
+func Of(r *results.Report) *page.Document {
+	body := runBody
+	if r.Command == "matrix" {
+		body = matrixBody
+	}
+	opening := []page.Block{page.ForMarkdown{page.Heading("ackcheck: " + r.Status())}, page.Paragraph{assumptions(r)}}
+	return &page.Document{
+		Title: "ackcheck " + r.Command, Body: append(opening, body(r)...),
+		Site: siteOf(r), Tests: tests(r), Sheet: sheet(r), JSON: r.WriteJSON,
+	}
+}
+
+func matrixBody(r *results.Report) []page.Block {
+	var failed page.ForMarkdown
+	for i := range r.Cells {
+		if r.Cells[i].Status() == results.Failed {
+			failed = append(failed, caseOf(r, &r.Cells[i]))
+		}
+	}
+	return []page.Block{page.Paragraph(headline(r)), table(r), page.Listing(legend(r)), failed}
+}
+
+func runBody(r *results.Report) []page.Block {
+	summary := page.Table{Head: page.Columns("result", "what", "why")}
+	var cases []page.Block
+	for i := range r.Cells {
+		c := &r.Cells[i]
+		summary.Add(page.Cells(string(c.Status()), c.Heading(), c.Reason())...)
+		cases = append(cases, caseOf(r, c))
+	}
+	body := append([]page.Block{page.ForMarkdown{summary}}, cases...)
+	if len(r.Cells) > 1 { // A suite's one failure may have scrolled out of sight.
+		body = append(body, page.ForText{page.Verdict{Cell: page.Status(r.Status()).Cell(), Rest: ": " + r.Reason + "."}})
+	}
+	return body
+}
+
+func caseOf(r *results.Report, c *results.Cell) page.Case {
+	return page.Case{Title: c.Heading(), Status: page.Status(c.Status()), Reason: c.Reason(), Lines: Details(r, c)}
+}
+
+// tests has a case for each cell. A CI system shows each alone, so each says what was tested.
+func tests(r *results.Report) []page.Case {
+	var all []page.Case
+	tested := assumptions(r)
+	for i := range r.Cells {
+		test := caseOf(r, &r.Cells[i])
+		test.Lines = append([]string{test.Reason, tested}, test.Lines...)
+		if r.Shard != nil && r.Cells[i].Runs == 0 {
+			test = page.Case{Title: test.Title, Status: page.Skipped, Reason: "this shard has no run of it"}
+		}
+		all = append(all, test)
+	}
+	if r.Interrupted {
+		all = append(all, page.Case{Title: "the whole search", Status: page.Inconclusive, Reason: interruptedNote})
+	}
+	return all
+}
