@@ -38,6 +38,11 @@ func NewCell(s *scenario.Scenario, promise *scenario.Promise) Cell {
 			c.Settings = append(c.Settings, setting.String())
 		}
 	}
+	for _, o := range s.Options() {
+		if text, changed := o.Changed(); changed && !o.InCell && o.Kafka == "" {
+			c.Settings = append(c.Settings, o.Flag+"="+text)
+		}
+	}
 	if promise == nil && classed {
 		promise = new(s.Settings.Promise(0, class, lossy))
 		// Partitions differ only in how they lie across the zones.

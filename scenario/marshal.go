@@ -65,11 +65,7 @@ func (s *Scenario) Marshal() []byte {
 	top.addIf(s.About != "", "about", quoteUnless(plainLine, s.About))
 	top.addText("system", s.System)
 	top.addIf(s.Seed != 0, "seed", strconv.FormatUint(s.Seed, 10))
-	top.addText("faults", string(s.Faults))
-	top.addInt("lossy", s.Lossy, 0)
-	top.addInt("runs", s.Runs, 0)
-	top.addIf(s.Operations, "operations", "true")
-	top.addSpan("backup", Span{Fixed: s.Backup})
+	top = append(top, optionEntries(s)...)
 	top = append(top, settingsEntries(&s.Settings)...)
 	top.addIf(s.Workload != Workload{}, "workload", workloadEntries(s.Workload).block())
 	var steps strings.Builder
@@ -94,25 +90,24 @@ func (s *Scenario) Marshal() []byte {
 	return out
 }
 
+// writtenOrder keeps saved files as they were. A new Option follows these.
+var writtenOrder = []string{"faults", "lossy", "runs", "operations", "backup", "bug", "bug-fixed", "fixed-flaws",
+	"brokers", "kafka", "elr", "log-dirs", "controllers", "combined"}
+
+func optionEntries(s *Scenario) entries {
+	var e entries
+	e.addInt("runs", s.Runs, 0)
+	e.addIf(len(s.Settings.FixedFlaws) > 0, "fixed-flaws", namesText(s.Settings.FixedFlaws))
+	for _, o := range s.Options() {
+		text := o.keyText()
+		e.addIf(text != "", o.key, text)
+	}
+	return sortedLike(writtenOrder, func(entry Setting) string { return entry.Name }, e)
+}
+
 func settingsEntries(s *Settings) entries {
 	var e entries
 	usual := DefaultSettings().Topics[0]
-	e.addText("bug", s.Bug)
-	e.addIf(s.BugFixed, "bug-fixed", "true")
-	e.addIf(len(s.FixedFlaws) > 0, "fixed-flaws", namesText(s.FixedFlaws))
-	e.addInt("brokers", s.Brokers, 0)
-	e.addText("kafka", string(s.Kafka))
-	e.addIf(s.elrChosen(), "elr", strconv.FormatBool(s.ELR))
-	e.addInt("log-dirs", s.LogDirs, 0)
-	e.addInt("controllers", s.Controllers, 0)
-	e.addIf(s.Combined, "combined", "true")
-	e.addInt("zones", s.Zones, 0)
-	var racks entries
-	for _, zone := range s.Racks {
-		racks.add(quote(zone.Name), listText(zone.Nodes))
-	}
-	e.addIf(racks != nil, "zones", racks.block())
-	e.addSpan("zone-latency", Span{Fixed: s.ZoneLatency})
 	if len(s.Topics) == 1 && s.Topics[0].Name == usual.Name && len(s.Topics[0].Overrides) == 0 {
 		e.addShape(&s.Topics[0], &usual)
 	} else {

@@ -75,15 +75,28 @@ func (d *decoder) version(root value) {
 	}
 }
 
+// releasedKeys are in the order in which a message lists them. A new Option adds its own.
+var releasedKeys = []string{"version", "name", "about", "system", "seed", "faults", "lossy", "runs", "bug", "bug-fixed", "fixed-flaws",
+	"kafka", "brokers", "zones", "zone-latency", "controllers", "combined", "elr", "rf", "partitions", "replicas",
+	"log-dirs", "operations", "backup", "topics", "settings", "workload", "steps", "expect"}
+
 // scenario fills s, and returns the line of each top-level key.
 func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 	lines := map[string]int{}
 	var steps value
 	var onlyTopic []value
-	for _, v := range d.keyed(root, "version", "name", "about", "system", "seed", "faults", "lossy", "runs", "bug", "bug-fixed", "fixed-flaws",
-		"kafka", "brokers", "zones", "zone-latency", "controllers", "combined", "elr", "rf", "partitions", "replicas",
-		"log-dirs", "operations", "backup", "topics", "settings", "workload", "steps", "expect") {
+	options := s.Options()
+	known := slices.Clone(releasedKeys)
+	for _, o := range options {
+		if o.key != "" && !slices.Contains(known, o.key) {
+			known = append(known, o.key)
+		}
+	}
+	for _, v := range d.keyed(root, known...) {
 		lines[v.key] = v.line
+		if i := slices.IndexFunc(options, func(o Option) bool { return o.key == v.key }); i >= 0 {
+			options[i].readKey(d, v)
+		}
 		switch v.key {
 		case "name":
 			s.Name = d.text(v)
@@ -92,48 +105,15 @@ func (d *decoder) scenario(root value, s *Scenario) map[string]int {
 		case "system":
 			s.System = d.text(v)
 		case "seed":
-			var err error
-			if s.Seed, err = strconv.ParseUint(strings.TrimSpace(d.text(v)), 10, 64); err != nil {
-				d.failf(v, "seed must be a whole number from 0 to %d, not %.60q", uint64(math.MaxUint64), v.node.Value)
-			}
-		case "faults":
-			s.Faults = keyword(d, value{"fault class", v.line, v.node}, allClasses())
-		case "lossy":
-			s.Lossy = d.number(v, 1, MaxSteps)
+			seed, err := strconv.ParseUint(strings.TrimSpace(d.text(v)), 10, 64)
+			d.check(v, refuseIf(err != nil, "seed must be a whole number from 0 to %d, not %.60q", uint64(math.MaxUint64), v.node.Value))
+			s.Seed = seed
 		case "runs":
 			s.Runs = d.number(v, 1, maxRuns)
-		case "bug":
-			s.Settings.Bug = fold(d.text(v))
-		case "bug-fixed":
-			s.Settings.BugFixed = d.boolean(v)
 		case "fixed-flaws":
 			for _, name := range d.names(v) {
 				s.Settings.FixedFlaws = append(s.Settings.FixedFlaws, fold(name))
 			}
-		case "brokers":
-			s.Settings.Brokers = d.number(v, 1, MaxBrokers)
-		case "kafka":
-			release, err := ParseRelease(d.text(v))
-			d.check(v, err)
-			s.Settings.SetRelease(release)
-		case "zones":
-			d.zones(v, &s.Settings)
-		case "zone-latency":
-			s.Settings.ZoneLatency = d.fixedTime(v)
-		case "controllers":
-			s.Settings.Controllers = d.number(v, 1, MaxControllers)
-		case "log-dirs":
-			s.Settings.LogDirs = d.number(v, 1, maxLogDirs)
-		case "operations":
-			s.Operations = d.boolean(v)
-		case "backup":
-			if s.Backup = d.fixedTime(v); s.Backup == 0 {
-				d.failf(v, "backup takes its lag, which must be longer than zero")
-			}
-		case "combined":
-			s.Settings.Combined = d.boolean(v)
-		case "elr":
-			s.Settings.SetELR(d.boolean(v))
 		case "rf", "partitions", "replicas":
 			onlyTopic = append(onlyTopic, v)
 		case "topics":

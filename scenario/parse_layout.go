@@ -9,8 +9,8 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 )
 
-// zones reads their number, or each one's nodes.
-func (d *decoder) zones(v value, s *Settings) {
+// readZones reads their number, or each one's nodes.
+func (s *Settings) readZones(d *decoder, v value) {
 	if v.node.Kind == yaml.ScalarNode {
 		s.Zones = d.number(v, 1, MaxBrokers)
 		return

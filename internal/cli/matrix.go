@@ -108,7 +108,7 @@ func linearizableUnderKills(ctx context.Context, row []scenario.Scenario, o ackc
 
 // matrixTemplates returns the table's cells, row by row.
 func matrixTemplates(cmd *cobra.Command, f *settingsFlags) ([]scenario.Scenario, error) {
-	if f.zones > 0 && !cmd.Flags().Changed("faults") {
+	if f.values.Settings.Zones > 0 && !cmd.Flags().Changed("faults") {
 		f.faults = slices.Insert(f.faults, slices.Index(f.faults, string(scenario.Outage)), string(scenario.Zone))
 	}
 	columns, err := f.templates(cmd)
@@ -124,7 +124,7 @@ func matrixTemplates(cmd *cobra.Command, f *settingsFlags) ([]scenario.Scenario,
 	if !fixed("acks") && (!fixed("enable.idempotence") || !base.Idempotence) {
 		acks = []history.Acks{history.AcksAll, history.AcksLeader, history.AcksNone}
 	}
-	for n := 2; !fixed("min.insync.replicas") && n <= f.rf; n++ {
+	for n := 2; !fixed("min.insync.replicas") && n <= f.rf(); n++ {
 		minISRs = append(minISRs, n)
 	}
 	if !fixed("unclean.leader.election.enable") {

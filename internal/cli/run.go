@@ -155,7 +155,7 @@ func (r *runCommand) openBrokers(o live.Options) error {
 }
 
 func (r *runCommand) searchFlags() (*results.Report, error) {
-	if r.settings.zones > 0 && !r.cmd.Flags().Changed("faults") { // Zones that never fail would pass for zones that were tested.
+	if r.settings.values.Settings.Zones > 0 && !r.cmd.Flags().Changed("faults") { // Zones that never fail would pass for zones that were tested.
 		r.settings.faults = append(r.settings.faults, string(scenario.Zone))
 	}
 	templates, err := r.settings.templates(r.cmd, r.settings.usualMinISR())

@@ -53,10 +53,13 @@ func (f *clusterFlags) register(cmd *cobra.Command) {
 // checkClusterFlags refuses those that would have no effect.
 func (r *runCommand) checkClusterFlags(files bool) error {
 	changed := r.cmd.Flags().Changed
-	for _, name := range []string{
-		"kafka-home", "brokers", "elr", "zones", "zone-latency", "controllers", "combined", "log-dirs", "bug", "bug-fixed",
-		"operations", "runs", "jobs", "exhaustive", "shard", "with-flaws", "trace",
-	} {
+	refused := []string{"kafka-home"}
+	for _, o := range r.settings.changed(r.cmd) {
+		if o.Built {
+			refused = append(refused, o.Flag)
+		}
+	}
+	for _, name := range append(refused, "runs", "jobs", "exhaustive", "shard", "with-flaws", "trace") {
 		if changed(name) {
 			return fmt.Errorf("--%s cannot go with --on cluster, which takes the cluster as it is, for one run of --duration", name)
 		}

@@ -54,7 +54,12 @@ func (r *runCommand) runFiles(paths []string) (*results.Report, error) {
 }
 
 func (r *runCommand) refuseShapeFlags(more ...string) error {
-	for _, name := range append(more, "rf", "brokers", "partitions", "zones", "zone-latency", "controllers", "combined", "log-dirs", "faults", "lossy") {
+	for _, o := range r.settings.changed(r.cmd) {
+		if o.Shapes {
+			more = append(more, o.Flag)
+		}
+	}
+	for _, name := range more {
 		if r.cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s is for a search, and cannot go with scenario files", name)
 		}
@@ -65,9 +70,9 @@ func (r *runCommand) refuseShapeFlags(more ...string) error {
 // overrides lists the flags that take the place of the files' own settings, and so may change their verdicts.
 func (r *runCommand) overrides() []string {
 	var given []string
-	for _, name := range []string{"acks", "min-isr", "unclean", "fsync", "elr", "bug", "bug-fixed", "operations", "backup"} {
-		if flag := r.cmd.Flags().Lookup(name); flag.Changed {
-			given = append(given, "--"+name+"="+flag.Value.String())
+	for _, o := range r.settings.changed(r.cmd, "acks", "min-isr", "unclean", "fsync", "elr", "bug", "bug-fixed") {
+		if !o.Shapes && o.Flag != "kafka-version" {
+			given = append(given, "--"+o.Flag+"="+r.cmd.Flags().Lookup(o.Flag).Value.String())
 		}
 	}
 	if len(r.settings.versions) > 0 {
@@ -165,21 +170,7 @@ func (r *runCommand) loadAll(paths []string) ([]*scenario.Scenario, error) {
 				return nil, fmt.Errorf("%s: --%s is for a search, and this file has its own steps", s.File, name)
 			}
 		}
-		if changed("elr") {
-			s.Settings.ELR = r.settings.elr
-		}
-		if changed("operations") {
-			s.Operations = r.settings.operations
-		}
-		if changed("backup") {
-			s.Backup = r.settings.backup
-		}
-		if changed("bug") {
-			s.Settings.Bug, s.Settings.BugFixed = r.settings.bug, false
-		}
-		if changed("bug-fixed") {
-			s.Settings.BugFixed = r.settings.bugFixed
-		}
+		r.settings.layOver(r.cmd, s)
 		if changed("seed") {
 			s.Seed = r.search.seed
 		}

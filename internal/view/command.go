@@ -2,41 +2,22 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
 	"github.com/ackcheck/ackcheck/results"
+	"github.com/ackcheck/ackcheck/scenario"
 )
 
 // command returns the command line that searches one cell again, or that tells the stories of its known flaws.
 func command(r *results.Report, c *results.Cell, flaws bool) string {
-	words := []string{"ackcheck run --acks", c.Acks.String(), "--min-isr", fmt.Sprint(c.MinISR), "--faults", string(c.Faults)}
+	words := append([]string{"ackcheck run"}, cellFlags(c)...)
 	add := func(when bool, more ...string) {
 		if when {
 			words = append(words, more...)
 		}
-	}
-	add(c.Unclean, "--unclean")
-	add(c.RF != 3, "--rf", fmt.Sprint(c.RF))
-	add(c.Brokers != c.RF || c.Operations, "--brokers", fmt.Sprint(c.Brokers))
-	add(c.Partitions != 1, "--partitions", fmt.Sprint(c.Partitions))
-	add(kafka.Of(c.Kafka) != kafka.Default, "--kafka-version", c.Kafka.String())
-	add(c.ELR != kafka.Of(c.Kafka).Has(kafka.ELRByDefault), fmt.Sprint("--elr=", c.ELR))
-	add(c.Zones > 0, "--zones", fmt.Sprint(c.Zones))
-	add(c.ZoneLatencyMicros > 0, "--zone-latency", zoneLatency(c).String())
-	add(c.Controllers > 0, "--controllers", fmt.Sprint(c.Controllers))
-	add(c.Combined, "--combined")
-	add(c.LogDirs > 0, "--log-dirs", fmt.Sprint(c.LogDirs))
-	add(c.Operations, "--operations")
-	add(c.BackupMillis > 0, "--backup", fmt.Sprint(time.Duration(c.BackupMillis)*time.Millisecond))
-	add(c.Fsync, "--fsync")
-	add(c.Lossy > 1, "--lossy", fmt.Sprint(c.Lossy))
-	add(c.Bug != "", "--bug", markup.Shell(c.Bug))
-	add(c.BugFixed, "--bug-fixed")
-	for _, setting := range c.Settings {
-		add(true, "--set", markup.Shell(setting))
 	}
 	add(r.WithFlaws, "--with-flaws")
 	add(r.StrictReads, "--strict-reads")
@@ -48,4 +29,31 @@ func command(r *results.Report, c *results.Cell, flaws bool) string {
 	add(r.Exhaustive == 0 && !r.Partial && (r.Command == "run" || c.Violations > 0), "--runs", fmt.Sprint(r.Runs))
 	add(r.Partial && c.Counterexample != nil, "--runs", fmt.Sprint(max(c.Runs, (c.Counterexample.Block+1)*results.BlockRuns)))
 	return strings.Join(words, " ")
+}
+
+// cellFlags returns those that make a cell again.
+func cellFlags(c *results.Cell) (words []string) {
+	s := scenario.Scenario{Faults: c.Faults, Lossy: max(c.Lossy, 1), Operations: c.Operations, Backup: time.Duration(c.BackupMillis) * time.Millisecond}
+	s.Settings = scenario.Settings{
+		Config: scenario.DefaultConfig(), Kafka: c.Kafka, ELR: c.ELR, Bug: c.Bug, BugFixed: c.BugFixed, Topics: []scenario.Topic{{RF: c.RF, Partitions: c.Partitions}},
+		Brokers: c.Brokers, Zones: c.Zones, ZoneLatency: zoneLatency(c), Controllers: c.Controllers, Combined: c.Combined, LogDirs: c.LogDirs,
+	}
+	s.Settings.Acks, s.Settings.MinISR, s.Settings.Unclean = c.Acks, c.MinISR, c.Unclean
+	if c.Fsync {
+		s.Settings.FlushMessages = 1
+	}
+	options := s.Options("acks", "min-isr", "faults")
+	for _, o := range options {
+		if o.InCell {
+			words = append(words, o.Args(markup.Shell)...)
+		}
+	}
+	for _, setting := range c.Settings {
+		if slices.ContainsFunc(options, func(o scenario.Option) bool { return o.Kafka == "" && strings.HasPrefix(setting, o.Flag+"=") }) {
+			words = append(words, markup.Shell("--"+setting))
+		} else {
+			words = append(words, "--set", markup.Shell(setting))
+		}
+	}
+	return words
 }
