@@ -33,6 +33,9 @@ type doomed struct {
 func (d *doomed) Error(args ...any) { d.message = fmt.Sprint(args...) }
 
 func TestFindsMistakes(t *testing.T) {
+	if testing.Short() { // That cuts a search to 100 runs, which the rarer mistakes get through.
+		t.Setenv("ACKCHECK_RUNS", "1000")
+	}
 	for name, mistake := range map[string]quorum.Mistake{
 		"no checksum": quorum.NoChecksum, "ignored sync error": quorum.IgnoreSyncError, "no lease margin": quorum.NoLeaseMargin,
 		"vote counted twice": quorum.CountVoteTwice, "forgotten term": quorum.ForgetTerm,
