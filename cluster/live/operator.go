@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -18,12 +19,6 @@ import (
 // commandWait is how long Apply waits for the controller, so that a command
 // normally takes effect before the next step.
 const commandWait = 250 * time.Millisecond
-
-// The election types of ElectLeaders.
-const (
-	preferredElection int8 = 0
-	uncleanElection   int8 = 1
-)
 
 // operator gives commands straight to the controller, which no network fault
 // prevents. They run in order, and wait for a controller that is down.
@@ -91,7 +86,7 @@ func (o *operator) prepare(a cluster.Action) (command, error) {
 	case scenario.Set:
 		return o.prepareSet(a)
 	case scenario.Elect:
-		return func(ctx context.Context) error { return o.elect(ctx, a.Partition, uncleanElection) }, nil
+		return func(ctx context.Context) error { return o.elect(ctx, a.Partition, admin.Unclean) }, nil
 	case scenario.Reassign:
 		return func(ctx context.Context) error { return o.reassign(ctx, &a) }, nil
 	case scenario.CancelReassignment:
@@ -109,13 +104,15 @@ func (o *operator) prepare(a cluster.Action) (command, error) {
 // refusal is an answer that trying again would not change.
 type refusal struct{ error }
 
-func answer(code int16, message *string) error {
-	err := kerr.ErrorForCode(code)
-	if err == nil || errors.Is(err, kerr.NotController) || errors.Is(err, kerr.RequestTimedOut) {
+// ask sends a request to the controller.
+func (o *operator) ask(ctx context.Context, request kmsg.Request) error {
+	response, err := client.Ask[kmsg.Response](ctx, o.controller, o.cluster.leadingController(), request)
+	if err != nil {
 		return err
 	}
-	if message != nil {
-		err = fmt.Errorf("%w (%s)", err, *message)
+	err = admin.Refusal(response)
+	if err == nil || errors.Is(err, kerr.NotController) || errors.Is(err, kerr.RequestTimedOut) {
+		return err
 	}
 	return refusal{err}
 }
@@ -139,24 +136,11 @@ func (o *operator) createTopic(ctx context.Context, first history.Partition) err
 	if err != nil {
 		return refusal{err}
 	}
-	topic := kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1}
-	for i := range int32(t.Partitions) {
-		topic.ReplicaAssignment = append(topic.ReplicaAssignment,
-			kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: i, Replicas: wireIDs(s.Replicas(first + history.Partition(i)))})
+	replicas := make([][]int32, t.Partitions)
+	for i := range replicas {
+		replicas[i] = wireIDs(s.Replicas(first + history.Partition(i)))
 	}
-	for _, setting := range settings {
-		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: setting.Name, Value: &setting.Value})
-	}
-	request := kmsg.NewPtrCreateTopicsRequest()
-	request.Topics = append(request.Topics, topic)
-	response, err := client.Ask[*kmsg.CreateTopicsResponse](ctx, o.controller, o.cluster.leadingController(), request)
-	if err != nil {
-		return err
-	}
-	for _, t := range response.Topics {
-		err = errors.Join(err, answer(t.ErrorCode, t.ErrorMessage))
-	}
-	return err
+	return o.ask(ctx, admin.CreateTopic(admin.PlacedTopic(t.Name, replicas, settings)))
 }
 
 func wireIDs(brokers []history.BrokerID) []int32 {
@@ -167,35 +151,12 @@ func wireIDs(brokers []history.BrokerID) []int32 {
 	return ids
 }
 
-func (o *operator) elect(ctx context.Context, p history.Partition, electionType int8) error {
+func (o *operator) elect(ctx context.Context, p history.Partition, election admin.Election) error {
 	topic, index := o.cluster.settings.Locate(p)
-	request := kmsg.NewPtrElectLeadersRequest()
-	request.ElectionType = electionType
-	request.Topics = []kmsg.ElectLeadersRequestTopic{{Topic: topic.Name, Partitions: []int32{int32(index)}}}
-	response, err := client.Ask[*kmsg.ElectLeadersResponse](ctx, o.controller, o.cluster.leadingController(), request)
-	if err != nil {
-		return err
-	}
-	err = answer(response.ErrorCode, nil)
-	for _, t := range response.Topics {
-		for _, result := range t.Partitions {
-			err = errors.Join(err, answer(result.ErrorCode, result.ErrorMessage))
-		}
-	}
-	return err
+	return o.ask(ctx, admin.Elect(topic.Name, index, election))
 }
 
 func (o *operator) deleteTopic(ctx context.Context, p history.Partition) error {
 	topic, _ := o.cluster.settings.Locate(p)
-	request := kmsg.NewPtrDeleteTopicsRequest()
-	request.TimeoutMillis = int32(operatorTimeout.Milliseconds())
-	request.TopicNames, request.Topics = []string{topic.Name}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic.Name}}
-	response, err := client.Ask[*kmsg.DeleteTopicsResponse](ctx, o.controller, o.cluster.leadingController(), request)
-	if err != nil {
-		return err
-	}
-	for _, t := range response.Topics {
-		err = errors.Join(err, answer(t.ErrorCode, t.ErrorMessage))
-	}
-	return err
+	return o.ask(ctx, admin.DeleteTopic(topic.Name, operatorTimeout))
 }

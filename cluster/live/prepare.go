@@ -3,14 +3,14 @@ package live
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/cluster/live/internal/proxy"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -60,7 +60,7 @@ func (c *liveCluster) settle(ctx context.Context, p history.Partition) error {
 		return fmt.Errorf("the ISR of partition %d is %v", p, state.ISR)
 	}
 	if state.Leader != replicas[0] {
-		if err := c.operator.elect(ctx, p, preferredElection); err != nil {
+		if err := c.operator.elect(ctx, p, admin.Preferred); err != nil {
 			return err
 		}
 		return fmt.Errorf("partition %d is led by broker %d", p, state.Leader)
@@ -79,29 +79,30 @@ func (c *liveCluster) verifySettings(ctx context.Context) error {
 	if elr := c.view.ELR(); elr != c.settings.ELR {
 		return fmt.Errorf("the controller has ELR=%t, though it was formatted with ELR=%t", elr, c.settings.ELR)
 	}
-	admin, err := kadm.NewOptClient(kgo.SeedBrokers(c.brokerAddresses()...), kgo.ClientID(proxy.OperatorID), kgo.DisableClientMetrics())
+	brokers, err := client.NewDirect(proxy.OperatorID, c.brokerAddresses(), operatorTimeout)
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
+	defer brokers.Close()
 	for i := range c.settings.Topics {
 		topic := &c.settings.Topics[i]
 		wanted, err := topicSettings(c.settings, topic, c.scale)
 		if err != nil {
 			return err
 		}
-		var described kadm.ResourceConfig
-		if err := client.Retry(ctx, func() error {
-			all, err := admin.DescribeTopicConfigs(ctx, topic.Name)
+		var described map[string]string
+		err = client.Retry(ctx, func() error {
+			response, err := client.Ask[*kmsg.DescribeConfigsResponse](ctx, brokers, 0, admin.DescribeConfigs(kmsg.ConfigResourceTypeTopic, topic.Name))
 			if err == nil {
-				described, err = all.On(topic.Name, func(r *kadm.ResourceConfig) error { return r.Err })
+				described, err = admin.Configs(response)
 			}
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return fmt.Errorf("describing the topic %q: %w", topic.Name, err)
 		}
 		for _, s := range wanted {
-			if !slices.ContainsFunc(described.Configs, func(c kadm.Config) bool { return c.Key == s.Name && c.MaybeValue() == s.Value }) {
+			if described[s.Name] != s.Value {
 				return fmt.Errorf("the topic %q did not take the setting %v", topic.Name, s)
 			}
 		}

@@ -2,17 +2,14 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/client"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -28,7 +25,7 @@ func (o *operator) putFirst(ctx context.Context, p history.Partition, first hist
 	if err := o.assign(ctx, p, wireIDs(slices.Concat(replicas[i:i+1], replicas[:i], replicas[i+1:]))); err != nil {
 		return err
 	}
-	return o.elect(ctx, p, preferredElection)
+	return o.elect(ctx, p, admin.Preferred)
 }
 
 func (o *operator) reassign(ctx context.Context, a *cluster.Action) error {
@@ -53,33 +50,18 @@ func (o *operator) throttle(ctx context.Context, a *cluster.Action, target scena
 	if a.Throttle > 0 {
 		rate = int64(a.Throttle) * int64(o.cluster.scale)
 	}
-	var resources []resource
+	var changes []admin.Change
 	var replicas []string
 	for b := range ((target&^scenario.Brokers(state.Replicas...) | state.Adding) & scenario.FirstBrokers(len(o.cluster.brokers))).IDs() {
 		replicas = append(replicas, fmt.Sprint(index, ":", b))
-		resources = append(resources, configOf(kmsg.ConfigResourceTypeBroker, fmt.Sprint(b), "follower.replication.throttled.rate", fmt.Sprint(rate)))
+		changes = append(changes, admin.SetOnBroker(fmt.Sprint(b), "follower.replication.throttled.rate", fmt.Sprint(rate)))
 	}
-	list := configOf(kmsg.ConfigResourceTypeTopic, topic.Name, "follower.replication.throttled.replicas", strings.Join(replicas, ","))
-	return o.alter(ctx, append(resources, list))
+	list := admin.SetOnTopic(topic.Name, "follower.replication.throttled.replicas", strings.Join(replicas, ","))
+	return o.ask(ctx, admin.AlterConfigs(append(changes, list)))
 }
 
 // assign cancels a reassignment if it is given no replicas.
 func (o *operator) assign(ctx context.Context, p history.Partition, replicas []int32) error {
 	topic, index := o.cluster.settings.Locate(p)
-	request := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-	request.Topics = []kmsg.AlterPartitionAssignmentsRequestTopic{{
-		Topic:      topic.Name,
-		Partitions: []kmsg.AlterPartitionAssignmentsRequestTopicPartition{{Partition: int32(index), Replicas: replicas}},
-	}}
-	response, err := client.Ask[*kmsg.AlterPartitionAssignmentsResponse](ctx, o.controller, o.cluster.leadingController(), request)
-	if err != nil {
-		return err
-	}
-	err = answer(response.ErrorCode, response.ErrorMessage)
-	for _, t := range response.Topics {
-		for _, p := range t.Partitions {
-			err = errors.Join(err, answer(p.ErrorCode, p.ErrorMessage))
-		}
-	}
-	return err
+	return o.ask(ctx, admin.Reassign(topic.Name, index, replicas))
 }

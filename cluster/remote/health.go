@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -37,7 +38,7 @@ func (s *site) survey(ctx context.Context, d *client.Direct, timeout time.Durati
 	answers := make([]*kmsg.MetadataResponse, len(s.Brokers))
 	var asking sync.WaitGroup
 	for i := range answers {
-		asking.Go(func() { answers[i], _ = askAfresh[*kmsg.MetadataResponse](ctx, d, i, timeout, metadataOf(nil)) })
+		asking.Go(func() { answers[i], _ = askAfresh[*kmsg.MetadataResponse](ctx, d, i, timeout, admin.Metadata(nil)) })
 	}
 	asking.Wait()
 	strangers := map[int32]bool{}

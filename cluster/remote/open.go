@@ -13,6 +13,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -182,7 +183,7 @@ func (r *run) prepare(ctx context.Context) error {
 
 // checkPermissions asks, since a producer with acks=0 would never be told.
 func (r *run) checkPermissions(ctx context.Context) error {
-	request := metadataOf(r.topics)
+	request := admin.Metadata(r.topics)
 	request.IncludeTopicAuthorizedOperations = true
 	response, err := askAny[*kmsg.MetadataResponse](ctx, r.site, request)
 	if err != nil {

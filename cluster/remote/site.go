@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -126,19 +127,7 @@ func askAny[R kmsg.Response](ctx context.Context, s *site, request kmsg.Request)
 
 // ping asks a broker for the others, and for no topic.
 func ping(ctx context.Context, d *client.Direct, node int, timeout time.Duration) (*kmsg.MetadataResponse, error) {
-	return ask[*kmsg.MetadataResponse](ctx, d, node, timeout, metadataOf([]string{}))
-}
-
-// metadataOf asks about every topic if it is given nil. It never has one created.
-func metadataOf(topics []string) *kmsg.MetadataRequest {
-	request := kmsg.NewPtrMetadataRequest()
-	if topics != nil {
-		request.Topics = make([]kmsg.MetadataRequestTopic, len(topics))
-	}
-	for i := range topics {
-		request.Topics[i].Topic = &topics[i]
-	}
-	return request
+	return ask[*kmsg.MetadataResponse](ctx, d, node, timeout, admin.Metadata([]string{}))
 }
 
 // explain puts the likely cause in front of a failure to get an answer.
@@ -167,15 +156,6 @@ func explain(address string, access client.Access, err error) error {
 		cause = "gave no proper answer, so security.protocol may be wrong"
 	}
 	return fmt.Errorf("the broker at %s %s: %w", address, cause, err)
-}
-
-// refusal returns the error that a code stands for, with the broker's own words.
-func refusal(code int16, message *string) error {
-	err := kerr.ErrorForCode(code)
-	if err != nil && message != nil {
-		return fmt.Errorf("%w (%.300q)", err, *message)
-	}
-	return err
 }
 
 func forbidden(err error) bool {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/remote/internal/hooks"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/kafka"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -110,24 +111,11 @@ func (s *site) learnRacks() {
 }
 
 func (s *site) describe(ctx context.Context, kind kmsg.ConfigResourceType, name string) (map[string]string, error) {
-	request := kmsg.NewPtrDescribeConfigsRequest()
-	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name}}
-	response, err := askAfresh[*kmsg.DescribeConfigsResponse](ctx, s.direct, 0, answerTime, request)
+	response, err := askAfresh[*kmsg.DescribeConfigsResponse](ctx, s.direct, 0, answerTime, admin.DescribeConfigs(kind, name))
 	if err != nil {
 		return nil, err
 	}
-	values := map[string]string{}
-	for _, resource := range response.Resources {
-		if err := refusal(resource.ErrorCode, resource.ErrorMessage); err != nil {
-			return nil, err
-		}
-		for _, config := range resource.Configs {
-			if config.Value != nil {
-				values[config.Name] = *config.Value
-			}
-		}
-	}
-	return values, nil
+	return admin.Configs(response)
 }
 
 func (s *site) learnBrokerSettings(ctx context.Context) error {
@@ -146,8 +134,7 @@ func (s *site) learnBrokerSettings(ctx context.Context) error {
 
 // learnTopicDefaults has a topic validated and not made. The controller answers, whose defaults may not be the brokers'.
 func (s *site) learnTopicDefaults(ctx context.Context, prefix string) error {
-	topic := kmsg.NewCreateTopicsRequestTopic()
-	topic.Topic, topic.NumPartitions, topic.ReplicationFactor = prefix+randomName(), 1, int16(min(len(s.Brokers), 3))
+	topic := admin.Topic{Topic: prefix + randomName(), NumPartitions: 1, ReplicationFactor: int16(min(len(s.Brokers), 3))}
 	answer, err := s.create(ctx, topic, true)
 	if err != nil {
 		return err

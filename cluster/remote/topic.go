@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -38,12 +39,11 @@ func promised(c scenario.TopicConfig) []scenario.Setting {
 }
 
 // topicRequest describes the topic that begins with a partition.
-func (s *site) topicRequest(settings *scenario.Settings, first history.Partition) kmsg.CreateTopicsRequestTopic {
+func (s *site) topicRequest(settings *scenario.Settings, first history.Partition) admin.Topic {
 	t, _ := settings.Locate(first)
-	request := kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1}
-	for i := range int32(t.Partitions) {
-		replicas := s.nodeIDs(settings.Replicas(first + history.Partition(i)))
-		request.ReplicaAssignment = append(request.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: i, Replicas: replicas})
+	replicas := make([][]int32, t.Partitions)
+	for i := range replicas {
+		replicas[i] = s.nodeIDs(settings.Replicas(first + history.Partition(i)))
 	}
 	config := settings.Configured(t)
 	// Hosted platforms refuse some of these, so one that the cluster has anyway is left to it.
@@ -54,13 +54,10 @@ func (s *site) topicRequest(settings *scenario.Settings, first history.Partition
 		retention = config.Retention.Milliseconds()
 	}
 	// What the cluster's own defaults removed or packed would pass for lost.
-	for _, setting := range append(wanted,
+	return admin.PlacedTopic(t.Name, replicas, append(wanted,
 		scenario.Setting{Name: "retention.ms", Value: fmt.Sprint(retention)}, scenario.Setting{Name: "retention.bytes", Value: "-1"},
 		scenario.Setting{Name: "cleanup.policy", Value: "delete"}, scenario.Setting{Name: "compression.type", Value: "producer"},
-	) {
-		request.Configs = append(request.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: setting.Name, Value: &setting.Value})
-	}
-	return request
+	))
 }
 
 func (s *site) nodeIDs(brokers []history.BrokerID) []int32 {
@@ -72,50 +69,34 @@ func (s *site) nodeIDs(brokers []history.BrokerID) []int32 {
 }
 
 // command tries the brokers in turn, until one is the controller or passes the request on to it.
-func command[R kmsg.Response](ctx context.Context, s *site, avoid scenario.Nodes, request kmsg.Request, outcome func(R) error) (err error) {
+func command[R kmsg.Response](ctx context.Context, s *site, avoid scenario.Nodes, request kmsg.Request) (response R, err error) {
 	err = kerr.BrokerNotAvailable
 	for b := range (s.all() &^ avoid).IDs() {
-		var response R
-		if response, err = askAfresh[R](ctx, s.direct, int(b)-1, answerTime, request); err != nil {
+		response, err = askAfresh[R](ctx, s.direct, int(b)-1, answerTime, request)
+		if err != nil {
 			err = explain(s.Brokers[b-1], s.Access, err)
-		} else if err = outcome(response); !errors.Is(err, kerr.NotController) {
-			return err
+		} else if err = admin.Refusal(response); !errors.Is(err, kerr.NotController) {
+			return response, err
 		}
 		if ctx.Err() != nil {
 			break
 		}
 	}
-	return err
+	return response, err
 }
 
-var errUnanswered = errors.New("the broker left the topic out of its answer")
-
-func (s *site) create(ctx context.Context, topic kmsg.CreateTopicsRequestTopic, validateOnly bool) (answer kmsg.CreateTopicsResponseTopic, err error) {
-	request := kmsg.NewPtrCreateTopicsRequest()
-	request.Topics, request.ValidateOnly, request.TimeoutMillis = []kmsg.CreateTopicsRequestTopic{topic}, validateOnly, int32(answerTime.Milliseconds())
-	err = command(ctx, s, 0, request, func(response *kmsg.CreateTopicsResponse) error {
-		if len(response.Topics) != 1 {
-			return errUnanswered
-		}
-		answer = response.Topics[0]
-		return refusal(answer.ErrorCode, answer.ErrorMessage)
-	})
+func (s *site) create(ctx context.Context, topic admin.Topic, validateOnly bool) (answer kmsg.CreateTopicsResponseTopic, err error) {
+	request := admin.CreateTopic(topic)
+	request.ValidateOnly, request.TimeoutMillis = validateOnly, int32(answerTime.Milliseconds())
+	response, err := command[*kmsg.CreateTopicsResponse](ctx, s, 0, request)
 	if err != nil {
 		return answer, fmt.Errorf("the topic %s cannot be made: %w", topic.Topic, needs("Create on it", err))
 	}
-	return answer, nil
+	return response.Topics[0], nil
 }
 
 func (s *site) remove(ctx context.Context, topic string) error {
-	request := kmsg.NewPtrDeleteTopicsRequest()
-	request.TimeoutMillis = int32(answerTime.Milliseconds())
-	request.TopicNames, request.Topics = []string{topic}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}}
-	err := command(ctx, s, 0, request, func(response *kmsg.DeleteTopicsResponse) error {
-		if len(response.Topics) != 1 {
-			return errUnanswered
-		}
-		return refusal(response.Topics[0].ErrorCode, response.Topics[0].ErrorMessage)
-	})
+	_, err := command[kmsg.Response](ctx, s, 0, admin.DeleteTopic(topic, answerTime))
 	if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return fmt.Errorf("the topic %s cannot be removed: %w", topic, needs("Delete on it", err))
 	}
@@ -124,31 +105,9 @@ func (s *site) remove(ctx context.Context, topic string) error {
 
 // prefer puts a partition's replicas in a new order, and has the first elected if it can be.
 func (s *site) prefer(ctx context.Context, avoid scenario.Nodes, topic string, index int32, replicas []history.BrokerID) error {
-	assign := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-	assign.Topics = []kmsg.AlterPartitionAssignmentsRequestTopic{{
-		Topic: topic, Partitions: []kmsg.AlterPartitionAssignmentsRequestTopicPartition{{Partition: index, Replicas: s.nodeIDs(replicas)}},
-	}}
-	elect := kmsg.NewPtrElectLeadersRequest()
-	elect.Topics = []kmsg.ElectLeadersRequestTopic{{Topic: topic, Partitions: []int32{index}}}
-	err := command(ctx, s, avoid, assign, func(response *kmsg.AlterPartitionAssignmentsResponse) error {
-		err := refusal(response.ErrorCode, response.ErrorMessage)
-		for _, t := range response.Topics {
-			for _, p := range t.Partitions {
-				err = errors.Join(err, refusal(p.ErrorCode, p.ErrorMessage))
-			}
-		}
-		return err
-	})
+	_, err := command[kmsg.Response](ctx, s, avoid, admin.Reassign(topic, int(index), s.nodeIDs(replicas)))
 	if err == nil {
-		err = command(ctx, s, avoid, elect, func(response *kmsg.ElectLeadersResponse) error {
-			err := refusal(response.ErrorCode, nil)
-			for _, t := range response.Topics {
-				for _, p := range t.Partitions {
-					err = errors.Join(err, refusal(p.ErrorCode, p.ErrorMessage))
-				}
-			}
-			return err
-		})
+		_, err = command[kmsg.Response](ctx, s, avoid, admin.Elect(topic, int(index), admin.Preferred))
 	}
 	if err == nil || errors.Is(err, kerr.ElectionNotNeeded) {
 		return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 	"github.com/ackcheck/ackcheck/internal/broker/client"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -97,7 +98,7 @@ func (r *run) view(d *client.Direct, b history.BrokerID) []cluster.PartitionStat
 		}
 	}
 	if !r.site.elr {
-		response, err := ask[*kmsg.MetadataResponse](r.ctx, d, int(b)-1, silence, metadataOf(r.topics))
+		response, err := ask[*kmsg.MetadataResponse](r.ctx, d, int(b)-1, silence, admin.Metadata(r.topics))
 		if err != nil {
 			return nil
 		}

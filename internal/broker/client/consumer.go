@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 )
 
 // Consumer reads from the leaders that brokers have told it of. It fetches
@@ -156,10 +157,8 @@ func (c *Consumer) refresh(ctx context.Context, p history.Partition) error {
 	ctx, cancel := context.WithTimeout(ctx, c.cluster.shortTimeout())
 	defer cancel()
 	topic, index := c.cluster.Settings.Locate(p)
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic.Name}}
 	c.informant = (c.informant + 1) % len(c.cluster.Brokers)
-	response, err := Ask[*kmsg.MetadataResponse](ctx, c.direct, c.informant, request)
+	response, err := Ask[*kmsg.MetadataResponse](ctx, c.direct, c.informant, admin.Metadata([]string{topic.Name}))
 	if err != nil {
 		return err
 	}

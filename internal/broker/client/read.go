@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
+	"github.com/ackcheck/ackcheck/internal/broker/admin"
 )
 
 const (
@@ -191,9 +192,7 @@ func (r *Reader) LogEnd(ctx context.Context, p history.Partition, replica histor
 // if the broker does not answer or has not heard of it.
 func (r *Reader) View(ctx context.Context, b history.BrokerID, p history.Partition) (cluster.View, bool) {
 	tp := r.cluster.locate(p)
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &tp.topic}}
-	response, err := Ask[*kmsg.MetadataResponse](ctx, r.direct, int(b)-1, request)
+	response, err := Ask[*kmsg.MetadataResponse](ctx, r.direct, int(b)-1, admin.Metadata([]string{tp.topic}))
 	if err != nil || len(response.Topics) != 1 {
 		return cluster.View{}, false
 	}
