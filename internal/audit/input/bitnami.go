@@ -53,7 +53,7 @@ func bitnamiValues(root *yaml.Node, file string, chartSaysSo bool) *yaml.Node {
 }
 
 // chartVersion reads the major version of Bitnami's chart from the Chart.yaml beside the values.
-func (r *reader) chartVersion() (major int, dependency bool) {
+func chartVersion(r *reader) (major int, dependency bool) {
 	_, chart := r.sibling("Chart.yaml")
 	for _, n := range append(slices.Clone(items(child(chart, "dependencies"))), chart) {
 		if scalar(n, "name") == "kafka" && strings.Contains(scalar(n, "repository")+scalar(n, "home"), "bitnami") {
@@ -65,18 +65,19 @@ func (r *reader) chartVersion() (major int, dependency bool) {
 	return 0, false
 }
 
-func (r *reader) readBitnami(root *yaml.Node) {
+func readBitnami(r *reader, root *yaml.Node) {
 	name := filepath.Base(r.file)
 	v, dependency := chartValues{reader: r}, false
 	if strings.Contains(name, "values") && r.offset == 0 {
-		v.version, dependency = r.chartVersion()
-		if name != "values.yaml" && r.disk.Seen(filepath.Join(filepath.Dir(r.file), "values.yaml")) {
+		v.version, dependency = chartVersion(r)
+		if name != "values.yaml" && r.inputs.has(filepath.Join(filepath.Dir(r.file), "values.yaml")) {
 			_, base := r.sibling("values.yaml")
 			v.base = bitnamiValues(base, r.file, dependency)
 			dependency = dependency || v.base != nil && v.base != base
 		}
 	}
-	if v.root = bitnamiValues(root, r.file, dependency); v.root == nil && v.base != nil && !dependency {
+	v.root = bitnamiValues(root, r.file, dependency)
+	if v.root == nil && v.base != nil && !dependency {
 		v.root = root
 	}
 	if v.root == nil {
@@ -211,13 +212,13 @@ func (v *chartValues) configEntries(n *yaml.Node) (entries []entry, generated st
 	if n.Kind != yaml.ScalarNode {
 		return v.flatten(nil, "", n), ""
 	}
-	embedded := reader{walker: v.walker, source: v.source, offset: v.offset + n.Line}
+	embedded := v.embedded(v.offset + n.Line)
 	if n.Style&yaml.LiteralStyle == 0 {
 		embedded.offset--
 	}
-	documents, generated := embedded.splitProperties(n.Value)
+	documents, generated := splitProperties(embedded, n.Value)
 	v.claimNodes(n)
-	v.sweeps = append(v.sweeps, func() { embedded.sweepText(n.Value) })
+	v.sweeps = append(v.sweeps, func() { sweeper{embedded}.sweepText(n.Value) })
 	return slices.Concat(documents...), generated
 }
 

@@ -24,7 +24,7 @@ var (
 	newCloudStream = regexp.MustCompile(`spring-cloud-(?:starter-)?stream[\w-]*` + beforeVersion + `(?:5\.0\.(?:[2-9]|\d\d)|5\.[1-9]|[6-9]\.)`)
 )
 
-func (r *reader) readBuild(text string) {
+func readBuild(r *reader, text string) {
 	if name := filepath.Base(r.file); name != "pom.xml" && name != "build.gradle" && name != "build.gradle.kts" {
 		return
 	}
@@ -37,9 +37,9 @@ func (r *reader) readBuild(text string) {
 }
 
 // buildOf puts together the builds of the folders above a file.
-func (r *reader) buildOf(file string) build {
+func (inv *Inventory) buildOf(file string) build {
 	var all build
-	for _, b := range r.builds {
+	for _, b := range inv.builds {
 		if inside, err := filepath.Rel(b.folder, file); err == nil && filepath.IsLocal(inside) {
 			all.newCloudStream = all.newCloudStream || b.newCloudStream
 			if b.oldClient != (Place{}) {

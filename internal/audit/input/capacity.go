@@ -29,12 +29,6 @@ func countIn(text string) int {
 	return count
 }
 
-func (r *reader) addBrokerCount(cluster clusterID, pool string, replicas *yaml.Node) {
-	if replicas != nil {
-		r.addEvidence(evidence{cluster: cluster, at: r.at(replicas.Line), brokers: &nodeCount{pool, countOf(replicas)}})
-	}
-}
-
 // fewest adds up the pools. Where inputs differ, the smallest count holds. With none, at is empty.
 func fewest(all []evidence, of func(evidence) *nodeCount) (least int, at Place) {
 	take := func(n int, from Place) {
@@ -57,21 +51,6 @@ func fewest(all []evidence, of func(evidence) *nodeCount) (least int, at Place) 
 		take(sum, sumAt)
 	}
 	return least, at
-}
-
-func (r *reader) addEphemeral(cluster clusterID, at Place) {
-	r.addEvidence(evidence{cluster: cluster, at: at, ephemeral: true,
-		note: "storage is ephemeral: replacing a container is a dead disk, and replacing them all at once loses every record"})
-}
-
-// readStorage reads Strimzi's.
-func (r *reader) readStorage(storage *yaml.Node, cluster clusterID) {
-	for _, volume := range append([]*yaml.Node{storage}, items(child(storage, "volumes"))...) {
-		if n := child(volume, "type"); n != nil && n.Value == "ephemeral" {
-			r.addEphemeral(cluster, r.at(n.Line))
-			return
-		}
-	}
 }
 
 // logDirs returns where a container's broker may keep its log.

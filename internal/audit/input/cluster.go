@@ -41,7 +41,8 @@ func (j *joiner) newCluster(id clusterID, brokers []broker, all []evidence) *clu
 		c.defaults[s] = c.weakest(s, brokers, j.options.Platform)
 	}
 	for _, b := range brokers {
-		if c.at = cmp.Or(c.at, b.at); b.isWhole() && b.elsewhere == "" {
+		c.at = cmp.Or(c.at, b.at)
+		if b.isWhole() && b.elsewhere == "" {
 			b.offsetsRF = cmp.Or(b.offsetsRF, Value{N: usualOffsetsRF, Origin: Default})
 		}
 		c.offsetsRF = RF.lower(c.offsetsRF, b.offsetsRF)
@@ -93,7 +94,8 @@ func (c *cluster) weakest(s Setting, brokers []broker, flagged *Platform) Value 
 	}
 	v := byLayer[effective]
 	if !v.isSet() {
-		if v = byLayer[clusterDynamic]; !v.isSet() && slices.ContainsFunc(brokers, func(b broker) bool { return b.isWhole() }) {
+		v = byLayer[clusterDynamic]
+		if !v.isSet() && slices.ContainsFunc(brokers, func(b broker) bool { return b.isWhole() }) {
 			v = byLayer[static]
 		}
 		// One broker's own value cannot speak for the others, so it can only weaken.

@@ -32,7 +32,7 @@ var weakLibraries = []struct {
 var codeChannel = regexp.MustCompile(`@(Outgoing|Channel|Incoming)\(\s*"([^"]+)"`)
 
 // sweepChannels names a channel of SmallRye that code writes to and no file sets up, since Quarkus connects that by itself.
-func (r *reader) sweepChannels(text string) {
+func (r sweeper) sweepChannels(text string) {
 	for _, line := range codeLines(text) {
 		m := codeChannel.FindStringSubmatch(line.text)
 		switch {
@@ -49,7 +49,7 @@ func (r *reader) sweepChannels(text string) {
 	}
 }
 
-func (r *reader) sweepCode(text string) {
+func (r sweeper) sweepCode(text string) {
 	if strings.Contains(text, "microprofile.reactive.messaging") {
 		r.sweepChannels(text)
 	}

@@ -41,8 +41,10 @@ func isCompose(root *yaml.Node) bool {
 		})
 }
 
-func (r *reader) readCompose(root *yaml.Node) {
-	own := r.parseCompose(root)
+type composeReader struct{ *reader }
+
+func (r composeReader) read(root *yaml.Node) {
+	own := r.parse(root)
 	for _, s := range own.services {
 		r.addEnvironmentAcks(s.env)
 	}
@@ -58,9 +60,9 @@ func (r *reader) readCompose(root *yaml.Node) {
 	})
 }
 
-func (r *reader) checkIncludes(include *yaml.Node) {
+func (r composeReader) checkIncludes(include *yaml.Node) {
 	for _, e := range r.flatten(nil, "", include) {
-		if (e.key == "" || e.key == "path") && !r.disk.Seen(filepath.Join(filepath.Dir(r.file), e.value)) {
+		if (e.key == "" || e.key == "path") && !r.inputs.has(filepath.Join(filepath.Dir(r.file), e.value)) {
 			r.skipAt(e.at, "an included Compose file that is not among the inputs", "add it, or audit the output of: docker compose config")
 		}
 	}
@@ -68,7 +70,7 @@ func (r *reader) checkIncludes(include *yaml.Node) {
 
 // readStacks reads what Compose would run with this file on top: the file with its
 // override if it has one, or else on each file of its folder whose services it changes.
-func (r *reader) readStacks(own *compose) {
+func (r composeReader) readStacks(own *compose) {
 	var bases []*compose
 	for _, other := range r.composes {
 		if other != own && filepath.Dir(other.file) == filepath.Dir(own.file) && own.changes(other) {
@@ -90,7 +92,7 @@ func (r *reader) readStacks(own *compose) {
 		if other, root := r.sibling(name); other != nil && root == nil {
 			r.skipAt(other.at(0), "an override file that cannot be parsed", "mend the file")
 		} else if other != nil {
-			r.readStack(merged(own.services, other.parseCompose(root).services))
+			r.readStack(merged(own.services, composeReader{other}.parse(root).services))
 			return
 		}
 	}
@@ -134,13 +136,13 @@ func merged(base, top []service) []service {
 	return all
 }
 
-func (r *reader) readStack(services []service) {
+func (r composeReader) readStack(services []service) {
 	brokers, first, counted := 0, Place{}, true
 	for _, s := range services {
 		if s.built {
 			s.opaque = "the image is built here, so what it makes of the variables is not known"
 		}
-		if r.readContainer(&s.container) != runsBroker {
+		if s.read(r.reader) != runsBroker {
 			continue
 		}
 		copies := 1
@@ -154,12 +156,12 @@ func (r *reader) readStack(services []service) {
 	}
 }
 
-func (r *reader) parseCompose(root *yaml.Node) *compose {
+func (r composeReader) parse(root *yaml.Node) *compose {
 	c := &compose{file: r.file}
 	for _, p := range yamltree.Pairs(child(root, "services")) {
 		n, env := p.Value, child(p.Value, "environment")
 		s := service{name: p.Key.Value, built: child(n, "build") != nil, copies: cmp.Or(child(n, "deploy", "replicas"), child(n, "scale"))}
-		s.container = container{local: true, at: r.at(p.Key.Line), env: r.environment(env), mounts: r.composeMounts(n, child(root, "volumes")),
+		s.container = container{local: true, at: r.at(p.Key.Line), env: r.environment(env), mounts: r.mounts(n, child(root, "volumes")),
 			entrypoint: r.flatten(nil, "", child(n, "entrypoint")), command: r.flatten(nil, "", child(n, "command"))}
 		if image := child(n, "image"); image != nil {
 			s.image = r.entryOf("", image)
@@ -177,7 +179,7 @@ func (r *reader) parseCompose(root *yaml.Node) *compose {
 }
 
 // environment reads either of compose's forms: a mapping, or a list of NAME=value.
-func (r *reader) environment(n *yaml.Node) []entry {
+func (r composeReader) environment(n *yaml.Node) []entry {
 	env := r.settingsIn(n)
 	for _, item := range items(n) {
 		name, value, _ := strings.Cut(item.Value, "=")
@@ -193,8 +195,8 @@ func (r *reader) environment(n *yaml.Node) []entry {
 
 var variableInPath = regexp.MustCompile(`\$\{[^}]*\}`)
 
-// composeMounts reads each of compose's ways to put something in a service's files.
-func (r *reader) composeMounts(service, volumes *yaml.Node) []mount {
+// mounts reads each of compose's ways to put something in a service's files.
+func (r composeReader) mounts(service, volumes *yaml.Node) []mount {
 	var mounts []mount
 	for _, e := range r.flatten(nil, "", child(service, "tmpfs")) {
 		target, _, _ := strings.Cut(e.value, ":")

@@ -8,24 +8,25 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The resources of Confluent for Kubernetes.
+// confluentReader reads the resources of Confluent for Kubernetes.
+type confluentReader struct{ kubernetesReader }
 
-func (r *reader) readConfluent(root *yaml.Node, kind string) {
+func (r confluentReader) read(root *yaml.Node, kind string) {
 	id := clusterID{scalar(root, "metadata", "name"), scalar(root, "metadata", "namespace"), confluentForK8s}
 	switch kind {
 	case "Kafka":
-		r.readConfluentKafka(root, id)
+		r.readKafka(root, id)
 	case "KafkaTopic":
-		r.readConfluentTopic(root, id)
+		r.readTopic(root, id)
 	case "KRaftController":
-		r.later(func() { r.readConfluentController(root, id) })
+		r.later(func() { r.readController(root, id) })
 	default:
 		r.readContainerAcks(root)
 	}
 }
 
 // serverOverrides reads a list of lines of server.properties.
-func (r *reader) serverOverrides(root *yaml.Node) (entries []entry, elsewhere string) {
+func (r confluentReader) serverOverrides(root *yaml.Node) (entries []entry, elsewhere string) {
 	server := child(root, "spec", "configOverrides", "server")
 	if isOpaque(child(root, "spec", "configOverrides")) || scalar(server) != "" || server != nil && server.Kind == yaml.MappingNode {
 		elsewhere = "configOverrides is not a list of settings"
@@ -41,7 +42,7 @@ func (r *reader) serverOverrides(root *yaml.Node) (entries []entry, elsewhere st
 	return entries, elsewhere
 }
 
-func (r *reader) readConfluentKafka(root *yaml.Node, id clusterID) {
+func (r confluentReader) readKafka(root *yaml.Node, id clusterID) {
 	if id.name == "" {
 		r.skip(root.Line, "a Kafka resource whose name is missing or a placeholder", renderInstead)
 		return
@@ -62,8 +63,8 @@ func (r *reader) readConfluentKafka(root *yaml.Node, id clusterID) {
 	r.claimNodes(child(root, "spec", "metricReporter"))
 }
 
-// readConfluentController counts only what it states, since the operator fills in the rest from the cluster.
-func (r *reader) readConfluentController(root *yaml.Node, own clusterID) {
+// readController counts only what it states, since the operator fills in the rest from the cluster.
+func (r confluentReader) readController(root *yaml.Node, own clusterID) {
 	entries, _ := r.serverOverrides(root)
 	for _, id := range r.quorumOf[own.name] {
 		r.addBroker(broker{cluster: id, at: r.at(root.Line), platform: confluentForK8s, layer: brokerDynamic}, entries)
@@ -73,7 +74,7 @@ func (r *reader) readConfluentController(root *yaml.Node, own clusterID) {
 	}
 }
 
-func (r *reader) readConfluentTopic(root *yaml.Node, id clusterID) {
+func (r confluentReader) readTopic(root *yaml.Node, id clusterID) {
 	spec := child(root, "spec")
 	t, ok := r.topicResource(root, cmp.Or(scalar(spec, "name"), id.name), "configs", "partitionCount")
 	if !ok {
@@ -92,10 +93,11 @@ func (r *reader) readConfluentTopic(root *yaml.Node, id clusterID) {
 }
 
 // onlyKafkaIn names the cluster that the operator finds for a topic that names none.
-func (r *reader) onlyKafkaIn(namespace clusterID, spec *yaml.Node) string {
+func (r confluentReader) onlyKafkaIn(namespace clusterID, spec *yaml.Node) string {
 	var names []string
 	for _, b := range r.brokers {
-		if namespace.name = b.cluster.name; namespace.matches(b.cluster) && !slices.Contains(names, b.cluster.name) {
+		namespace.name = b.cluster.name
+		if namespace.matches(b.cluster) && !slices.Contains(names, b.cluster.name) {
 			names = append(names, b.cluster.name)
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
 // container is a service of Compose or a container of Kubernetes. Its variables
@@ -53,7 +51,7 @@ const (
 	runsController
 )
 
-func (r *reader) readContainer(c *container) brokerRole {
+func (c *container) read(r *reader) brokerRole {
 	name, tag := "", ""
 	if m := brokerImage.FindStringSubmatch(c.image.value); m != nil {
 		name, tag = m[1], m[2]
@@ -80,7 +78,7 @@ func (r *reader) readContainer(c *container) brokerRole {
 	if b.controllerOnly {
 		role = runsController
 	}
-	r.addCreatedTopics(entries, name == "wurstmeister/kafka")
+	addCreatedTopics(r, entries, name == "wurstmeister/kafka")
 	r.addImageVersion(clusterID{}, name, tag, cmp.Or(c.image.at, c.at))
 	for _, m := range c.mounts {
 		if m.ephemeral && role == runsBroker && m.holdsLog(logDirs(name, c.env)) {
@@ -109,18 +107,6 @@ func imagePlatform(name string) *Platform {
 	default:
 		return nil
 	}
-}
-
-func (r *reader) addImageVersion(cluster clusterID, name, tag string, at Place) {
-	v, err := kafka.ParseVersion(tag)
-	if strings.HasPrefix(name, "hyperledger") || err != nil { // Its tags are Fabric's.
-		r.addEvidence(evidence{cluster: cluster, at: at, vague: true})
-		return
-	}
-	if strings.HasPrefix(name, "confluentinc") {
-		v = confluentToKafka(v)
-	}
-	r.addEvidence(evidence{cluster: cluster, at: at, version: v})
 }
 
 // settings returns the variables as a broker's settings, and those that the image passes over.
@@ -219,7 +205,7 @@ func overrides(command []entry) []entry {
 }
 
 // addCreatedTopics reads KAFKA_CREATE_TOPICS: "name:partitions:replicas,…".
-func (r *reader) addCreatedTopics(entries []entry, obeyed bool) {
+func addCreatedTopics(r *reader, entries []entry, obeyed bool) {
 	for _, e := range entries {
 		if e.key != "create.topics" {
 			continue

@@ -2,10 +2,11 @@ package input
 
 import (
 	"fmt"
-	"iter"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/ackcheck/ackcheck/internal/host"
 	"github.com/ackcheck/ackcheck/internal/host/yamltree"
@@ -25,46 +26,10 @@ var (
 	assignment     = regexp.MustCompile(`^\s*[\w.-]+\s*=`)
 )
 
-// lines yields each line with its number.
-func lines(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		n := 0
-		for line := range strings.SplitSeq(text, "\n") {
-			if n++; !yield(n, line) {
-				return
-			}
-		}
-	}
-}
-
-func isComment(line string) bool {
-	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "!") || strings.HasPrefix(line, "//")
-}
-
-// firstLine returns the number of the first line that matches and is no comment, or 0.
-func firstLine(text string, pattern *regexp.Regexp) int {
-	for n, line := range lines(text) {
-		if !isComment(line) && pattern.MatchString(line) {
-			return n
-		}
-	}
-	return 0
-}
-
-func containsAny(text string, words ...string) bool {
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
-}
-
-// read tells the format by the content, and reads the text.
-func (r *reader) read(text string) {
+// readText tells the format by the content, and reads the text.
+func (r dispatcher) readText(text string) {
 	lower := strings.ToLower(text)
-	if !r.inKustomization() && !containsAny(lower, "kafka", "acks", "topic", "broker", "repl", "unclean", "log.", "node.id", "process.roles", "isr", "sync",
+	if !inKustomization(r.reader) && !containsAny(lower, "kafka", "acks", "topic", "broker", "repl", "unclean", "log.", "node.id", "process.roles", "isr", "sync",
 		"quorum", "zookeeper", "partition", "msk", "feature:", "profile", "kustomize", "error while executing", "services", "spring", "messaging", "plans", "controller", "persistence", "secret", `\u00`, "->") {
 		return
 	}
@@ -77,7 +42,7 @@ func (r *reader) read(text string) {
 		toolOutput = toolOutput || isToolLine(line)
 	}
 	if toolOutput {
-		r.readToolOutput(text)
+		readToolOutput(r.reader, text)
 		return
 	}
 	if err := host.CheckSize(int64(len(text)), maxYAMLBytes); err != nil {
@@ -86,18 +51,18 @@ func (r *reader) read(text string) {
 	}
 	text = host.DropPrompt(text)
 	if r.offset == 0 && !isScript(r.file, text) && !yamlFile.MatchString(r.file) && firstLine(text, terraformBlock) > 0 {
-		r.readTerraformAlone(text)
+		readTerraformAlone(r.reader, text)
 		return
 	}
-	if isScript(r.file, text) || !r.inKustomization() && firstLine(text, yamlLine) == 0 || !r.tryYAML(text, lower) {
-		r.readScript(text)
-		r.readProperties(text)
+	if isScript(r.file, text) || !inKustomization(r.reader) && firstLine(text, yamlLine) == 0 || !r.tryYAML(text, lower) {
+		readScript(r.reader, text)
+		readProperties(r.reader, text)
 		r.sweeps = append(r.sweeps, func() { r.sweepText(text) })
 	}
 }
 
 // tryYAML reports false if the text is rather a properties file.
-func (r *reader) tryYAML(text, lower string) bool {
+func (r dispatcher) tryYAML(text, lower string) bool {
 	roots, err := yamltree.Parse(text)
 	if err == nil && r.readYAML(roots, lower) {
 		return true
@@ -123,4 +88,56 @@ func (r *reader) tryYAML(text, lower string) bool {
 		r.fail(err.Line, err.Cause)
 	}
 	return true
+}
+
+// readYAML reports false if no document has any structure.
+func (r dispatcher) readYAML(roots []*yaml.Node, lower string) (structured bool) {
+	aboutKafka := containsAny(lower+strings.ToLower(r.file), "kafka", "topic")
+	for _, root := range roots {
+		if root.Kind != yaml.ScalarNode {
+			structured = true
+			r.readDocument(root)
+			readCommandsUnder(r.reader, root)
+			r.sweeps = append(r.sweeps, func() { r.sweepDocument(root, aboutKafka) })
+		}
+	}
+	return structured
+}
+
+func (r dispatcher) readDocument(root *yaml.Node) {
+	switch {
+	case root.Kind == yaml.SequenceNode:
+		for _, item := range root.Content {
+			r.readDocument(item)
+		}
+	case inKustomization(r.reader):
+		readKustomization(r.reader, root)
+	case child(root, "kind") != nil && child(root, "apiVersion") != nil:
+		kubernetesReader{r.reader}.read(root)
+	case isCompose(root):
+		composeReader{r.reader}.read(root)
+	case isOwnFile(root):
+		r.own = true
+	case isTerraformJSON(root):
+		readTerraformJSON(r.reader, root)
+	case isReassignment(root):
+		readReassignment(r.reader, root)
+	case isTopicctl(root):
+		readTopicctl(r.reader, root)
+	case isJulieOps(root):
+		readJulieOps(r.reader, root)
+	default:
+		readBitnami(r.reader, root)
+		readClient(r.reader, r.flatten(nil, "", root))
+	}
+}
+
+// isOwnFile recognises ackcheck's scenarios, saved results and SARIF, which quote settings.
+func isOwnFile(root *yaml.Node) bool {
+	if runs := items(child(root, "runs")); len(runs) == 1 && scalar(runs[0], "tool", "driver", "name") == "ackcheck" {
+		return true
+	}
+	return scalar(root, "version") == "1" &&
+		(child(root, "steps") != nil || child(root, "runs") != nil || child(root, "cells") != nil || child(root, "waivers") != nil ||
+			child(root, "trials") != nil && child(root, "status") != nil)
 }

@@ -10,7 +10,12 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 )
 
-// What frameworks do when their files are silent.
+// frameworkReader adds what frameworks do when a client's document is silent.
+type frameworkReader struct {
+	*reader
+	appName  string
+	settings []setting
+}
 
 const (
 	quarkusChannel = "mp.messaging.outgoing."
@@ -28,31 +33,31 @@ var (
 	streamsKey   = regexp.MustCompile(`^(?:spring\.kafka\.streams\.(?:properties\.)?|kafkastreams\.|spring\.cloud\.stream\.kafka\.streams\.binder\.(?:configuration\.)?)(.+)`)
 )
 
-func (r *reader) readFrameworks(app string, settings []setting) {
-	r.readChannels(app, settings)
-	r.readBindings(app, settings)
-	r.readStreams(app, settings)
-	r.readImports(app, settings)
-	r.readMirrorMaker(settings)
-	if i := slices.IndexFunc(settings, func(s setting) bool { return strings.HasPrefix(s.key, "spring.kafka.") }); i >= 0 {
+func (r frameworkReader) read() {
+	r.readChannels()
+	r.readBindings()
+	r.readStreams()
+	r.readImports()
+	r.readMirrorMaker()
+	if i := slices.IndexFunc(r.settings, func(s setting) bool { return strings.HasPrefix(s.key, "spring.kafka.") }); i >= 0 {
 		r.later(func() {
 			if b := r.buildOf(r.file); b.oldClient != (Place{}) {
-				r.addDefaultAcks(app, settings[i], "the Java client before 3.0 (its ProducerConfig.java), as of "+b.oldClient.String(), springAcksKeys...)
+				r.addDefaultAcks(r.settings[i], "the Java client before 3.0 (its ProducerConfig.java), as of "+b.oldClient.String(), springAcksKeys...)
 			}
 		})
 	}
 }
 
 // addDefaultAcks adds a framework's acks=1, which holds unless one of the keys is set. A mend names the first.
-func (r *reader) addDefaultAcks(app string, from setting, source string, keys ...string) {
+func (r frameworkReader) addDefaultAcks(from setting, source string, keys ...string) {
 	acks := Value{N: int64(history.AcksLeader), Origin: Default, At: from.at, Why: "the default of " + source, Key: keys[0]}
 	keys = append([]string{relax(keys[0])}, keys[1:]...)
-	r.producers, r.found = append(r.producers, producer{app: app, profiles: from.profiles, acks: acks, coveredBy: keys}), true
+	r.addProducer(producer{app: r.appName, profiles: from.profiles, acks: acks, coveredBy: keys})
 }
 
 // readChannels takes each outgoing channel of SmallRye for a producer of its own.
-func (r *reader) readChannels(app string, settings []setting) {
-	channels := slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return !channelKey.MatchString(s.key) })
+func (r frameworkReader) readChannels() {
+	channels := slices.DeleteFunc(slices.Clone(r.settings), func(s setting) bool { return !channelKey.MatchString(s.key) })
 	nameOf := func(s setting) string { return channelKey.FindStringSubmatch(s.key)[1] }
 	for _, channel := range groupBy(channels, nameOf) {
 		prefix := quarkusChannel + nameOf(channel[0]) + "."
@@ -64,7 +69,7 @@ func (r *reader) readChannels(app string, settings []setting) {
 			inherited := !slices.ContainsFunc(inProfile, func(s setting) bool { return s.key == prefix+"connector" }) &&
 				slices.ContainsFunc(channel, func(s setting) bool { return s.profiles == "" && other(s) })
 			if !inherited && !slices.ContainsFunc(inProfile, other) {
-				r.addDefaultAcks(app, inProfile[0], "SmallRye for each outgoing channel (its KafkaConnector.java)",
+				r.addDefaultAcks(inProfile[0], "SmallRye for each outgoing channel (its KafkaConnector.java)",
 					"mp.messaging.connector.smallrye-kafka.acks", prefix+"acks", "kafka.acks")
 			}
 		}
@@ -72,15 +77,15 @@ func (r *reader) readChannels(app string, settings []setting) {
 }
 
 // readBindings takes each output of Spring Cloud Stream for a producer of its own.
-func (r *reader) readBindings(app string, settings []setting) {
-	own := slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return !strings.HasPrefix(s.key, cloudStream) })
+func (r frameworkReader) readBindings() {
+	own := slices.DeleteFunc(slices.Clone(r.settings), func(s setting) bool { return !strings.HasPrefix(s.key, cloudStream) })
 	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(settings, func(s setting) bool { return containsAny(s.key+"="+s.value, words...) })
+		return slices.ContainsFunc(r.settings, func(s setting) bool { return containsAny(s.key+"="+s.value, words...) })
 	}
 	if len(own) == 0 || !mentions("kafka") && mentions("rabbit", "pulsar", "kinesis", "rocketmq", "solace", "gcp", "azure") {
 		return
 	}
-	r.app(app).sharesProperties = true
+	r.app(r.appName).sharesProperties = true
 	// The binder for Streams has that library's defaults.
 	if mentions(cloudStream+"kafka.streams.") && !mentions(binder) {
 		return
@@ -89,7 +94,8 @@ func (r *reader) readBindings(app string, settings []setting) {
 	var names []string
 	for _, s := range own {
 		m := bindingKey.FindStringSubmatch(s.key)
-		if bound = bound || m != nil; m == nil {
+		bound = bound || m != nil
+		if m == nil {
 			continue
 		}
 		deadLetters := m[2] == "consumer.enabledlq" && s.value != "false"
@@ -106,7 +112,7 @@ func (r *reader) readBindings(app string, settings []setting) {
 			return
 		}
 		for _, name := range names {
-			r.addDefaultAcks(app, outputs[name], "Spring Cloud Stream up to 5.0.1 (its KafkaBinderConfigurationProperties.java)",
+			r.addDefaultAcks(outputs[name], "Spring Cloud Stream up to 5.0.1 (its KafkaBinderConfigurationProperties.java)",
 				slices.Concat([]string{binder + "required-acks"}, springAcksKeys, []string{binder + "required.acks", binder + "configuration.acks", binder + "producerproperties.acks",
 					cloudStream + "kafka.default.producer.configuration.acks", cloudStream + "kafka.bindings." + name + ".producer.configuration.acks"})...)
 			if name == "" && bound {
@@ -119,13 +125,13 @@ func (r *reader) readBindings(app string, settings []setting) {
 const mirroredTopics = "(topics that MirrorMaker 2 creates)"
 
 // readMirrorMaker takes its target to be the audited cluster. It copies neither min ISR nor unclean election.
-func (r *reader) readMirrorMaker(settings []setting) {
-	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == "clusters" })
-	if i < 0 || !slices.ContainsFunc(settings, func(s setting) bool { return strings.Contains(s.key, ">") && strings.HasSuffix(s.key, ".enabled") }) {
+func (r frameworkReader) readMirrorMaker() {
+	i := slices.IndexFunc(r.settings, func(s setting) bool { return s.key == "clusters" })
+	if i < 0 || !slices.ContainsFunc(r.settings, func(s setting) bool { return strings.Contains(s.key, ">") && strings.HasSuffix(s.key, ".enabled") }) {
 		return
 	}
-	t, stated := topicEntry{name: mirroredTopics, at: settings[i].at, form: declared, aside: true}, false
-	for _, s := range settings {
+	t, stated := topicEntry{name: mirroredTopics, at: r.settings[i].at, form: declared, aside: true}, false
+	for _, s := range r.settings {
 		if s.key == topicNames[RF] || flowFactor.MatchString(s.key) {
 			stated = stated || s.key == topicNames[RF]
 			r.setFactor(&t, s.entry)
@@ -138,14 +144,14 @@ func (r *reader) readMirrorMaker(settings []setting) {
 }
 
 // readStreams adds the changelog and repartition topics that a Streams application creates.
-func (r *reader) readStreams(app string, settings []setting) {
+func (r frameworkReader) readStreams() {
 	t := topicEntry{form: declared, aside: true}
-	plain := slices.ContainsFunc(settings, func(s setting) bool { return s.key == "application.id" }) &&
-		slices.ContainsFunc(settings, func(s setting) bool { return s.key == "bootstrap.servers" })
-	for _, s := range settings {
+	plain := slices.ContainsFunc(r.settings, func(s setting) bool { return s.key == "application.id" }) &&
+		slices.ContainsFunc(r.settings, func(s setting) bool { return s.key == "bootstrap.servers" })
+	for _, s := range r.settings {
 		key := s.key
 		if m := streamsKey.FindStringSubmatch(key); m != nil {
-			key, r.app(app).sharesProperties = m[1], true
+			key, r.app(r.appName).sharesProperties = m[1], true
 		} else if !plain && key != "quarkus.kafkastreams.applicationid" {
 			continue
 		}
@@ -154,7 +160,8 @@ func (r *reader) readStreams(app string, settings []setting) {
 		case streamsID.MatchString(s.key):
 			t.name, t.at = s.value, cmp.Or(t.at, s.at)
 		case key == "replicationfactor" || key == topicNames[RF]:
-			if t.at = cmp.Or(t.at, s.at); s.profiles != "" {
+			t.at = cmp.Or(t.at, s.at)
+			if s.profiles != "" {
 				t.unsure[RF] = "other profiles may leave the RF to the brokers"
 			}
 			r.setFactor(&t, s.entry)
@@ -182,20 +189,20 @@ func (r *reader) readStreams(app string, settings []setting) {
 }
 
 // readImports leaves acks unknown where an application that uses Kafka takes settings from a place that was not read.
-func (r *reader) readImports(app string, settings []setting) {
-	if !slices.ContainsFunc(settings, func(s setting) bool { return containsAny(s.key, "kafka", cloudStream, "mp.messaging.") }) {
+func (r frameworkReader) readImports() {
+	if !slices.ContainsFunc(r.settings, func(s setting) bool { return containsAny(s.key, "kafka", cloudStream, "mp.messaging.") }) {
 		return
 	}
-	for _, s := range settings {
+	for _, s := range r.settings {
 		if !strings.HasPrefix(s.key, "spring.config.import") && s.key != "spring.cloud.config.uri" && s.key != "quarkus.config.locations" {
 			continue
 		}
 		for location := range strings.SplitSeq(s.value, ",") {
 			location, _, _ = strings.Cut(strings.TrimSpace(location), "[")
 			name := location[strings.LastIndexAny(location, ":/")+1:]
-			if !slices.ContainsFunc(r.files, func(f inputFile) bool { return filepath.Base(f.path) == name }) {
+			if !slices.ContainsFunc(r.inputs.files, func(f inputFile) bool { return filepath.Base(f.path) == name }) {
 				acks := unknown(s.at, "settings are imported from a place that was not read")
-				r.producers, r.found = append(r.producers, producer{app: app, key: s.key, profiles: s.profiles, acks: acks}), true
+				r.addProducer(producer{app: r.appName, key: s.key, profiles: s.profiles, acks: acks})
 			}
 		}
 	}

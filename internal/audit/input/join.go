@@ -106,7 +106,8 @@ func (inv *Inventory) Join(options Options) (*Joined, error) {
 		if t.form == described || t.form == partitionsOnly {
 			j.listings[t.at.File] = true
 		}
-		if named[t.name] = true; !slices.Contains(internalTopics, t.name) {
+		named[t.name] = true
+		if !slices.Contains(internalTopics, t.name) {
 			entries = append(entries, t)
 		} else if !slices.Contains(internal, t.name) {
 			internal = append(internal, t.name)

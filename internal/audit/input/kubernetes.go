@@ -11,23 +11,25 @@ import (
 	"github.com/ackcheck/ackcheck/internal/host/yamltree"
 )
 
-// readResource reads one Kubernetes object.
-func (r *reader) readResource(root *yaml.Node) {
+type kubernetesReader struct{ *reader }
+
+// read reads one Kubernetes object.
+func (r kubernetesReader) read(root *yaml.Node) {
 	group, _, _ := strings.Cut(scalar(root, "apiVersion"), "/")
 	switch kind := scalar(root, "kind"); {
 	case strings.HasSuffix(kind, "List") && child(root, "items") != nil:
 		for _, item := range items(child(root, "items")) {
-			r.readResource(item)
+			r.read(item)
 		}
 		return
 	case kind == "CustomResourceDefinition":
 		r.claimNodes(root)
 	case group == "kafka.strimzi.io":
-		r.readStrimzi(root, kind)
+		strimziReader{r}.read(root, kind)
 	case group == "platform.confluent.io":
-		r.readConfluent(root, kind)
+		confluentReader{r}.read(root, kind)
 	case strings.HasPrefix(group, "kustomize."):
-		r.readKustomization(root)
+		readKustomization(r.reader, root)
 	case kind == "ConfigMap":
 		r.readConfigMap(root)
 	case strings.Contains(kind, "KafkaTopic") || kind == "Topic" && containsAny(group, "kafka", "redpanda", "confluent", "msk"):
@@ -43,15 +45,15 @@ func (r *reader) readResource(root *yaml.Node) {
 }
 
 // readConfigMap reads each embedded file as the file that it will be mounted as.
-func (r *reader) readConfigMap(root *yaml.Node) {
+func (r kubernetesReader) readConfigMap(root *yaml.Node) {
 	var plain []entry
 	for _, p := range yamltree.Pairs(child(root, "data")) {
 		if p.Value.Style&yaml.LiteralStyle == 0 || r.offset > 0 {
 			plain = append(plain, r.entryOf(p.Key.Value, p.Value))
 			continue
 		}
-		embedded, before := reader{walker: r.walker, source: r.source, offset: p.Value.Line}, len(r.brokers)
-		embedded.read(p.Value.Value)
+		before := len(r.brokers)
+		dispatch(r.embedded(p.Value.Line)).readText(p.Value.Value)
 		r.claimNodes(p.Value)
 		if len(r.brokers) > before {
 			r.configMaps[scalar(root, "metadata", "name")] = true
@@ -60,7 +62,7 @@ func (r *reader) readConfigMap(root *yaml.Node) {
 	r.addEnvironmentAcks(plain)
 }
 
-func (r *reader) sweepSecret(root *yaml.Node) {
+func (r kubernetesReader) sweepSecret(root *yaml.Node) {
 	for _, p := range yamltree.Pairs(child(root, "data")) {
 		data, err := base64.StdEncoding.DecodeString(scalar(p.Value))
 		if text := string(data); err == nil && (mentionIn(text, "", nil) > 0 || firstLine(text, acksName) > 0 && weakAcks.MatchString(text)) {
@@ -70,7 +72,7 @@ func (r *reader) sweepSecret(root *yaml.Node) {
 }
 
 // variables reads a container's env.
-func (r *reader) variables(container *yaml.Node) []entry {
+func (r kubernetesReader) variables(container *yaml.Node) []entry {
 	var env []entry
 	for _, variable := range items(child(container, "env")) {
 		e := entry{key: scalar(variable, "name"), at: r.at(variable.Line), node: variable, doubt: "taken from another resource"}
@@ -84,7 +86,7 @@ func (r *reader) variables(container *yaml.Node) []entry {
 }
 
 // readContainerAcks finds acks in the environment of any container under n.
-func (r *reader) readContainerAcks(n *yaml.Node) {
+func (r kubernetesReader) readContainerAcks(n *yaml.Node) {
 	r.addEnvironmentAcks(r.variables(n))
 	for _, below := range n.Content {
 		r.readContainerAcks(below)
@@ -92,7 +94,7 @@ func (r *reader) readContainerAcks(n *yaml.Node) {
 }
 
 // readWorkload reads the brokers of a StatefulSet, a Deployment or a Pod.
-func (r *reader) readWorkload(root *yaml.Node, kind string) {
+func (r kubernetesReader) readWorkload(root *yaml.Node, kind string) {
 	pod := cmp.Or(child(root, "spec", "template", "spec"), child(root, "spec"))
 	for _, n := range items(child(pod, "containers")) {
 		image := child(n, "image")
@@ -115,7 +117,7 @@ func (r *reader) readWorkload(root *yaml.Node, kind string) {
 }
 
 // readPodContainer leaves the settings to a ConfigMap, if the pod mounts one that has them and adds none of its own.
-func (r *reader) readPodContainer(c *container, pod *yaml.Node) brokerRole {
+func (r kubernetesReader) readPodContainer(c *container, pod *yaml.Node) brokerRole {
 	m := brokerImage.FindStringSubmatch(c.image.value)
 	mounted := slices.ContainsFunc(items(child(pod, "volumes")), func(v *yaml.Node) bool { return r.configMaps[scalar(v, "configMap", "name")] })
 	entries, _, _ := c.settings("")
@@ -123,7 +125,7 @@ func (r *reader) readPodContainer(c *container, pod *yaml.Node) brokerRole {
 		_, decisive := brokerSetting(e.key)
 		return decisive
 	}) {
-		return r.readContainer(c)
+		return c.read(r.reader)
 	}
 	if m == nil {
 		m = []string{"", "", ""}
@@ -137,7 +139,7 @@ func (r *reader) readPodContainer(c *container, pod *yaml.Node) brokerRole {
 	return runsBroker
 }
 
-func (r *reader) podMounts(pod, container *yaml.Node) []mount {
+func (r kubernetesReader) podMounts(pod, container *yaml.Node) []mount {
 	var mounts []mount
 	for _, n := range items(child(container, "volumeMounts")) {
 		m := mount{target: scalar(n, "mountPath"), at: r.at(n.Line)}
@@ -148,4 +150,20 @@ func (r *reader) podMounts(pod, container *yaml.Node) []mount {
 		mounts = append(mounts, m)
 	}
 	return mounts
+}
+
+// topicResource reads an operator's KafkaTopic, given the keys of its spec that differ between operators.
+func (r kubernetesReader) topicResource(root *yaml.Node, name, configKey, partitionsKey string) (t topicEntry, ok bool) {
+	spec := child(root, "spec")
+	if name == "" || isOpaque(spec) || isOpaque(child(spec, configKey)) {
+		r.skip(root.Line, "a KafkaTopic whose name or config is missing or a placeholder", renderInstead)
+		return t, false
+	}
+	t = topicEntry{name: name, at: r.at(root.Line), form: declared}
+	if n := child(spec, "replicas"); n != nil {
+		r.setFactor(&t, r.entryOf("", n))
+	}
+	r.setConfig(&t, child(spec, configKey))
+	r.claimNodes(child(spec, partitionsKey))
+	return t, true
 }

@@ -20,12 +20,12 @@ var (
 )
 
 // inKustomization goes by the file's name, as a kustomization needs no kind.
-func (r *reader) inKustomization() bool {
+func inKustomization(r *reader) bool {
 	return r.offset == 0 && kustomizationFile.MatchString(filepath.Base(r.file))
 }
 
 // readKustomization lets one pass that only lists and labels local files.
-func (r *reader) readKustomization(root *yaml.Node) {
+func readKustomization(r *reader, root *yaml.Node) {
 	const advice = "audit what it builds instead, as in: kustomize build . | ackcheck audit -"
 	for _, p := range slices.Concat(yamltree.Pairs(root), yamltree.Pairs(child(root, "spec"))) {
 		switch key := p.Key.Value; {

@@ -100,7 +100,8 @@ func (p *Platform) defaultOf(s Setting, shape *Shape) Value {
 		v.N = 1
 	} else if s != Unclean && p.defaults != nil {
 		rf, minISR, why := p.defaults(shape)
-		if v.N = rf; s == MinISR {
+		v.N = rf
+		if s == MinISR {
 			v.N = minISR
 		}
 		if v.N == 0 {

@@ -52,8 +52,8 @@ type setting struct {
 	profiles string
 }
 
-// addClient reads one document of a client's configuration.
-func (r *reader) addClient(entries []entry) {
+// readClient reads one document of a client's configuration.
+func readClient(r *reader, entries []entry) {
 	base := producer{app: r.at(0).String()}
 	inFolder := springFile.FindStringSubmatch(filepath.Base(r.file))
 	if inFolder != nil && r.offset == 0 {
@@ -69,8 +69,9 @@ func (r *reader) addClient(entries []entry) {
 			s.profiles, s.key = m[1], m[2]
 			r.profiles = append(r.profiles, profileName.FindAllString(s.profiles, -1)...)
 		}
-		r.readProfileSetting(base.app, s)
-		if s.key = relax(s.key); s.key == "topic" || s.key == "kafka.topic" {
+		readProfileSetting(r, base.app, s)
+		s.key = relax(s.key)
+		if s.key == "topic" || s.key == "kafka.topic" {
 			topics = append(topics, strings.Trim(e.value, ` "'`))
 		}
 		settings = append(settings, s)
@@ -90,16 +91,18 @@ func (r *reader) addClient(entries []entry) {
 		if p.profiles != "" && p.acks.Known() {
 			p.acks.Why = "profile " + p.profiles
 		}
-		r.producers, r.found = append(r.producers, p), true
+		r.addProducer(p)
 	}
-	r.readFrameworks(base.app, settings)
+	frameworkReader{r, base.app, settings}.read()
 }
+
+func (r *reader) addProducer(p producer) { r.producers, r.found = append(r.producers, p), true }
 
 // loneApp names an application for a producer that neither overrides another nor is overridden.
 func (r *reader) loneApp() string { return fmt.Sprint("#", len(r.producers)) }
 
 func (r *reader) addLoneProducer(key string, acks Value) {
-	r.producers, r.found = append(r.producers, producer{app: r.loneApp(), key: key, acks: acks}), true
+	r.addProducer(producer{app: r.loneApp(), key: key, acks: acks})
 }
 
 // addEnvironmentAcks takes each variable for a producer of its own: one service does not override another.

@@ -56,13 +56,14 @@ func documentProfiles(ofFile string, entries []entry) string {
 }
 
 // readProfileSetting reads the keys by which one profile brings in others.
-func (r *reader) readProfileSetting(app string, s setting) {
+func readProfileSetting(r *reader, app string, s setting) {
 	key := listIndex.ReplaceAllString(s.key, "")
 	var by []string
 	if m := groupKey.FindStringSubmatch(key); m != nil {
 		by, r.profiles = []string{m[1]}, append(r.profiles, m[1])
 	} else if key == "spring.profiles.include" || key == "quarkus.config.profile.parent" {
-		if by = profileName.FindAllString(s.profiles, -1); by == nil {
+		by = profileName.FindAllString(s.profiles, -1)
+		if by == nil {
 			by = []string{""}
 		}
 	}

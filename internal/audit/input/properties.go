@@ -22,8 +22,8 @@ var (
 )
 
 // readProperties reads a Java or librdkafka properties file, of a broker or of a client.
-func (r *reader) readProperties(text string) {
-	documents, generated := r.splitProperties(text)
+func readProperties(r *reader, text string) {
+	documents, generated := splitProperties(r, text)
 	all := slices.Concat(documents...)
 	if first := brokerMarker(all); first != (Place{}) {
 		r.addBroker(broker{at: first, elsewhere: generated}, all)
@@ -31,7 +31,7 @@ func (r *reader) readProperties(text string) {
 			r.skipAt(second, "the settings of several brokers in one text", "give each as its own input")
 		}
 		// Several files may have been piped in as one. Acks with another prefix are a plug-in's own.
-		r.addClient(slices.DeleteFunc(all, func(e entry) bool { return !clientAcks.MatchString(e.key + "=") }))
+		readClient(r, slices.DeleteFunc(all, func(e entry) bool { return !clientAcks.MatchString(e.key + "=") }))
 		return
 	}
 	for _, entries := range documents {
@@ -40,12 +40,12 @@ func (r *reader) readProperties(text string) {
 				entries[i].misread, entries[i].garbled = "", ""
 			}
 		}
-		r.addClient(entries)
+		readClient(r, entries)
 	}
 }
 
 // splitProperties returns the entries of each of Spring's "#---" documents, and why there may be more.
-func (r *reader) splitProperties(text string) (documents [][]entry, generated string) {
+func splitProperties(r *reader, text string) (documents [][]entry, generated string) {
 	documents = [][]entry{nil}
 	depth, settled := 0, 0
 	for n, line := range javaprops.Lines(text) {
@@ -99,7 +99,8 @@ func secondBroker(entries []entry) Place {
 	first := ""
 	for _, e := range entries {
 		if e.key == "node.id" || e.key == "broker.id" {
-			if first = cmp.Or(first, e.value); e.value != first && e.doubt == "" {
+			first = cmp.Or(first, e.value)
+			if e.value != first && e.doubt == "" {
 				return e.at
 			}
 		}

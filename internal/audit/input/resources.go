@@ -9,7 +9,8 @@ import (
 	"github.com/ackcheck/ackcheck/internal/kafka"
 )
 
-// The types of Terraform's resources that are read.
+// resourceReader reads the resources that Terraform's files come to.
+type resourceReader struct{ *reader }
 
 const unsettled = "only Terraform can tell: it rests on a variable with no value, or on another resource"
 
@@ -18,19 +19,19 @@ func isKafkaResource(kind string) bool {
 }
 
 // addResources reports whether any is Kafka's.
-func (w *walker) addResources(all []terraform.Resource) (found bool) {
+func (b *batch) addResources(all []terraform.Resource) (found bool) {
 	for _, run := range groupBy(all, func(res terraform.Resource) string { return res.Run }) {
 		configurations := slices.DeleteFunc(slices.Clone(run), func(res terraform.Resource) bool { return res.Type != "aws_msk_configuration" })
 		clusters := slices.DeleteFunc(slices.Clone(run), func(res terraform.Resource) bool { return res.Type != "aws_msk_cluster" })
 		for _, res := range run {
-			r := w.readerOf(placeOf(res.At).File)
+			r := resourceReader{b.readerOf(placeOf(res.At).File)}
 			switch res.Type {
 			case "kafka_topic":
-				r.readTopicResource(res, clusterID{}, "name", "replication_factor")
+				r.readTopic(res, clusterID{}, "name", "replication_factor")
 			case "confluent_kafka_topic":
-				r.readTopicResource(res, clusterID{platform: confluentCloud}, "topic_name", "")
+				r.readTopic(res, clusterID{platform: confluentCloud}, "topic_name", "")
 			case "aiven_kafka_topic":
-				r.readTopicResource(res, aivenService(res), "topic_name", "replication")
+				r.readTopic(res, aivenService(res), "topic_name", "replication")
 			case "aiven_kafka":
 				r.readAivenService(res)
 			case "aws_msk_cluster":
@@ -40,10 +41,11 @@ func (w *walker) addResources(all []terraform.Resource) (found bool) {
 					r.addMSKBroker(broker{at: placeOf(res.At), platform: msk}, res.Values.Get("server_properties"))
 				}
 			default:
-				r.sweepResource(res)
+				r.sweep(res)
 			}
-			if found = found || isKafkaResource(res.Type); r.err != nil && !slices.ContainsFunc(w.faults, func(f *fault) bool { return *f == *r.err }) {
-				w.faults = append(w.faults, r.err)
+			found = found || isKafkaResource(res.Type)
+			if r.err != nil && !slices.ContainsFunc(b.faults, func(f *fault) bool { return *f == *r.err }) {
+				b.faults = append(b.faults, r.err)
 			}
 		}
 	}
@@ -77,7 +79,7 @@ func settingsOf(v *terraform.Value, underscores bool) []entry {
 	return entries
 }
 
-func (r *reader) readTopicResource(res terraform.Resource, cluster clusterID, nameKey, factorKey string) {
+func (r resourceReader) readTopic(res terraform.Resource, cluster clusterID, nameKey, factorKey string) {
 	name, config := res.Values.Get(nameKey), res.Values.Get("config")
 	t := topicEntry{name: name.Text(), cluster: cluster, at: placeOf(res.At), form: declared, hosted: true}
 	if t.name == "" || strings.Contains(t.name, "…") {
@@ -115,7 +117,7 @@ func aivenService(res terraform.Resource) clusterID {
 	return id
 }
 
-func (r *reader) readAivenService(res terraform.Resource) {
+func (r resourceReader) readAivenService(res terraform.Resource) {
 	id, kafka := aivenService(res), res.Values.Get("kafka_user_config", "kafka")
 	b := broker{cluster: id, at: placeOf(res.At), platform: aiven}
 	if kafka.Open() {
@@ -130,7 +132,7 @@ func usesConfiguration(cluster, configuration terraform.Resource) bool {
 	return info.Get("arn").Text() == configuration.Values.Get("arn").Text() && info.Get("revision").Text() == configuration.Values.Get("latest_revision").Text()
 }
 
-func (r *reader) readMSKCluster(res terraform.Resource, configurations []terraform.Resource) {
+func (r resourceReader) readMSKCluster(res terraform.Resource, configurations []terraform.Resource) {
 	b := broker{at: placeOf(res.At), platform: msk}
 	nodes, info := res.Values.Get("broker_node_group_info"), res.Values.Get("configuration_info")
 	if strings.HasPrefix(nodes.Get("instance_type").Text(), "express.") {
@@ -163,14 +165,14 @@ func (r *reader) readMSKCluster(res terraform.Resource, configurations []terrafo
 }
 
 // addMSKBroker reads server_properties, which may be nil.
-func (r *reader) addMSKBroker(b broker, properties *terraform.Value) *broker {
+func (r resourceReader) addMSKBroker(b broker, properties *terraform.Value) *broker {
 	if properties == nil {
 		return r.addBroker(b, nil)
 	}
 	at := placeOf(properties.At)
 	embedded := r.readerOf(at.File)
 	embedded.offset = at.Line - 1
-	documents, generated := embedded.splitProperties(properties.Text())
+	documents, generated := splitProperties(embedded, properties.Text())
 	b.elsewhere = cmp.Or(generated, b.elsewhere)
 	entries := slices.Concat(documents...)
 	for _, e := range entries {

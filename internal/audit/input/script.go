@@ -42,7 +42,7 @@ func (s *script) place(line int) Place {
 }
 
 // readScript reads a whole file, or a text that has the file's own lines.
-func (r *reader) readScript(text string) {
+func readScript(r *reader, text string) {
 	s := script{reader: r, above: r.offset}
 	for line := range s.run(text) {
 		r.claim(entry{at: s.place(line)})
@@ -152,7 +152,8 @@ func (s *script) create(args []shell.Word, at Place) bool {
 			}
 		case "--config":
 			e.key, e.value, _ = strings.Cut(value, "=")
-			if e.key = strings.TrimSpace(e.key); placeholder.MatchString(e.key) {
+			e.key = strings.TrimSpace(e.key)
+			if placeholder.MatchString(e.key) {
 				open = true
 			} else if _, known := topicSetting(strings.ToLower(e.key)); !known && setsDurability(value) {
 				return false
@@ -175,7 +176,7 @@ func (s *script) create(args []shell.Word, at Place) bool {
 }
 
 // readCommandsUnder reads each text, and each list of arguments, that may be a command.
-func (r *reader) readCommandsUnder(n *yaml.Node) {
+func readCommandsUnder(r *reader, n *yaml.Node) {
 	if r.nodes[n] {
 		return
 	}
@@ -190,17 +191,17 @@ func (r *reader) readCommandsUnder(n *yaml.Node) {
 		}
 	}
 	if n.Kind == yaml.MappingNode {
-		r.readArguments(slices.Concat(items(child(n, "entrypoint")), items(child(n, "command")), items(child(n, "args"))))
+		readArguments(r, slices.Concat(items(child(n, "entrypoint")), items(child(n, "command")), items(child(n, "args"))))
 		for _, p := range yamltree.Pairs(n) {
-			r.readCommandsUnder(p.Value)
+			readCommandsUnder(r, p.Value)
 		}
 	}
 	for _, item := range items(n) {
-		r.readCommandsUnder(item)
+		readCommandsUnder(r, item)
 	}
 }
 
-func (r *reader) readArguments(nodes []*yaml.Node) {
+func readArguments(r *reader, nodes []*yaml.Node) {
 	tool := slices.IndexFunc(nodes, func(n *yaml.Node) bool { return topicsTool.MatchString(n.Value) })
 	if tool < 0 {
 		return

@@ -16,14 +16,13 @@ var (
 	acksWord   = regexp.MustCompile(`(?:(?:^|[^A-Za-z]|-D|(?i:required))(?i:acks)|Acks|[a-z]ACKS)\]?$`)
 	notClients = regexp.MustCompile(`offsets\.commit|confluent\.metrics|consumer\.acks$`)
 	// otherAcks matches other tools' names for it.
-	otherAcks  = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:(?:ack|acknowledge?ments?)["']?\s*[:=]\s*["']?(?:0|1|none|leader)|ack[._-]?replicas["']?\s*[:=]\s*["']?false)(?:$|[^\w.-])`)
-	dockerEnv  = regexp.MustCompile(`^\s*ENV\s`)
-	xmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+	otherAcks = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:(?:ack|acknowledge?ments?)["']?\s*[:=]\s*["']?(?:0|1|none|leader)|ack[._-]?replicas["']?\s*[:=]\s*["']?false)(?:$|[^\w.-])`)
+	dockerEnv = regexp.MustCompile(`^\s*ENV\s`)
 )
 
 // catchAcks finds each acks of 0 or 1 in the whole file that no reader took as one of
 // the given producers. It reads an argument or an ENV, and names anything else.
-func (r *reader) catchAcks(text string, taken []producer) {
+func (r sweeper) catchAcks(text string, taken []producer) {
 	lower := strings.ToLower(text)
 	if !strings.Contains(lower, "ack") {
 		return
@@ -70,7 +69,7 @@ func (r *reader) catchAcks(text string, taken []producer) {
 	}
 }
 
-func (r *reader) addStray(name, value string, assigns bool, line int) {
+func (r sweeper) addStray(name, value string, assigns bool, line int) {
 	key := relax(strings.TrimPrefix(name, "-D"))
 	if digit := value[:1]; assigns && isAcks(key) && containsAny(key, "kafka", "producer", quarkusChannel) && (digit == "0" || digit == "1") {
 		r.addEnvironmentAcks([]entry{{key: key, value: digit, at: r.at(line)}})
@@ -80,51 +79,10 @@ func (r *reader) addStray(name, value string, assigns bool, line int) {
 }
 
 // skipAcks leaves acks unknown, and names the line.
-func (r *reader) skipAcks(line int, form string) {
+func (r sweeper) skipAcks(line int, form string) {
 	r.addLoneProducer("", unknown(r.at(line), "not read"))
 	if !r.named {
 		r.Unread = append(r.Unread, Unread{At: r.at(line), Form: form,
 			Advice: "give --acks, or --exclude the file if it is not a producer's", OnlyAcks: true})
 	}
-}
-
-// blankXMLComments keeps the line numbers.
-func blankXMLComments(text string) string {
-	return xmlComment.ReplaceAllStringFunc(text, func(c string) string { return strings.Repeat("\n", strings.Count(c, "\n")) })
-}
-
-type codeLine struct {
-	n    int
-	text string
-}
-
-// codeLines returns the lines that hold anything but comments, without those.
-func codeLines(text string) []codeLine {
-	var code []codeLine
-	for n, line := range lines(text) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != ';' && !isComment(trimmed) {
-			code = append(code, codeLine{n, dropComment(line)})
-		}
-	}
-	return code
-}
-
-// dropComment cuts at a "#" or "//" that follows a space and is not in quotes.
-func dropComment(line string) string {
-	var quote byte
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\':
-			i++
-		case quote != 0:
-			if c == quote {
-				quote = 0
-			}
-		case c == '"' || c == '\'':
-			quote = c
-		case (c == ' ' || c == '\t') && (strings.HasPrefix(line[i+1:], "#") || strings.HasPrefix(line[i+1:], "//")):
-			return line[:i]
-		}
-	}
-	return line
 }

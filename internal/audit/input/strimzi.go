@@ -8,9 +8,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// strimziReader reads the resources of Strimzi's operator.
+type strimziReader struct{ kubernetesReader }
+
 var otherStrimziKinds = strings.Fields("KafkaUser KafkaConnect KafkaConnectS2I KafkaConnector KafkaBridge KafkaRebalance KafkaMirrorMaker")
 
-func (r *reader) readStrimzi(root *yaml.Node, kind string) {
+func (r strimziReader) read(root *yaml.Node, kind string) {
 	owner := clusterID{scalar(root, "metadata", "labels", "strimzi.io/cluster"), scalar(root, "metadata", "namespace"), strimzi}
 	if owner.name == "" {
 		owner = clusterID{namespace: owner.namespace}
@@ -19,7 +22,7 @@ func (r *reader) readStrimzi(root *yaml.Node, kind string) {
 	case kind == "Kafka":
 		r.readKafka(root)
 	case kind == "KafkaTopic":
-		r.readKafkaTopic(root, owner)
+		r.readTopic(root, owner)
 	case kind == "KafkaNodePool":
 		r.readNodePool(root, owner)
 	case kind == "KafkaMirrorMaker2":
@@ -49,7 +52,7 @@ func unapplied(root *yaml.Node) string {
 	}
 }
 
-func (r *reader) readKafka(root *yaml.Node) {
+func (r strimziReader) readKafka(root *yaml.Node) {
 	id := clusterID{scalar(root, "metadata", "name"), scalar(root, "metadata", "namespace"), strimzi}
 	if id.name == "" {
 		r.skip(root.Line, "a Kafka resource whose name is missing or a placeholder", renderInstead)
@@ -85,7 +88,7 @@ func (r *reader) readKafka(root *yaml.Node) {
 	})
 }
 
-func (r *reader) readNodePool(root *yaml.Node, owner clusterID) {
+func (r strimziReader) readNodePool(root *yaml.Node, owner clusterID) {
 	has := func(role string) bool {
 		return slices.ContainsFunc(items(child(root, "spec", "roles")), func(n *yaml.Node) bool { return n.Value == role })
 	}
@@ -100,7 +103,7 @@ func (r *reader) readNodePool(root *yaml.Node, owner clusterID) {
 	}
 }
 
-func (r *reader) readKafkaTopic(root *yaml.Node, owner clusterID) {
+func (r strimziReader) readTopic(root *yaml.Node, owner clusterID) {
 	t, ok := r.topicResource(root, cmp.Or(scalar(root, "spec", "topicName"), scalar(root, "metadata", "name")), "config", "partitions")
 	if !ok {
 		return
@@ -113,18 +116,11 @@ func (r *reader) readKafkaTopic(root *yaml.Node, owner clusterID) {
 	r.addTopic(t)
 }
 
-// topicResource reads an operator's KafkaTopic, given the keys of its spec that differ between operators.
-func (r *reader) topicResource(root *yaml.Node, name, configKey, partitionsKey string) (t topicEntry, ok bool) {
-	spec := child(root, "spec")
-	if name == "" || isOpaque(spec) || isOpaque(child(spec, configKey)) {
-		r.skip(root.Line, "a KafkaTopic whose name or config is missing or a placeholder", renderInstead)
-		return t, false
+func (r strimziReader) readStorage(storage *yaml.Node, cluster clusterID) {
+	for _, volume := range append([]*yaml.Node{storage}, items(child(storage, "volumes"))...) {
+		if n := child(volume, "type"); n != nil && n.Value == "ephemeral" {
+			r.addEphemeral(cluster, r.at(n.Line))
+			return
+		}
 	}
-	t = topicEntry{name: name, at: r.at(root.Line), form: declared}
-	if n := child(spec, "replicas"); n != nil {
-		r.setFactor(&t, r.entryOf("", n))
-	}
-	r.setConfig(&t, child(spec, configKey))
-	r.claimNodes(child(spec, partitionsKey))
-	return t, true
 }

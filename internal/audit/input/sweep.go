@@ -73,8 +73,11 @@ func setsDurability(line string) bool {
 	return containsAny(strings.ToLower(line), "sync", "isr", "unclean", "factor", "assignment", "topic") && matchesUsersTopic(decisiveText, line)
 }
 
+// sweeper looks through a file for what its reader has not understood.
+type sweeper struct{ *reader }
+
 // firstMention returns the first line that speaks of a topic's replication and that no reader has claimed, or 0.
-func (r *reader) firstMention(text string) int {
+func (r sweeper) firstMention(text string) int {
 	return mentionIn(text, strings.ToLower(filepath.Base(r.file)), func(line int) bool { return r.lines[r.at(line)] })
 }
 
@@ -101,7 +104,7 @@ func mentionIn(text, context string, claimed func(line int) bool) int {
 	return 0
 }
 
-func (r *reader) sweepText(text string) {
+func (r sweeper) sweepText(text string) {
 	if line := r.firstMention(text); line > 0 {
 		r.skip(line, "topic or broker settings in a script or an application's own file", describeInstead)
 	}
@@ -121,15 +124,15 @@ func speaks(key, value string, aboutKafka bool) bool {
 		replicasKey.MatchString(key) && (containsAny(lower, "topic", "partition") || brokersKey.MatchString(key)))
 }
 
-// sweeper looks through one YAML document.
-type sweeper struct {
-	*reader
+// documentSweeper looks through one YAML document.
+type documentSweeper struct {
+	claims
 	aboutKafka bool
 	// tool says that the document names one of Kafka's tools, whose flags may be anywhere in it.
 	tool bool
 }
 
-func (r *reader) sweepDocument(root *yaml.Node, aboutKafka bool) {
+func (r sweeper) sweepDocument(root *yaml.Node, aboutKafka bool) {
 	form, advice, context := "Helm values, or other YAML with no fixed meaning", renderInstead, ""
 	switch {
 	case child(root, "kind") != nil && child(root, "apiVersion") != nil:
@@ -141,7 +144,7 @@ func (r *reader) sweepDocument(root *yaml.Node, aboutKafka bool) {
 	case strings.Contains(strings.ToLower(filepath.Base(r.file)), "topic"):
 		context = "topics"
 	}
-	s := sweeper{reader: r, aboutKafka: aboutKafka, tool: mentionsTool(root)}
+	s := documentSweeper{claims: r.claims, aboutKafka: aboutKafka, tool: mentionsTool(root)}
 	if n := s.first(context, root); n != nil {
 		r.skip(n.Line, form, advice)
 	}
@@ -157,7 +160,7 @@ func mentionsTool(n *yaml.Node) bool {
 }
 
 // first returns the first node that speaks and is not claimed.
-func (s sweeper) first(key string, n *yaml.Node) *yaml.Node {
+func (s documentSweeper) first(key string, n *yaml.Node) *yaml.Node {
 	switch {
 	case s.nodes[n]:
 		return nil

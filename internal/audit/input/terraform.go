@@ -30,7 +30,7 @@ var (
 
 // terraformFiles lets Terraform read the inputs, its own files beside them, and the data files in its modules' folders.
 type terraformFiles struct {
-	*walker
+	*finder
 	// alone is the text of a file that is evaluated by itself, under the path name.
 	alone, name string
 	folders     map[string][]string
@@ -59,7 +59,7 @@ func (t *terraformFiles) Text(path string) (string, bool) {
 	if t.alone != "" {
 		return t.alone, path == t.name
 	}
-	near := t.disk.Seen(path)
+	near := t.has(path)
 	for dir := filepath.Dir(path); !near && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		_, near = t.folders[dir]
 	}
@@ -74,15 +74,16 @@ func (t *terraformFiles) Text(path string) (string, bool) {
 }
 
 // readTerraform comes before the other readers, as it makes use of whole folders.
-func (w *walker) readTerraform() {
+func (b *batch) readTerraform() {
 	var dirs, variables []string
 	given, listed := map[string]bool{}, map[string]bool{}
-	for _, f := range w.files {
+	for _, f := range b.inputs.files {
 		path := filepath.Clean(f.path)
 		if variablesFile.MatchString(path) {
 			variables = append(variables, path)
 		} else if dir := filepath.Dir(path); filepath.Ext(path) == ".tf" {
-			if given[path], w.evaluated[path] = true, true; !listed[dir] {
+			given[path], b.evaluated[path] = true, true
+			if !listed[dir] {
 				dirs, listed[dir] = append(dirs, dir), true
 			}
 		}
@@ -90,28 +91,28 @@ func (w *walker) readTerraform() {
 	if dirs == nil {
 		return
 	}
-	files := &terraformFiles{walker: w, folders: map[string][]string{}}
+	files := &terraformFiles{finder: b.inputs, folders: map[string][]string{}}
 	result := terraform.Evaluate(dirs, variables, files, isKafkaResource)
 	// The other files of a folder only lend their variables and locals.
 	result.Resources = slices.DeleteFunc(result.Resources, func(r terraform.Resource) bool { return !r.Called && !given[r.At.File] })
-	found := w.addResources(result.Resources)
-	w.noteAbsent(result.Absent)
+	found := b.addResources(result.Resources)
+	b.noteAbsent(result.Absent)
 	for _, path := range result.Used {
-		w.evaluated[filepath.Clean(path)] = true
+		b.evaluated[filepath.Clean(path)] = true
 	}
 	for _, err := range result.Errors {
 		text, _ := files.Text(err.At.File)
 		if found || strings.Contains(err.Cause, "limit") || kafkaModule.MatchString(text) || mentionIn(text, "", nil) > 0 {
-			w.faults = append(w.faults, &fault{Place(err.At), err.Cause})
+			b.faults = append(b.faults, &fault{Place(err.At), err.Cause})
 		}
 	}
 	if found {
-		w.terraformVariables = result.Variables
+		b.terraformVariables = result.Variables
 	}
-	for _, f := range w.files {
+	for _, f := range b.inputs.files {
 		if name := filepath.Base(f.path); found && (name == "terragrunt.hcl" || strings.HasSuffix(name, ".tf.json")) {
-			w.readerOf(f.path).skip(0, "Terragrunt, or Terraform as JSON, which may give the modules other values", planInstead)
-			w.evaluated[filepath.Clean(f.path)] = true
+			b.readerOf(f.path).skip(0, "Terragrunt, or Terraform as JSON, which may give the modules other values", planInstead)
+			b.evaluated[filepath.Clean(f.path)] = true
 		}
 	}
 }
@@ -119,7 +120,7 @@ func (w *walker) readTerraform() {
 var givesVariable = regexp.MustCompile(`\bTF_VAR_([\w-]+)|(?:^|\s)--?var[= ]+\\?["']?([\w-]+)=|--?var-file[= ]+["']?([^\s"']+)`)
 
 // sweepVariables names a command or an environment that replaces a value which went into a resource.
-func (r *reader) sweepVariables(text string) {
+func (r sweeper) sweepVariables(text string) {
 	if len(r.terraformVariables) == 0 || !containsAny(text, "TF_VAR_", "-var") {
 		return
 	}
@@ -132,27 +133,23 @@ func (r *reader) sweepVariables(text string) {
 	}
 }
 
-func (w *walker) readerOf(file string) *reader {
-	return &reader{walker: w, source: &source{file: file}}
-}
-
 // aloneSuffix makes any name that of a Terraform file. No real name has it.
 const aloneSuffix = "\x00.tf"
 
 // readTerraformAlone reads a text from stdin, or from a file that Terraform would not take for a part of a module.
-func (r *reader) readTerraformAlone(text string) {
-	files := &terraformFiles{walker: r.walker, alone: text, name: r.file + aloneSuffix}
+func readTerraformAlone(r *reader, text string) {
+	files := &terraformFiles{finder: r.inputs, alone: text, name: r.file + aloneSuffix}
 	result, named := terraform.Evaluate([]string{"."}, nil, files, isKafkaResource), len(r.Unread)
 	r.found = r.addResources(result.Resources) || len(r.Unread) > named
 	r.noteAbsent(result.Absent)
-	if len(result.Errors) > 0 && (kafkaModule.MatchString(text) || r.firstMention(text) > 0) {
+	if len(result.Errors) > 0 && (kafkaModule.MatchString(text) || (sweeper{r}).firstMention(text) > 0) {
 		r.fail(result.Errors[0].At.Line, result.Errors[0].Cause)
 	}
 }
 
-func (w *walker) noteAbsent(absent []terraform.Resource) {
+func (b *batch) noteAbsent(absent []terraform.Resource) {
 	for _, res := range absent {
-		w.Notes = append(w.Notes, fmt.Sprintf("%s: %s has no instance with the variables of %s", placeOf(res.At), res.Address, res.Run))
+		b.Notes = append(b.Notes, fmt.Sprintf("%s: %s has no instance with the variables of %s", placeOf(res.At), res.Address, res.Run))
 	}
 }
 
@@ -165,7 +162,7 @@ func isTerraformJSON(root *yaml.Node) bool {
 	return child(root, "format_version") != nil && (child(root, "values", "root_module") != nil || child(root, "planned_values") != nil)
 }
 
-func (r *reader) readTerraformJSON(root *yaml.Node) {
+func readTerraformJSON(r *reader, root *yaml.Node) {
 	// What only an apply can tell is left out of the planned values, and marked here.
 	unknowns := map[string]*yaml.Node{}
 	for _, change := range items(child(root, "resource_changes")) {
@@ -193,8 +190,8 @@ func (r *reader) readTerraformJSON(root *yaml.Node) {
 	r.found = r.addResources(resources) || r.found
 }
 
-// sweepResource names a resource or a module that is not read, if it may decide replication.
-func (r *reader) sweepResource(res terraform.Resource) {
+// sweep names a resource or a module that is not read, if it may decide replication.
+func (r resourceReader) sweep(res terraform.Resource) {
 	source := res.Values.Get("source").Text()
 	about := strings.ToLower(res.Address + " " + source + " " + res.Values.Get("chart").Text())
 	switch {

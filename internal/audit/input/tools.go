@@ -47,7 +47,7 @@ type toolReader struct {
 	tally partitionTally
 }
 
-func (r *reader) readToolOutput(text string) {
+func readToolOutput(r *reader, text string) {
 	t := toolReader{reader: r}
 	all := strings.Split(strings.TrimRight(text, " \t\n"), "\n")
 	for i := 0; i < len(all) && r.err == nil; i++ {

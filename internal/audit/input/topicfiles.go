@@ -18,7 +18,7 @@ func isReassignment(root *yaml.Node) bool {
 	})
 }
 
-func (r *reader) readReassignment(root *yaml.Node) {
+func readReassignment(r *reader, root *yaml.Node) {
 	partitions := items(child(root, "partitions"))
 	for _, same := range groupBy(partitions, func(n *yaml.Node) string { return scalar(n, "topic") }) {
 		t := topicEntry{name: scalar(same[0], "topic"), at: r.at(same[0].Line), form: partitionsOnly, aside: true}
@@ -27,7 +27,7 @@ func (r *reader) readReassignment(root *yaml.Node) {
 			continue
 		}
 		for _, partition := range same {
-			r.placeList(&t, cmp.Or(child(partition, "replicas"), partition))
+			placeList(r, &t, cmp.Or(child(partition, "replicas"), partition))
 			r.claimNodes(partition)
 		}
 		r.addTopic(t)
@@ -35,7 +35,7 @@ func (r *reader) readReassignment(root *yaml.Node) {
 }
 
 // placeList adds one partition from a list of brokers' ids.
-func (r *reader) placeList(t *topicEntry, list *yaml.Node) {
+func placeList(r *reader, t *topicEntry, list *yaml.Node) {
 	var ids []string
 	for _, id := range items(list) {
 		ids = append(ids, scalar(id))
@@ -58,7 +58,7 @@ func isTopicctl(root *yaml.Node) bool {
 	return scalar(root, "meta", "name") != "" && cmp.Or(child(root, "spec", "replicationFactor"), child(root, "spec", "partitions")) != nil
 }
 
-func (r *reader) readTopicctl(root *yaml.Node) {
+func readTopicctl(r *reader, root *yaml.Node) {
 	spec := child(root, "spec")
 	t := topicEntry{name: scalar(root, "meta", "name"), at: r.at(root.Line), form: declared}
 	if n := child(spec, "replicationFactor"); n != nil {
@@ -70,7 +70,7 @@ func (r *reader) readTopicctl(root *yaml.Node) {
 	switch strategy := strings.ToLower(scalar(spec, "placement", "strategy")); strategy {
 	case "static":
 		for _, list := range items(child(spec, "placement", "staticAssignments")) {
-			r.placeList(&t, list)
+			placeList(r, &t, list)
 		}
 	case "in-rack", "static-in-rack":
 		t.oneZone = true
@@ -85,7 +85,7 @@ func isJulieOps(root *yaml.Node) bool {
 		len(yamltree.Pairs(root)) == 1 && len(plans) > 0 && child(plans[0].Value, "config") != nil
 }
 
-func (r *reader) readJulieOps(root *yaml.Node) {
+func readJulieOps(r *reader, root *yaml.Node) {
 	for _, plan := range yamltree.Pairs(child(root, "plans")) {
 		r.waits = true // A plan is understood once a topic uses it.
 		r.plans[plan.Key.Value] = append(r.plans[plan.Key.Value], r.flatten(nil, "", child(plan.Value, "config")))
@@ -99,16 +99,16 @@ func (r *reader) readJulieOps(root *yaml.Node) {
 	}
 	for _, project := range items(child(root, "projects")) {
 		for _, topic := range items(child(project, "topics")) {
-			r.later(func() { r.readJulieTopic(prefix+scalar(project, "name")+".", topic) })
+			r.later(func() { readJulieTopic(r, prefix+scalar(project, "name")+".", topic) })
 		}
 	}
 	for _, topic := range items(child(root, "special_topics")) {
-		r.later(func() { r.readJulieTopic("", topic) })
+		r.later(func() { readJulieTopic(r, "", topic) })
 	}
 }
 
 // readJulieTopic takes the weaker where a topic and its plan differ.
-func (r *reader) readJulieTopic(prefix string, topic *yaml.Node) {
+func readJulieTopic(r *reader, prefix string, topic *yaml.Node) {
 	t := topicEntry{name: prefix + scalar(topic, "name"), at: r.at(topic.Line), form: declared}
 	if dataType := scalar(topic, "dataType"); dataType != "" {
 		t.name += "." + dataType

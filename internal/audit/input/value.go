@@ -204,7 +204,8 @@ func (s Setting) parse(text string, origin Origin, at Place) (Value, *fault) {
 		acks, err := history.ParseAcks(cmp.Or(dotnetAcks[strings.ToLower(text)], text))
 		v.N, ok, want = int64(acks), err == nil, "0, 1, all or -1"
 	case Unclean:
-		if ok, want = strings.EqualFold(text, "false"), "true or false"; strings.EqualFold(text, "true") {
+		ok, want = strings.EqualFold(text, "false"), "true or false"
+		if strings.EqualFold(text, "true") {
 			v.N, ok = 1, true
 		}
 	default:

@@ -24,7 +24,8 @@ func child(n *yaml.Node, path ...string) *yaml.Node {
 
 // scalar returns the text at the path, or "".
 func scalar(n *yaml.Node, path ...string) string {
-	if n = child(n, path...); yamltree.IsNull(n) {
+	n = child(n, path...)
+	if yamltree.IsNull(n) {
 		return ""
 	}
 	return strings.TrimSpace(n.Value)
@@ -85,56 +86,4 @@ func (r *reader) flatten(entries []entry, prefix string, n *yaml.Node) []entry {
 		}
 	}
 	return entries
-}
-
-// readYAML reports false if no document has any structure.
-func (r *reader) readYAML(roots []*yaml.Node, lower string) (structured bool) {
-	aboutKafka := containsAny(lower+strings.ToLower(r.file), "kafka", "topic")
-	for _, root := range roots {
-		if root.Kind != yaml.ScalarNode {
-			structured = true
-			r.readDocument(root)
-			r.readCommandsUnder(root)
-			r.sweeps = append(r.sweeps, func() { r.sweepDocument(root, aboutKafka) })
-		}
-	}
-	return structured
-}
-
-func (r *reader) readDocument(root *yaml.Node) {
-	switch {
-	case root.Kind == yaml.SequenceNode:
-		for _, item := range root.Content {
-			r.readDocument(item)
-		}
-	case r.inKustomization():
-		r.readKustomization(root)
-	case child(root, "kind") != nil && child(root, "apiVersion") != nil:
-		r.readResource(root)
-	case isCompose(root):
-		r.readCompose(root)
-	case isOwnFile(root):
-		r.own = true
-	case isTerraformJSON(root):
-		r.readTerraformJSON(root)
-	case isReassignment(root):
-		r.readReassignment(root)
-	case isTopicctl(root):
-		r.readTopicctl(root)
-	case isJulieOps(root):
-		r.readJulieOps(root)
-	default:
-		r.readBitnami(root)
-		r.addClient(r.flatten(nil, "", root))
-	}
-}
-
-// isOwnFile recognises ackcheck's scenarios, saved results and SARIF, which quote settings.
-func isOwnFile(root *yaml.Node) bool {
-	if runs := items(child(root, "runs")); len(runs) == 1 && scalar(runs[0], "tool", "driver", "name") == "ackcheck" {
-		return true
-	}
-	return scalar(root, "version") == "1" &&
-		(child(root, "steps") != nil || child(root, "runs") != nil || child(root, "cells") != nil || child(root, "waivers") != nil ||
-			child(root, "trials") != nil && child(root, "status") != nil)
 }

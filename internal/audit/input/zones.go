@@ -46,7 +46,8 @@ func racksOf(all []evidence) (racks map[string]string, first Place) {
 		if other, seen := racks[id]; e.node.rack == "" || seen && other != e.node.rack {
 			return nil, Place{}
 		}
-		if racks[id] = e.node.rack; first == (Place{}) {
+		racks[id] = e.node.rack
+		if first == (Place{}) {
 			first = e.at
 		}
 	}
