@@ -127,25 +127,20 @@ func (c *Counts) Add(other *Counts) {
 	c.ISRShrinks += other.ISRShrinks
 	c.ISRExpansions += other.ISRExpansions
 	c.ISRsOfOne += other.ISRsOfOne
-	c.RunsShowing, c.Excused = sum(c.RunsShowing, other.RunsShowing), sum(c.Excused, other.Excused)
-	addAll(c.Errors, other.Errors)
-	addAll(c.Elections, other.Elections)
-	addAll(c.Marks, other.Marks)
+	addAll(&c.RunsShowing, other.RunsShowing)
+	addAll(&c.Excused, other.Excused)
+	addAll(&c.Errors, other.Errors)
+	addAll(&c.Elections, other.Elections)
+	addAll(&c.Marks, other.Marks)
 	c.AckLatency.add(&other.AckLatency)
 }
 
-// sum adds to counts that a saved report leaves out when they are empty.
-func sum(to, from map[string]int) map[string]int {
-	if to == nil {
-		to = map[string]int{}
+func addAll(to *map[string]int, from map[string]int) {
+	if *to == nil { // A saved report leaves out some counts when they are empty.
+		*to = map[string]int{}
 	}
-	addAll(to, from)
-	return to
-}
-
-func addAll(to, from map[string]int) {
 	for name, n := range from {
-		to[name] += n
+		(*to)[name] += n
 	}
 }
 

@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -92,10 +93,18 @@ func decode(data []byte) (*Report, error) {
 	return &r, nil
 }
 
-// migrate fills in what a cell did not say before it had a kind, when a script had one run.
+var adviceLine = regexp.MustCompile(`^(Prevented by|No setting|No one setting|This is) .*`)
+
+// migrate fills in what a cell did not say before it had a kind, when a script had one run,
+// and a story's advice might be only its last line.
 func (c *Cell) migrate() {
 	if c.Kind != "" {
 		return
+	}
+	for _, s := range []*Story{c.Story, cmp.Or(c.Counterexample, &Counterexample{}).Story} {
+		if s != nil && s.Advice == "" && len(s.Lines) > 0 {
+			s.Advice = adviceLine.FindString(s.Lines[len(s.Lines)-1])
+		}
 	}
 	c.Kind = Search
 	if c.Name == "" || c.Runs > 1 || c.KnownFlaws != nil {

@@ -73,6 +73,8 @@ func TestVersion1IsStillRead(t *testing.T) {
 	assert.Equal(t, "no loss", r.Cells[0].Label())
 	assert.Equal(t, "LOST (3)", r.Cells[1].Label())
 	assert.Equal(t, results.Passed, r.Status())
+	story := r.Cells[1].Counterexample.Story
+	assert.Equal(t, story.Lines[len(story.Lines)-1], story.Advice)
 	requireWithin(t, "", []byte(savedText(t)), []byte(rendered(t, r.WriteJSON)))
 }
 

@@ -49,29 +49,33 @@ func (r *Report) cases(topics []*Topic) []page.Case {
 func (r *Report) body(topics []*Topic, cases []page.Case) []page.Block {
 	verdict := page.Verdict{Cell: page.Status(r.Verdict).Cell(), Rest: ". " + r.verdictReason()}
 	body := []page.Block{
-		page.ForMarkdown{page.Heading("ackcheck audit"), page.Verdict{Cell: page.Cell{Text: verdict.Text + verdict.Rest}}},
+		page.Only(page.Markdown, page.Heading("ackcheck audit"), page.Verdict{Cell: page.Cell{Text: verdict.Text + verdict.Rest}}),
 		page.Paragraph{r.gateLine()},
-		page.ForMarkdown{page.List(append(r.unreadLines(), r.remarks()...)), r.summary(topics, cases)},
+		page.Only(page.Markdown, page.List(append(r.unreadLines(), r.remarks()...)), r.summary(topics, cases)),
+	}
+	if len(topics) > markdownDetails {
+		const cut = "Of %d topics, worst first, the table has %d and the details have %d. The other formats have them all."
+		body = append(body, page.Only(page.Markdown, page.Paragraph{fmt.Sprintf(cut, len(topics), min(len(topics), markdownRows), markdownDetails)}))
 	}
 	for i, c := range cases {
 		if i < markdownDetails {
 			body = append(body, c)
 		} else {
-			body = append(body, page.ForText{c})
+			body = append(body, page.Only(page.Text, c))
 		}
 	}
 	var notes page.List
 	for _, remark := range r.remarks() {
 		notes = append(notes, "note: "+remark)
 	}
-	return append(body, page.ForText{notes, page.List(r.unreadLines()), verdict})
+	return append(body, page.Only(page.Text, notes, page.List(r.unreadLines()), verdict))
 }
 
 var summaryColumns = []string{"topic", "verdict", "RF", "min ISR", "unclean", "flush", "acks", "survives", "mend"}
 
-func (r *Report) summary(topics []*Topic, cases []page.Case) page.ForMarkdown {
+func (r *Report) summary(topics []*Topic, cases []page.Case) page.Table {
 	if len(topics) == 0 {
-		return nil
+		return page.Table{}
 	}
 	var table page.Table
 	for _, name := range summaryColumns {
@@ -80,11 +84,7 @@ func (r *Report) summary(topics []*Topic, cases []page.Case) page.ForMarkdown {
 	for i, t := range topics[:min(len(topics), markdownRows)] {
 		table.Add(r.summaryCells(t, cases[i].Title, page.Cell{Text: strings.ToLower(string(t.Verdict))})...)
 	}
-	if len(topics) <= markdownDetails {
-		return page.ForMarkdown{table}
-	}
-	return page.ForMarkdown{table, page.Paragraph{fmt.Sprintf("Of %d topics, worst first, the table has %d and the details have %d. The other formats have them all.",
-		len(topics), len(table.Rows), markdownDetails)}}
+	return table
 }
 
 func (r *Report) summaryCells(t *Topic, title string, verdict page.Cell) []page.Cell {

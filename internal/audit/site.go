@@ -76,7 +76,7 @@ func (r *Report) sumUp(class scenario.FaultClass) page.Line {
 	case survive == len(r.Topics):
 		line.Tone = page.Good
 	}
-	line.Detail = fmt.Sprintf("(%s). Survived by %s", page.Class(string(class), 1).Meaning, english.Count(survive, "topic"))
+	line.Detail = fmt.Sprintf("(%s). Survived by %s", page.Class(string(class), 1), english.Count(survive, "topic"))
 	if flawed > 0 {
 		line.Detail += ", but for rare races that are known flaws in Kafka"
 	}
@@ -90,7 +90,7 @@ func (r *Report) sumUp(class scenario.FaultClass) page.Line {
 	return line
 }
 
-func (r *Report) terms() []page.Term {
+func (r *Report) terms() []page.Fact {
 	var flaws []string
 	for i := range r.Trials {
 		for _, c := range r.Trials[i].Cells {

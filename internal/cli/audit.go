@@ -22,9 +22,9 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// auditFiles names the file that --out gives each format.
+// auditFiles names the file that --out gives each format but JSON.
 var auditFiles = map[page.Format]string{
-	page.Text: "audit.txt", page.JSON: "audit.json", page.Markdown: "audit.md", page.JUnit: "audit.xml", page.SARIF: "audit.sarif", page.HTML: "audit.html",
+	page.Text: "audit.txt", page.Markdown: "audit.md", page.JUnit: "audit.xml", page.SARIF: "audit.sarif", page.HTML: "audit.html",
 }
 
 type auditFlags struct {
@@ -218,6 +218,7 @@ func auditSave(folder *outdir.Folder, report *audit.Report) error {
 		}
 	}
 	document := report.Document()
+	errs = append(errs, folder.Replace(auditFile, document.JSON))
 	for _, format := range slices.Sorted(maps.Keys(auditFiles)) {
 		errs = append(errs, folder.Replace(auditFiles[format], func(w io.Writer) error { return document.Write(w, format) }))
 	}

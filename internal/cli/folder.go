@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 
 const (
 	reportFile  = "report.json"
+	auditFile   = "audit.json"
 	conformFile = "conformance.json"
 )
 
@@ -25,7 +27,7 @@ var (
 	checkKind   = outdir.Kind{Name: "check", Fixed: []string{checkResultFile, checkDrawingFile}, Fields: []string{"version", "verdict", "anomalies"}}
 	auditKind   = outdir.Kind{
 		Name:   "audit",
-		Fixed:  []string{"audit.json", "audit.txt", "audit.md", "audit.xml", "audit.sarif", "audit.html"},
+		Fixed:  append([]string{auditFile}, slices.Sorted(maps.Values(auditFiles))...),
 		Fields: []string{"version", "topics", "trials"},
 	}
 )

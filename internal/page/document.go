@@ -32,10 +32,6 @@ type (
 	List []string
 	// Listing is lines whose spacing matters.
 	Listing []string
-	// ForText holds blocks that Markdown leaves out.
-	ForText []Block
-	// ForMarkdown holds blocks that text leaves out.
-	ForMarkdown []Block
 )
 
 // Verdict is a line that begins with a result.
@@ -44,33 +40,32 @@ type Verdict struct {
 	Rest string
 }
 
-func (b Heading) empty() bool     { return b == "" }
-func (b Paragraph) empty() bool   { return len(b) == 0 }
-func (b List) empty() bool        { return len(b) == 0 }
-func (b Listing) empty() bool     { return len(b) == 0 }
-func (b ForText) empty() bool     { return len(b) == 0 }
-func (b ForMarkdown) empty() bool { return len(b) == 0 }
-func (b Verdict) empty() bool     { return b.Text == "" }
-func (b Table) empty() bool       { return len(b.Head) == 0 }
-func (b Case) empty() bool        { return b.Status == "" }
+func (b Heading) empty() bool   { return b == "" }
+func (b Paragraph) empty() bool { return len(b) == 0 }
+func (b List) empty() bool      { return len(b) == 0 }
+func (b Listing) empty() bool   { return len(b) == 0 }
+func (b only) empty() bool      { return len(b.blocks) == 0 }
+func (b Verdict) empty() bool   { return b.Text == "" }
+func (b Table) empty() bool     { return len(b.Head) == 0 }
+func (b Case) empty() bool      { return b.Status == "" }
+
+type only struct {
+	format Format
+	blocks []Block
+}
+
+// Only keeps blocks out of every other format.
+func Only(format Format, blocks ...Block) Block { return only{format, blocks} }
 
 // shown returns the blocks that a format shows, in order.
 func shown(blocks []Block, format Format) []Block {
 	var all []Block
 	for _, block := range blocks {
-		switch b := block.(type) {
-		case ForText:
-			if format == Text {
-				all = append(all, shown(b, format)...)
-			}
-		case ForMarkdown:
-			if format == Markdown {
-				all = append(all, shown(b, format)...)
-			}
-		default:
-			if !b.empty() {
-				all = append(all, b)
-			}
+		kept, limited := block.(only)
+		if limited && kept.format == format {
+			all = append(all, shown(kept.blocks, format)...)
+		} else if !limited && !block.empty() {
+			all = append(all, block)
 		}
 	}
 	return all

@@ -2,7 +2,7 @@ package page
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -13,24 +13,18 @@ import (
 	"github.com/ackcheck/ackcheck/internal/page/markup"
 )
 
-var (
-	//go:embed assets/page.html
-	layout string
-	//go:embed assets/page.css
-	style string
-	//go:embed assets/timeline.js
-	timeline string
-	//go:embed assets/player.js
-	player string
-	//go:embed assets/page.js
-	navigation string
-)
+//go:embed assets
+var assets embed.FS
+
+// asset has Unix line ends: a browser hashes what it has parsed, and a checkout may have given the file CRLF.
+func asset(name string) string {
+	data, _ := assets.ReadFile("assets/" + name) // It is compiled in.
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
 
 // writeHTML writes the site as one file that needs nothing else.
 func (d *Document) writeHTML(w io.Writer) error {
-	// A browser hashes what it has parsed, and a checkout may have given these files CRLF.
-	unix := strings.NewReplacer("\r\n", "\n").Replace
-	css, js := unix(style), unix(timeline+player+navigation)
+	css, js := asset("page.css"), asset("timeline.js")+asset("player.js")+asset("page.js")
 	sections := d.Site.Sections
 	ids := addresses(sections)
 	stories, homes := gather(sections)
@@ -50,7 +44,7 @@ func (d *Document) writeHTML(w io.Writer) error {
 		"policy": func() string {
 			return fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", digest(css), digest(js))
 		},
-	}).Parse(unix(layout))
+	}).Parse(asset("page.html"))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ackcheck/ackcheck/internal/page/markup"
@@ -48,101 +49,57 @@ type Findings struct {
 	Problem string
 }
 
-type (
-	sarifLog struct {
-		Schema  string     `json:"$schema"`
-		Version string     `json:"version"`
-		Runs    []sarifRun `json:"runs"`
+// object is a JSON object whose keys keep their order: a key, its value, the next key, and so on.
+type object []any
+
+func (o object) MarshalJSON() ([]byte, error) {
+	var members []string
+	for pair := range slices.Chunk(o, 2) {
+		value, err := json.Marshal(pair[1])
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, fmt.Sprintf("%q:%s", pair[0], value))
 	}
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name  string      `json:"name"`
-				Rules []sarifRule `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifResult     `json:"results"`
-	}
-	sarifText struct {
-		Text string `json:"text"`
-	}
-	sarifRule struct {
-		ID      string    `json:"id"`
-		Summary sarifText `json:"shortDescription"`
-		Help    sarifText `json:"help"`
-		Default struct {
-			Level Level `json:"level"`
-		} `json:"defaultConfiguration"`
-	}
-	sarifInvocation struct {
-		Successful    bool                `json:"executionSuccessful"`
-		Notifications []sarifNotification `json:"toolExecutionNotifications,omitempty"`
-	}
-	sarifNotification struct {
-		Level   Level     `json:"level"`
-		Message sarifText `json:"message"`
-	}
-	sarifResult struct {
-		Rule         string             `json:"ruleId"`
-		Level        Level              `json:"level"`
-		Message      sarifText          `json:"message"`
-		Locations    [1]sarifLocation   `json:"locations"`
-		Fingerprints map[string]string  `json:"partialFingerprints"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
-	}
-	sarifLocation struct {
-		Physical struct {
-			Artifact struct {
-				URI string `json:"uri"`
-			} `json:"artifactLocation"`
-			Region struct {
-				StartLine int `json:"startLine"`
-			} `json:"region"`
-		} `json:"physicalLocation"`
-	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
-	}
-)
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}
 
 // A SARIF message takes square brackets for a link, and braces for an argument.
 var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
-func sarifMessage(text string) sarifText {
-	return sarifText{sarifEscapes.Replace(markup.Terminal(text))}
+func sarifText(text string) object {
+	return object{"text", sarifEscapes.Replace(markup.Terminal(text))}
 }
 
 // Write writes a log of SARIF 2.1.0. It holds no times, so the same findings give the same bytes.
 func (s Findings) Write(w io.Writer) error {
-	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: s.Problem == ""}}}
-	if s.Problem != "" {
-		run.Invocations[0].Notifications = []sarifNotification{{LevelError, sarifMessage(s.Problem)}}
-	}
-	run.Tool.Driver.Name, run.Tool.Driver.Rules = s.Tool, []sarifRule{}
+	rules, results := []object{}, []object{}
 	for _, r := range s.Rules {
-		rule := sarifRule{ID: r.ID, Summary: sarifMessage(r.Summary), Help: sarifMessage(r.Help)}
-		rule.Default.Level = r.Level
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule)
+		rules = append(rules, object{"id", r.ID, "shortDescription", sarifText(r.Summary), "help", sarifText(r.Help), "defaultConfiguration", object{"level", r.Level}})
 	}
 	for _, f := range s.Findings {
-		run.Results = append(run.Results, f.result())
+		results = append(results, f.result())
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	invocation := object{"executionSuccessful", s.Problem == ""}
+	if s.Problem != "" {
+		invocation = append(invocation, "toolExecutionNotifications", []object{{"level", LevelError, "message", sarifText(s.Problem)}})
+	}
+	run := object{"tool", object{"driver", object{"name", s.Tool, "rules", rules}}, "invocations", []object{invocation}, "results", results}
+	return IndentedJSON(object{"$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0", "runs", []object{run}})(w)
 }
 
-func (f Finding) result() sarifResult {
-	result := sarifResult{Rule: f.Rule.ID, Level: f.Rule.Level, Message: sarifMessage(f.Message)}
-	at := &result.Locations[0].Physical
-	at.Artifact.URI, at.Region.StartLine = fileURI(f.File), max(f.Line, 1)
-	result.Fingerprints = map[string]string{"subject/v1": fmt.Sprintf("%x", sha256.Sum256([]byte(f.Rule.ID+"\x00"+at.Artifact.URI+"\x00"+f.Subject)))}
+func (f Finding) result() object {
+	uri, level := fileURI(f.File), f.Rule.Level
+	var waiver object
 	if f.Waiver != "" { // Not every viewer knows of suppressions, and none fails a check for a note.
-		result.Level, result.Suppressions = LevelNote, []sarifSuppression{{"external", markup.Terminal(f.Waiver)}}
+		level, waiver = LevelNote, object{"suppressions", []object{{"kind", "external", "justification", markup.Terminal(f.Waiver)}}}
 	}
-	return result
+	at := object{"artifactLocation", object{"uri", uri}, "region", object{"startLine", max(f.Line, 1)}}
+	fingerprint := fmt.Sprintf("%x", sha256.Sum256([]byte(f.Rule.ID+"\x00"+uri+"\x00"+f.Subject)))
+	return append(object{
+		"ruleId", f.Rule.ID, "level", level, "message", sarifText(f.Message),
+		"locations", []object{{"physicalLocation", at}}, "partialFingerprints", object{"subject/v1", fingerprint},
+	}, waiver...)
 }
 
 func fileURI(path string) string {

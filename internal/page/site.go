@@ -10,7 +10,7 @@ type Site struct {
 	Tables   []Table
 	Sections []Section
 	Notes    []Note
-	Terms    []Term
+	Terms    []Fact
 }
 
 // Answer is what became of one thing, such as a configuration.
@@ -43,6 +43,3 @@ type Note struct {
 	Lines []string
 	Open  bool
 }
-
-// Term is a word and its meaning.
-type Term struct{ Name, Meaning string }

@@ -12,81 +12,66 @@ import (
 
 // assumptions says in one line what was tested, and how hard.
 func assumptions(r *results.Report) string {
-	parts := []string{r.System}
-	if len(r.Cells) == 0 || fromFile(&r.Cells[0]) {
-		if len(r.Overrides) > 0 {
-			return r.System + " · in place of the files' own settings: " + strings.Join(r.Overrides, " ")
-		}
+	switch {
+	case len(r.Cells) > 0 && !fromFile(&r.Cells[0]):
+		return strings.Join(describeSearch(r, &r.Cells[0]), " · ")
+	case len(r.Overrides) > 0:
+		return r.System + " · in place of the files' own settings: " + strings.Join(r.Overrides, " ")
+	default:
 		return r.System
 	}
-	c := &r.Cells[0]
-	parts = append(parts, fmt.Sprint("RF ", c.RF))
-	if c.Brokers != c.RF {
-		parts = append(parts, english.Count(c.Brokers, "broker"))
-	}
-	if c.Partitions > 1 {
-		parts = append(parts, english.Count(c.Partitions, "partition"))
-	}
-	if r.Running {
-		return strings.Join(append(append(parts, "ELR "+english.OnOff(c.ELR), "fsync "+english.OnOff(c.Fsync)), c.Settings...), " · ")
-	}
-	parts = append(append(parts, describeLayout(c)...), describeELR(r))
-	parts = append(append(parts, "fsync "+english.OnOff(c.Fsync)), c.Settings...)
-	if c.LogDirs > 1 {
-		parts = append(parts, fmt.Sprint(c.LogDirs, " log directories"))
-	}
-	if c.Operations {
-		parts = append(parts, "with operations")
-	}
-	if c.BugFixed {
-		parts = append(parts, c.Bug+" fixed")
-	} else if c.Bug != "" {
-		parts = append(parts, "bug "+c.Bug)
-	}
-	if r.WithFlaws {
-		parts = append(parts, "known flaws left in")
-	}
-	fewest := slices.MinFunc(r.Cells, func(a, b results.Cell) int { return a.Runs - b.Runs }).Runs
-	switch {
-	case r.Shard != nil:
-		parts = append(parts, fmt.Sprintf("shard %d of %d", r.Shard.Index, r.Shard.Count))
-	case r.Partial:
-		parts = append(parts, "stopped early: at least "+english.Count(fewest, "run")+" a cell")
-	case r.Exhaustive > 0:
-		parts = append(parts, "every schedule of up to "+english.Count(r.Exhaustive, "step"))
-	case r.StopAtLoss:
-		parts = append(parts, "up to "+english.Count(r.Runs, "run")+" a cell")
-	default:
-		parts = append(parts, english.Count(r.Runs, "hostile run")+" a cell")
-	}
-	return strings.Join(parts, " · ")
 }
 
-// describeLayout lists what there is to say of the cell's zones and controllers.
-func describeLayout(c *results.Cell) []string {
-	var parts []string
-	if c.Zones > 0 {
-		parts = append(parts, english.Count(c.Zones, "zone"))
+// describeSearch lists what all the cells have in common with c.
+func describeSearch(r *results.Report, c *results.Cell) []string {
+	parts := []string{r.System, fmt.Sprint("RF ", c.RF)}
+	add := func(when bool, part string) {
+		if when {
+			parts = append(parts, part)
+		}
 	}
-	if c.ZoneLatencyMicros > 0 {
-		parts[0] += fmt.Sprintf(", %s apart", zoneLatency(c))
+	add(c.Brokers != c.RF, english.Count(c.Brokers, "broker"))
+	add(c.Partitions > 1, english.Count(c.Partitions, "partition"))
+	settings := append([]string{"fsync " + english.OnOff(c.Fsync)}, c.Settings...)
+	if r.Running {
+		return slices.Concat(parts, []string{"ELR " + english.OnOff(c.ELR)}, settings)
 	}
+	add(c.Zones > 0 && c.ZoneLatencyMicros <= 0, english.Count(c.Zones, "zone"))
+	add(c.ZoneLatencyMicros > 0, fmt.Sprintf("%s, %s apart", english.Count(c.Zones, "zone"), zoneLatency(c)))
+	add(c.Combined, english.Count(c.Controllers, "combined controller"))
+	add(!c.Combined && c.Controllers > 0, english.Count(c.Controllers, "controller"))
+	add(!c.Combined && c.Controllers == 0 && c.Zones > 0, "controller in no zone (see --controllers)")
+	parts = slices.Concat(parts, []string{describeELR(r)}, settings)
+	add(c.LogDirs > 1, fmt.Sprint(c.LogDirs, " log directories"))
+	add(c.Operations, "with operations")
+	add(c.BugFixed, c.Bug+" fixed")
+	add(c.Bug != "" && !c.BugFixed, "bug "+c.Bug)
+	add(r.WithFlaws, "known flaws left in")
+	return append(parts, describeEffort(r))
+}
+
+func describeEffort(r *results.Report) string {
 	switch {
-	case c.Combined:
-		parts = append(parts, english.Count(c.Controllers, "combined controller"))
-	case c.Controllers > 0:
-		parts = append(parts, english.Count(c.Controllers, "controller"))
-	case c.Zones > 0:
-		parts = append(parts, "controller in no zone (see --controllers)")
+	case r.Shard != nil:
+		return fmt.Sprintf("shard %d of %d", r.Shard.Index, r.Shard.Count)
+	case r.Partial:
+		fewest := slices.MinFunc(r.Cells, func(a, b results.Cell) int { return a.Runs - b.Runs }).Runs
+		return "stopped early: at least " + english.Count(fewest, "run") + " a cell"
+	case r.Exhaustive > 0:
+		return "every schedule of up to " + english.Count(r.Exhaustive, "step")
+	case r.StopAtLoss:
+		return "up to " + english.Count(r.Runs, "run") + " a cell"
+	default:
+		return english.Count(r.Runs, "hostile run") + " a cell"
 	}
-	return parts
 }
 
 // describeELR says whether ELR is on, for each release if that differs.
 func describeELR(r *results.Report) string {
 	var on, off []string
 	for _, release := range releasesOf(r) {
-		if i := slices.IndexFunc(r.Cells, func(c results.Cell) bool { return c.Kafka == release }); r.Cells[i].ELR {
+		i := slices.IndexFunc(r.Cells, func(c results.Cell) bool { return c.Kafka == release })
+		if r.Cells[i].ELR {
 			on = append(on, release.String())
 		} else {
 			off = append(off, release.String())

@@ -32,7 +32,8 @@ func Details(r *results.Report, c *results.Cell) []string {
 	for i, x := range c.FlawExamples {
 		lines = append(lines, "", flawHeading(c, i)+":")
 		lines = append(lines, x.Story.Lines...)
-		if cause := kafka.Cause(c.KnownFlaws[i]); cause != "" && !strings.Contains(x.Story.Advice, cause) {
+		cause := kafka.Cause(c.KnownFlaws[i])
+		if cause != "" && !strings.Contains(x.Story.Advice, cause) {
 			lines = append(lines, "The flaw's cause: "+cause+".")
 		}
 	}

@@ -78,7 +78,7 @@ func searchNotes(r *results.Report) []string {
 	return lines
 }
 
-// missed names the cells that lost less than their settings allow.
+// missedCells names the cells that lost less than their settings allow.
 func missedCells(r *results.Report) []string {
 	var missed []string
 	for i := range r.Cells {

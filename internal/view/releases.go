@@ -17,7 +17,8 @@ import (
 func releasesOf(r *results.Report) []scenario.Release {
 	var releases []scenario.Release
 	for i := range r.Cells {
-		if release := r.Cells[i].Kafka; !slices.Contains(releases, release) {
+		release := r.Cells[i].Kafka
+		if !slices.Contains(releases, release) {
 			releases = append(releases, release)
 		}
 	}
@@ -44,28 +45,30 @@ func byRelease(r results.Row, releases []scenario.Release, word func(results.Row
 
 // difference is some cells of one column whose outcomes change with the release in the same way.
 type difference struct {
-	title, outcomes string
-	unclean         bool
-	acks, minISRs   []string
+	outcomes      string
+	unclean       bool
+	acks, minISRs []string
 }
 
-func differences(r *results.Report, name func(*results.Cell) string) []difference {
-	var all []difference
-	for _, row := range r.Rows() {
-		for cells := range slices.Chunk(row.Cells, len(releasesOf(r))) {
+// describeDifferences goes column by column, and calls each by name.
+func describeDifferences(r *results.Report, name func(*results.Cell) string) []string {
+	var lines []string
+	rows, releases := r.Rows(), len(releasesOf(r))
+	for column := 0; column < len(rows[0].Cells); column += releases {
+		var all []difference
+		for _, row := range rows {
+			cells := row.Cells[column:min(column+releases, len(row.Cells))]
 			if slices.ContainsFunc(cells, func(c *results.Cell) bool { return c.Outcome() != cells[0].Outcome() }) {
-				all = append(all, difference{name(cells[0]), outcomes(cells), row.Unclean, []string{row.Acks.String()}, []string{fmt.Sprint(row.MinISR)}})
+				all = append(all, difference{outcomes(cells), row.Unclean, []string{row.Acks.String()}, []string{fmt.Sprint(row.MinISR)}})
 			}
 		}
+		minISRs, acks := func(d *difference) *[]string { return &d.minISRs }, func(d *difference) *[]string { return &d.acks }
+		for _, d := range joined(joined(all, minISRs, acks), acks, minISRs) {
+			lines = append(lines, fmt.Sprintf("%s, at acks %s, min ISR %s, unclean %s: %s",
+				name(rows[0].Cells[column]), english.List(d.acks, "or"), english.List(d.minISRs, "or"), english.OnOff(d.unclean), d.outcomes))
+		}
 	}
-	minISRs, acks := func(d *difference) *[]string { return &d.minISRs }, func(d *difference) *[]string { return &d.acks }
-	all = joined(joined(all, minISRs, acks), acks, minISRs)
-	titles := r.Rows()[0].Cells
-	column := func(d difference) int {
-		return slices.IndexFunc(titles, func(c *results.Cell) bool { return name(c) == d.title })
-	}
-	slices.SortStableFunc(all, func(a, b difference) int { return column(a) - column(b) })
-	return all
+	return lines
 }
 
 // outcomes returns "LOST on 3.6 and 3.9, no loss on 4.4".
@@ -85,7 +88,7 @@ func joined(all []difference, varied, fixed func(*difference) *[]string) []diffe
 	var fewer []difference
 	for _, d := range all {
 		i := slices.IndexFunc(fewer, func(other difference) bool {
-			return other.title == d.title && other.outcomes == d.outcomes && other.unclean == d.unclean && slices.Equal(*fixed(&other), *fixed(&d))
+			return other.outcomes == d.outcomes && other.unclean == d.unclean && slices.Equal(*fixed(&other), *fixed(&d))
 		})
 		if i < 0 {
 			fewer = append(fewer, d)
@@ -118,19 +121,12 @@ func comparison(r *results.Report) []string {
 	return lines
 }
 
-func describeDifferences(r *results.Report, name func(*results.Cell) string) []string {
-	var lines []string
-	for _, d := range differences(r, name) {
-		lines = append(lines, fmt.Sprintf("%s, at acks %s, min ISR %s, unclean %s: %s", d.title, english.List(d.acks, "or"), english.List(d.minISRs, "or"), english.OnOff(d.unclean), d.outcomes))
-	}
-	return lines
-}
-
 // describeChanges lists what changed in Kafka from the oldest of the releases to the newest.
 func describeChanges(releases []scenario.Release) []string {
 	oldest, newest := kafka.Of(releases[0]).Version, kafka.Of(releases[0]).Version
 	for _, release := range releases {
-		if v := kafka.Of(release).Version; v.Before(oldest) {
+		v := kafka.Of(release).Version
+		if v.Before(oldest) {
 			oldest = v
 		} else if newest.Before(v) {
 			newest = v

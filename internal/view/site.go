@@ -59,7 +59,7 @@ func (s *site) link(c *results.Cell) page.Cell {
 	return cell
 }
 
-func class(c *results.Cell) page.Term { return page.Class(string(c.Faults), c.Lossy) }
+func class(c *results.Cell) string { return page.Class(string(c.Faults), c.Lossy) }
 
 // addCell answers for a report of one cell, which needs no table.
 func (s *site) addCell(c *results.Cell) {
@@ -123,15 +123,13 @@ func section(r *results.Report, c *results.Cell) page.Section {
 		settings := *c
 		settings.Bug = "" // Or it would name every cell of the report.
 		s.Name = settings.Slug()
-		s.Facts = append(s.Facts, page.Fact{Name: string(c.Faults) + " faults", Value: class(c).Meaning + ", with any number of pauses, network partitions, leader moves and clean restarts"})
+		s.Facts = append(s.Facts, page.Fact{Name: string(c.Faults) + " faults", Value: class(c) + ", with any number of pauses, network partitions, leader moves and clean restarts"})
 	}
 	if c.ZoneAlone != nil {
 		s.Facts = append(s.Facts, page.Fact{Name: "a zone alone", Value: zoneAlone(c), Source: "when a zone of a healthy cluster loses power"})
 	}
 	if c.Flawed() {
-		for _, flaw := range page.Flaws(c.KnownFlaws) {
-			s.Facts = append(s.Facts, page.Fact{Name: flaw.Name, Value: flaw.Meaning})
-		}
+		s.Facts = append(s.Facts, page.Flaws(c.KnownFlaws)...)
 		if c.FlawExamples == nil && !fromFile(c) {
 			s.Facts = append(s.Facts, page.Fact{Name: "for their stories", Value: command(r, c, true)})
 		}
@@ -158,7 +156,7 @@ func stories(c *results.Cell) []page.Telling {
 }
 
 // terms defines the words of the settings, and those marks that some result has.
-func terms(r *results.Report) []page.Term {
+func terms(r *results.Report) []page.Fact {
 	hasNoun := func(s *results.Story) bool { return s != nil && s.Noun != "" }
 	var shown strings.Builder
 	for i := range r.Cells {

@@ -56,8 +56,8 @@ func (s *site) answer(rows []results.Row, release scenario.Release, compared boo
 		}
 	} else {
 		answer.Title = "Of " + english.Count(len(rows), "configuration")
-		for column, first := range onRelease(rows[0], release).Cells {
-			answer.Lines = append(answer.Lines, sumUp(rows, first, func(row results.Row) *results.Cell { return onRelease(row, release).Cells[column] }))
+		for column := range onRelease(rows[0], release).Cells {
+			answer.Lines = append(answer.Lines, sumUp(rows, release, column))
 		}
 	}
 	if compared {
@@ -67,13 +67,16 @@ func (s *site) answer(rows []results.Row, release scenario.Release, compared boo
 }
 
 func (s *site) line(c *results.Cell) page.Line {
-	return page.Line{Cell: s.link(c), Subject: string(c.Faults), Detail: "(" + class(c).Meaning + "). " + fate(s.report, c) + "."}
+	return page.Line{Cell: s.link(c), Subject: string(c.Faults), Detail: "(" + class(c) + "). " + fate(s.report, c) + "."}
 }
 
-func sumUp(rows []results.Row, first *results.Cell, pick func(results.Row) *results.Cell) page.Line {
+// sumUp counts what became of one column.
+func sumUp(rows []results.Row, release scenario.Release, column int) page.Line {
+	first := onRelease(rows[0], release).Cells[column]
 	var lost, rare, safe int
 	for _, row := range rows {
-		switch c := pick(row); {
+		c := onRelease(row, release).Cells[column]
+		switch {
 		case c.LostAny():
 			lost++
 		case c.Flawed():
@@ -83,7 +86,7 @@ func sumUp(rows []results.Row, first *results.Cell, pick func(results.Row) *resu
 		}
 	}
 	line := page.Line{Cell: page.Cell{Text: fmt.Sprint(safe, " kept all"), Tone: page.Unsure}, Subject: className(first)}
-	line.Detail = fmt.Sprintf("(%s). %d lost records, %d can through known flaws, and %d kept them all.", class(first).Meaning, lost, rare, safe)
+	line.Detail = fmt.Sprintf("(%s). %d lost records, %d can through known flaws, and %d kept them all.", class(first), lost, rare, safe)
 	switch {
 	case lost > 0:
 		line.Text, line.Tone = fmt.Sprint(lost, " lost records"), page.Bad
@@ -117,7 +120,7 @@ func configurations(title string, rows []results.Row, releases []scenario.Releas
 func (s *site) settingsTable(rows []results.Row, releases []scenario.Release) page.Table {
 	var head []page.Column
 	for _, c := range onRelease(rows[0], releases[0]).Cells {
-		head = append(head, page.Column{Name: className(c), Meaning: class(c).Meaning})
+		head = append(head, page.Column{Name: className(c), Meaning: class(c)})
 	}
 	head = append(head, page.Column{Name: "writes with", Meaning: "how many replicas can be down"}, page.Column{Name: "linearizable", Meaning: "clients saw one log"})
 	lost := 0

@@ -16,7 +16,8 @@ func baseline(r results.Row) bool { return r.Acks == history.AcksAll && r.MinISR
 
 // writes says with how many replicas down the row still took a write.
 func writes(r results.Row) string {
-	switch n := r.Cells[0].WritesWithDown; {
+	n := r.Cells[0].WritesWithDown
+	switch {
 	case n == nil:
 		return "-"
 	case *n < 0:

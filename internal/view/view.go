@@ -14,7 +14,7 @@ func Of(r *results.Report) *page.Document {
 	if r.Command == "matrix" {
 		body = matrixBody
 	}
-	opening := []page.Block{page.ForMarkdown{page.Heading("ackcheck: " + r.Status())}, page.Paragraph{assumptions(r)}}
+	opening := []page.Block{page.Only(page.Markdown, page.Heading("ackcheck: "+r.Status())), page.Paragraph{assumptions(r)}}
 	return &page.Document{
 		Title: "ackcheck " + r.Command, Body: append(opening, body(r)...),
 		Site: siteOf(r), Tests: tests(r), Sheet: sheet(r), JSON: r.WriteJSON,
@@ -22,13 +22,13 @@ func Of(r *results.Report) *page.Document {
 }
 
 func matrixBody(r *results.Report) []page.Block {
-	var failed page.ForMarkdown
+	var failed []page.Block
 	for i := range r.Cells {
 		if r.Cells[i].Status() == results.Failed {
 			failed = append(failed, caseOf(r, &r.Cells[i]))
 		}
 	}
-	return []page.Block{page.Paragraph(headline(r)), table(r), page.Listing(legend(r)), failed}
+	return []page.Block{page.Paragraph(headline(r)), table(r), page.Listing(legend(r)), page.Only(page.Markdown, failed...)}
 }
 
 func runBody(r *results.Report) []page.Block {
@@ -39,9 +39,9 @@ func runBody(r *results.Report) []page.Block {
 		summary.Add(page.Cells(string(c.Status()), c.Heading(), c.Reason())...)
 		cases = append(cases, caseOf(r, c))
 	}
-	body := append([]page.Block{page.ForMarkdown{summary}}, cases...)
+	body := append([]page.Block{page.Only(page.Markdown, summary)}, cases...)
 	if len(r.Cells) > 1 { // A suite's one failure may have scrolled out of sight.
-		body = append(body, page.ForText{page.Verdict{Cell: page.Status(r.Status()).Cell(), Rest: ": " + r.Reason + "."}})
+		body = append(body, page.Only(page.Text, page.Verdict{Cell: page.Status(r.Status()).Cell(), Rest: ": " + r.Reason + "."}))
 	}
 	return body
 }

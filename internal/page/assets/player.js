@@ -33,9 +33,8 @@ function logTable(story, step) {
     html("tfoot", {}, ...showsLogs(story) ? [ends] : []));
 }
 
-// upToDate mends the story of an older report, whose advice is only a line, and whose last picture has the final reads in it.
+// upToDate mends the story of an older report, whose last picture has the final reads in it.
 function upToDate(story) {
-  story.advice ??= story.lines?.at(-1)?.match(/^(Prevented by|No setting|No one setting|This is) .*/)?.[0];
   story.moments.forEach((moment, i) => {
     if (moment.kind !== "finding" || i === 0) return;
     for (const field of ["leader", "isr", "elr", "high_watermark", "replicas"]) moment[field] = story.moments[i - 1][field];
