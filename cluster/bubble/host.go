@@ -74,12 +74,9 @@ func (h *Host) Context() context.Context { return h.ctx }
 // starts, a panic ends the test binary.
 func (h *Host) Go(f func()) { go h.world.guard(h.name(), f) }
 
-// Tracing reports whether Logf and Log lead anywhere. If not, a server is quicker without its logging.
-func (h *Host) Tracing() bool { return h.world.setup.Trace != nil }
-
 // Logf adds a line of the server's own to a trace.
 func (h *Host) Logf(format string, args ...any) {
-	if h.Tracing() && !h.dead.Load() {
+	if h.world.setup.Trace != nil && !h.dead.Load() {
 		h.world.trace(time.Since(h.world.began), h.name()+" logs: "+fmt.Sprintf(format, args...))
 	}
 }

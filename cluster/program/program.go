@@ -103,13 +103,13 @@ func (p *Program) launch() (*process, greeting, error) {
 	p.mu.Lock()
 	p.all = append(p.all, process)
 	p.mu.Unlock()
-	line, err := process.ask(&event{Event: "hello", Protocol: Protocol}, max(p.timeout, startTimeout))
+	line, err := process.ask(&event{Event: "hello", Protocol: protocolVersion}, max(p.timeout, startTimeout))
 	if err != nil {
 		return nil, g, err
 	}
 	var version struct{ Protocol int } // It comes first, because another version may have other keys.
-	if json.Unmarshal(line, &version) == nil && version.Protocol != Protocol {
-		return nil, g, fmt.Errorf(`answered hello with "protocol": %d, and this ackcheck speaks %d`, version.Protocol, Protocol)
+	if json.Unmarshal(line, &version) == nil && version.Protocol != protocolVersion {
+		return nil, g, fmt.Errorf(`answered hello with "protocol": %d, and this ackcheck speaks %d`, version.Protocol, protocolVersion)
 	}
 	if err := decode(line, &g); err != nil {
 		return nil, g, nonsense("hello", line, err)

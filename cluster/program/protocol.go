@@ -12,8 +12,8 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Protocol is the version of the lines that docs/programs.md describes.
-const Protocol = 1
+// protocolVersion is the version of the lines that docs/programs.md describes.
+const protocolVersion = 1
 
 // greeting is a program's answer to hello.
 type greeting struct {
