@@ -12,6 +12,7 @@ import (
 	"github.com/ackcheck/ackcheck/internal/cli/outdir"
 	"github.com/ackcheck/ackcheck/internal/page"
 	"github.com/ackcheck/ackcheck/internal/page/markup"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/internal/suite/conformance"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
@@ -157,7 +158,7 @@ func (c *conformCommand) matrixCases() ([]conformance.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	matrix, err := new(searchFlags).search(c.cmd, model.Kafka(), templates, ackcheck.SearchOptions{Runs: defaultMatrixRuns, Seed: results.DefaultSeed, StopAtLoss: true})
+	matrix, err := new(searchFlags).search(c.cmd, model.Kafka(), templates, ackcheck.SearchOptions{Runs: suite.TableRuns, Seed: results.DefaultSeed, StopAtLoss: true})
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,11 @@ import (
 	"github.com/ackcheck/ackcheck"
 	"github.com/ackcheck/ackcheck/history"
 	"github.com/ackcheck/ackcheck/internal/judge"
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
-
-const defaultMatrixRuns = 512
 
 func newMatrix() *cobra.Command {
 	var (
@@ -64,7 +63,7 @@ narrows the table. It fails only if a record is lost where Kafka promises that n
 		},
 	}
 	settings.register(cmd, "", 0, []string{"process", "power", "disk", "outage"})
-	search.register(cmd, defaultMatrixRuns)
+	search.register(cmd, suite.TableRuns)
 	output.register(cmd, nil)
 	return cmd
 }
@@ -98,7 +97,7 @@ func linearizableUnderKills(ctx context.Context, row []scenario.Scenario, o ackc
 	template.Faults, template.Lossy = scenario.Process, 0
 	unshrunk, stop := context.WithCancel(ctx)
 	stop()
-	o.Runs, o.Shard, o.StopAtLoss, o.Story, o.Shrinking = min(o.Runs, defaultMatrixRuns), nil, true, false, unshrunk
+	o.Runs, o.Shard, o.StopAtLoss, o.Story, o.Shrinking = min(o.Runs, suite.TableRuns), nil, true, false, unshrunk
 	report, err := ackcheck.Search(ctx, model.Kafka(), []scenario.Scenario{template}, o)
 	if err != nil {
 		return nil, err

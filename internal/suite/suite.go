@@ -22,6 +22,9 @@ import (
 // DefaultRuns is the usual size of a search.
 const DefaultRuns = 1000
 
+// TableRuns is how many runs each cell of a table gets.
+const TableRuns = 512
+
 // TraceVariable is where Options.Trace is taken from.
 const TraceVariable = "ACKCHECK_TRACE"
 

@@ -3,11 +3,7 @@ package mutants
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/ackcheck/ackcheck/tools/mutants/outcome"
@@ -63,20 +59,4 @@ func describe(o outcome.Outcome) string {
 		description += " in " + o.Cell
 	}
 	return fmt.Sprintf("%s, after %d runs", description, o.Runs)
-}
-
-var matrixRuns = regexp.MustCompile(`defaultMatrixRuns\s*=\s*(\d+)\n`)
-
-// defaultRuns reads how many runs the tree's own `ackcheck matrix` gives a cell.
-func defaultRuns(tree string) (int, error) {
-	path := filepath.Join(tree, "internal", "cli", "matrix.go")
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	match := matrixRuns.FindSubmatch(content)
-	if match == nil {
-		return 0, fmt.Errorf("%s gives no number for defaultMatrixRuns; pass -runs", path)
-	}
-	return strconv.Atoi(string(match[1]))
 }

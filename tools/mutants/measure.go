@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// Tree is a checkout of ackcheck, which is only read.
 	Tree string
-	// Runs is for each cell. With 0 it is the tree's default.
+	// Runs is for each cell.
 	Runs int
 	Seed uint64
 	// Sample is how many mutants both halves have together.
@@ -106,11 +106,6 @@ func Tell(ctx context.Context, w io.Writer, id string, o Options) error {
 
 func withBench(ctx context.Context, o Options, model map[string][]byte, use func(*bench) error) (err error) {
 	b := &bench{runs: o.Runs, seed: o.Seed}
-	if b.runs == 0 {
-		if b.runs, err = defaultRuns(o.Tree); err != nil {
-			return err
-		}
-	}
 	return withScratch(o.Tree, func(build builder) (err error) {
 		if b.program, err = build.trial(ctx, model); err != nil {
 			return err

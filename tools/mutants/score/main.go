@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/ackcheck/ackcheck/internal/suite"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/tools/mutants"
 )
@@ -27,7 +28,7 @@ func main() {
 	// Tens only, since the time that one mutant takes gives its fate away.
 	f := flags{Options: mutants.Options{Progress: progressEvery(10)}}
 	flag.StringVar(&f.Tree, "tree", ".", "the `checkout` that is scored")
-	flag.IntVar(&f.Runs, "runs", 0, "runs for each cell (default: as the tree's matrix)")
+	flag.IntVar(&f.Runs, "runs", suite.TableRuns, "runs for each cell")
 	flag.Uint64Var(&f.Seed, "seed", results.DefaultSeed, "seed of the search")
 	flag.IntVar(&f.Jobs, "jobs", runtime.GOMAXPROCS(0), "mutants at once")
 	flag.IntVar(&f.Sample, "sample", 240, "how many mutants to take")
