@@ -76,7 +76,7 @@ func (h *Host) Go(f func()) { go h.world.guard(h.name(), f) }
 
 // Logf adds a line of the server's own to a trace.
 func (h *Host) Logf(format string, args ...any) {
-	if h.world.setup.Trace != nil && !h.dead.Load() {
+	if h.tracing() && !h.dead.Load() {
 		h.world.trace(time.Since(h.world.began), h.name()+" logs: "+fmt.Sprintf(format, args...))
 	}
 }
@@ -87,7 +87,7 @@ func (h *Host) Log() io.Writer { return logWriter{h} }
 type logWriter struct{ *Host }
 
 func (w logWriter) Write(p []byte) (int, error) {
-	if w.Tracing() {
+	if w.tracing() {
 		for line := range strings.Lines(string(p)) {
 			w.Logf("%s", strings.TrimSuffix(line, "\n"))
 		}
@@ -151,3 +151,5 @@ func (h *Host) die() {
 		h.cancel()
 	})
 }
+
+func (h *Host) tracing() bool { return h.world.setup.Trace != nil }
