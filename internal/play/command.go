@@ -8,7 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// This file gives an operator's commands, and keeps the history's account of what they may delete.
+// This file gives an operator's commands.
 
 // ActionOf returns a step's action, with no target yet.
 func ActionOf(step *scenario.Step, config *scenario.Config) cluster.Action {
@@ -20,19 +20,12 @@ func ActionOf(step *scenario.Step, config *scenario.Config) cluster.Action {
 	}
 }
 
-func (d *Driver) noteCommand(index int) {
-	if d.options.Trace != nil {
-		d.trace(d.scenario.Steps[index].Describe())
-	}
-	d.note(Entry{Kind: Commanded, Partition: EveryPartition, Index: index})
-}
-
 // commandStep waits for the controller's answer, unless the step is one that a search draws.
 func (d *Driver) commandStep(m *move) {
 	step, found := &d.scenario.Steps[m.Step], &d.facts.Found[m.Step]
 	if step.Do == scenario.DeleteTopic {
 		for _, p := range d.partitionsOfTopic(step.Partition) {
-			d.readBeforeDeletion(p)
+			d.reads.beforeDeletion(p)
 		}
 	}
 	d.noteCommand(m.Step)
@@ -64,7 +57,7 @@ func (d *Driver) answered(result *cluster.Result) {
 		d.note(Entry{Kind: Refused, Partition: EveryPartition, Index: index})
 	}
 	for _, p := range d.partitionsOfTopic(step.Partition) {
-		if i := d.deleting[p].topic; step.Do == scenario.DeleteTopic && result.Error == "" {
+		if i := d.deletions.of[p].topic; step.Do == scenario.DeleteTopic && result.Error == "" {
 			d.op(i).Outcome, d.op(i).Return = history.OK, d.cluster.Now()
 		}
 	}
@@ -79,27 +72,13 @@ func (d *Driver) partitionsOfTopic(member history.Partition) []history.Partition
 	return partitions
 }
 
-// deleting is what may delete a partition's records, as indexes into the history.
-type deleting struct {
-	topic     int
-	retention []retention
-	// lastLeader outlasts a time with no leader.
-	lastLeader history.BrokerID
-}
-
-func (d *Driver) recordDeletion(p history.Partition, below history.Offset) int {
-	op := d.record(history.Delete)
-	op.Client, op.Partition, op.Offset = d.reader, p, below
-	return len(d.facts.History.Ops) - 1
-}
-
 // noteDeletions is called just before a command is given.
 func (d *Driver) noteDeletions(step *scenario.Step) {
 	for _, p := range d.partitionsOfTopic(step.Partition) {
 		if step.Do == scenario.DeleteTopic && !d.cluster.Partition(p).Deleted {
-			d.deleting[p].topic = d.recordDeletion(p, history.WholeLog)
+			d.deletions.of[p].topic = d.deletions.recordDeletion(p, history.WholeLog)
 		}
-		d.noteRetention(p)
+		d.deletions.noteRetention(p, d.player.partitions[p].config.Retention)
 	}
 }
 
@@ -107,14 +86,16 @@ func (d *Driver) noteDeletions(step *scenario.Step) {
 func (d *Driver) deleteRecordsStep(index int) {
 	step := &d.scenario.Steps[index]
 	deletion := request(history.Delete, d.reader, step.Partition)
-	if deletion.Offset = d.deletionEnd(step); deletion.Offset < 0 {
+	deletion.Offset = d.deletionEnd(step)
+	if deletion.Offset < 0 {
 		d.facts.Steps[index].Fired = false
 		d.perform(move{Step: index, Skipped: true})
 		return
 	}
 	d.noteCommand(index)
 	found := &d.facts.Found[index]
-	if found.Op = d.insist(deletion); found.Op >= 0 {
+	found.Op = d.insist(deletion)
+	if found.Op >= 0 {
 		found.Answered, found.Refusal = true, d.op(found.Op).Note
 		d.stepEnded(index)
 	}

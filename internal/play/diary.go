@@ -65,21 +65,6 @@ type subject struct {
 	broker    history.BrokerID
 }
 
-func (d *Driver) note(e Entry) {
-	diary := d.facts.Diary
-	if diary == nil {
-		return
-	}
-	e.At = d.cluster.Now()
-	if diary.mayThin && !diary.Thinned && len(diary.Entries) > longRun {
-		diary.Thinned, diary.latest, diary.logs = true, map[subject]int{}, map[subject][]history.Record{}
-	}
-	if diary.Thinned && diary.absorb(&e, &d.facts.History) {
-		return
-	}
-	diary.Entries = append(diary.Entries, e)
-}
-
 // absorb reports whether a thinned diary can do without a new entry for e.
 func (d *Diary) absorb(e *Entry, h *history.History) bool {
 	about := subject{e.Partition, e.Broker}

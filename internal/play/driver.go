@@ -3,7 +3,6 @@
 package play
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,36 +45,30 @@ type Options struct {
 type Driver struct {
 	backend cluster.Backend
 	traits  cluster.Traits
-	facts   Facts
-	traffic workloads.Traffic
-	player  player
-	clients []cluster.Client
-	// deleting is indexed by partition.
-	deleting []deleting
+	recorder
+	traffic   workloads.Traffic
+	player    player
+	clients   []cluster.Client
+	deletions deletions
+	reads     finalReads
 	runState
 }
 
 // runState is what starts from nothing in each run.
 type runState struct {
-	options  Options
-	scenario *scenario.Scenario
-	cluster  cluster.Cluster
-	err      error
-	// reader is the consumer for scripted reads, and is often the only one of the finalReaders too.
-	reader       history.ClientID
-	finalReaders []history.ClientID
-	lastValue    history.Value
-	pending      int // requests without an outcome
+	options Options
+	err     error
+	// reader is the consumer for scripted reads.
+	reader    history.ClientID
+	lastValue history.Value
+	pending   int // requests without an outcome
 	// unanswered counts the commands that the controller has yet to obey or refuse.
 	unanswered int
 	// sending lists the send steps that have no outcome yet.
 	sending []int
-	// unreported holds the brokers that lost data, and have not registered since.
-	unreported scenario.Nodes
-	polled     polled
-	// overheard has the index of each guest's batch in the history, and guestAcked says that one was acknowledged.
-	overheard  map[history.Value]int
-	guestAcked bool
+	polled  polled
+	// outside is nil unless an application does the writing.
+	outside *outside
 }
 
 // NewDriver returns a driver for a back end.
@@ -92,7 +85,8 @@ func (d *Driver) Play(ctx context.Context, s *scenario.Scenario, o Options) (*Fa
 	if err := d.admit(s); err != nil {
 		return nil, err
 	}
-	d.runState = runState{options: o, scenario: s, sending: d.sending[:0], finalReaders: d.finalReaders[:0]}
+	d.runState = runState{options: o, sending: d.sending[:0]}
+	d.scenario, d.tracer, d.unreported = s, o.Trace, 0
 	d.facts.reset(s, d.traits)
 	d.facts.Watched = o.Watch
 	if o.Diary {
@@ -158,11 +152,11 @@ func (d *Driver) play(ctx context.Context) (err error) {
 	}()
 	d.player.reset(d.scenario, d.cluster, d.traits)
 	d.player.looksInside = d.options.Sightings || awaitsMarks(d.scenario)
-	d.deleting = d.deleting[:0]
+	d.deletions = deletions{recorder: &d.recorder, client: d.reader, of: d.deletions.of[:0]}
 	for p := range history.Partition(d.scenario.Settings.PartitionCount()) {
-		d.deleting = append(d.deleting, deleting{})
+		d.deletions.of = append(d.deletions.of, deleting{lastLeader: d.cluster.Partition(p).Leader})
 		d.noteChange(p)
-		d.noteRetention(p)
+		d.deletions.noteRetention(p, d.player.partitions[p].config.Retention)
 	}
 	if d.scenario.Settings.ControllerCount() > 0 {
 		d.noteController()
@@ -172,13 +166,16 @@ func (d *Driver) play(ctx context.Context) (err error) {
 	}
 
 	if d.options.Guests != nil {
-		d.hostGuests()
+		d.outside = &outside{Driver: d, Guests: d.options.Guests, overheard: map[history.Value]int{}}
+		d.outside.host()
 	} else {
 		d.playSchedule()
 	}
 	d.finish()
-	d.settleDeletions()
-	d.takeTestimony()
+	d.deletions.settle()
+	if d.outside != nil && d.err == nil {
+		d.outside.takeTestimony()
+	}
 	d.facts.Sightings, d.facts.Warnings = d.player.sightings, d.player.warnings
 	return d.err
 }
@@ -244,7 +241,7 @@ func (d *Driver) planClients() {
 			d.facts.History.FaultsScheduled = true
 		}
 	}
-	d.planFinalReaders()
+	d.reads.plan(d)
 }
 
 func (d *Driver) producerFor(acks history.Acks) history.ClientID {
@@ -321,25 +318,6 @@ func longest(c *scenario.Config) time.Duration {
 
 func (d *Driver) drain() { d.await(d.deadline(), func() bool { return d.pending == 0 }) }
 
-func (d *Driver) op(i int) *history.Op { return &d.facts.History.Ops[i] }
-
-// record adds an operation that begins now, for the caller to fill in.
-func (d *Driver) record(kind history.Kind) *history.Op {
-	h := &d.facts.History
-	h.Ops = append(h.Ops, history.Op{})
-	op := &h.Ops[len(h.Ops)-1]
-	op.Kind, op.Call = kind, d.cluster.Now()
-	op.Return, op.Offset, op.Epoch = history.Never, history.NoOffset, history.NoEpoch
-	return op
-}
-
-// recordDone is record for what takes no time, and cannot fail.
-func (d *Driver) recordDone(kind history.Kind) *history.Op {
-	op := d.record(kind)
-	op.Outcome, op.Return = history.OK, op.Call
-	return op
-}
-
 // submit starts a request, and returns the index of its operation.
 func (d *Driver) submit(request cluster.Request) int {
 	request.ID = len(d.facts.History.Ops)
@@ -376,7 +354,7 @@ func (d *Driver) observe(ev *cluster.Event) {
 		op.Value, op.Offset = ev.Record.Value, ev.Record.Offset
 		d.note(Entry{Kind: Committed, Partition: ev.Partition, Index: int(ev.Record.Offset)})
 	case cluster.LogStarts:
-		d.noteLogStart(ev)
+		d.deletions.noteLogStart(ev)
 	case cluster.Marked:
 		if ev.Mark != standing.MarkView { // It is no rare branch.
 			d.facts.Marks = append(d.facts.Marks, ev.Mark)
@@ -387,6 +365,7 @@ func (d *Driver) observe(ev *cluster.Event) {
 		d.player.observe(ev)
 	case cluster.PartitionChanged:
 		d.noteChange(ev.Partition)
+		d.deletions.noteLeader(ev.Partition)
 		d.player.observe(ev)
 		d.noteLateJoiners(ev.Partition)
 	case cluster.RegisteredUnclean:
@@ -398,20 +377,10 @@ func (d *Driver) observe(ev *cluster.Event) {
 	case cluster.Answered:
 		d.answered(&ev.Result)
 	case cluster.Overheard:
-		d.overhear()
+		d.outside.overhear()
 	case cluster.ControllerChanged:
 		d.noteController()
 	}
-}
-
-func (d *Driver) noteController() {
-	d.note(Entry{Kind: Succeeded, Partition: EveryPartition, Index: int(activeController(d.cluster))})
-}
-
-func (d *Driver) noteChange(p history.Partition) {
-	d.deleting[p].lastLeader = cmp.Or(d.cluster.Partition(p).Leader, d.deleting[p].lastLeader)
-	d.note(Entry{Kind: Changed, Partition: p, Index: len(d.facts.Changes)})
-	d.facts.Changes = append(d.facts.Changes, Change{*d.cluster.Partition(p), p, d.cluster.Now()})
 }
 
 func (d *Driver) complete(result *cluster.Result) {

@@ -25,7 +25,9 @@ func (d *Driver) finish() {
 	d.awaitAnswers()
 	d.liftThrottles()
 	d.recordDone(history.Heal)
-	d.seeGuestsOff()
+	if d.outside != nil {
+		d.outside.awaitEnd()
+	}
 	d.drain()
 	d.sleep(d.timeInFlight())
 
@@ -38,7 +40,7 @@ func (d *Driver) finish() {
 	if diary := d.facts.Diary; diary != nil {
 		diary.Final = len(diary.Entries)
 	}
-	d.readFinally(markers, deadline)
+	d.reads.readAll(markers, deadline)
 }
 
 // timeInFlight is how long a record sent with acks=0 may still be on its way. It

@@ -29,74 +29,79 @@ type Guests interface {
 // guestPoll is how often the driver asks after the guests.
 const guestPoll = 200 * time.Millisecond
 
-// hostGuests plays the schedule from their first acknowledged write on.
-func (d *Driver) hostGuests() {
-	guests := d.options.Guests
-	d.lastValue, d.overheard = relay.OwnValues, map[history.Value]int{}
-	if d.err = guests.Admit(d.cluster); d.err != nil {
-		return
-	}
-	d.awaitGuests(func() bool { return d.guestAcked || guests.Gone() })
-	if d.facts.StartedAt = d.cluster.Now(); d.guestAcked {
-		d.player.proceed()
-		d.awaitGuests(func() bool { return d.player.done() || guests.Enough(d.player.next) })
+// outside is a run whose writing is done by them.
+type outside struct {
+	*Driver
+	Guests
+	// overheard has the index of each of their batches in the history.
+	overheard map[history.Value]int
+	// acknowledged says that one was.
+	acknowledged bool
+}
+
+// host plays the schedule from their first acknowledged write on.
+func (o *outside) host() {
+	o.lastValue = relay.OwnValues
+	o.err = o.Admit(o.cluster)
+	o.pollUntil(func() bool { return o.acknowledged || o.Gone() })
+	o.facts.StartedAt = o.cluster.Now()
+	if o.acknowledged {
+		o.player.proceed()
+		o.pollUntil(func() bool { return o.player.done() || o.Enough(o.player.next) })
 	}
 }
 
-// seeGuestsOff lets them finish on a healed cluster, so that the final reads come after their last write.
-func (d *Driver) seeGuestsOff() {
-	if guests := d.options.Guests; guests != nil {
-		d.awaitGuests(guests.Gone)
-		d.overhear()
+// awaitEnd lets them finish on a healed cluster, so that the final reads come after their last write.
+func (o *outside) awaitEnd() {
+	o.pollUntil(o.Gone)
+	o.overhear()
+}
+
+func (o *outside) pollUntil(done func() bool) {
+	for o.err == nil && !done() {
+		now := o.cluster.Now()
+		o.turn(now, now+guestPoll)
 	}
 }
 
-func (d *Driver) awaitGuests(done func() bool) {
-	for d.err == nil && !done() {
-		now := d.cluster.Now()
-		d.turn(now, now+guestPoll)
-	}
-}
-
-func (d *Driver) overhear() {
-	for _, note := range d.options.Guests.News() {
+func (o *outside) overhear() {
+	for _, note := range o.News() {
 		if !note.Ended {
-			d.overheard[note.First] = len(d.facts.History.Ops)
+			o.overheard[note.First] = len(o.facts.History.Ops)
 			for i := range history.Value(note.Count) {
-				op := d.record(history.Send)
+				op := o.record(history.Send)
 				op.Client, op.Partition, op.Acks, op.Value = note.Client, note.Partition, note.Acks, note.First+i
 			}
 			continue
 		}
-		first := d.overheard[note.First]
+		first := o.overheard[note.First]
 		for i := range note.Count {
-			op := d.op(first + i)
-			if op.Note = note.Error; note.Outcome != history.OK {
+			op := o.op(first + i)
+			op.Note = note.Error
+			if note.Outcome != history.OK {
 				continue // A retry may still succeed.
 			}
-			if op.Outcome, op.Return = history.OK, d.cluster.Now(); note.Offset >= 0 {
+			op.Outcome, op.Return = history.OK, o.cluster.Now()
+			if note.Offset >= 0 {
 				op.Offset = note.Offset + history.Offset(i)
 			}
-			d.note(Entry{Kind: Sent, Partition: op.Partition, Index: first + i})
+			o.note(Entry{Kind: Sent, Partition: op.Partition, Index: first + i})
 		}
 		if note.Outcome == history.OK {
-			d.guestAcked = true
-			d.player.acknowledged(note.Client, note.Partition)
+			o.acknowledged = true
+			o.player.acknowledged(note.Client, note.Partition)
 		}
 	}
 }
 
 // takeTestimony has the run judged by the settings that the guests really used, and by the steps that were reached.
-func (d *Driver) takeTestimony() {
-	if d.options.Guests == nil || d.err != nil {
-		return
-	}
-	f, s := &d.facts, *d.scenario
-	f.Guests, f.Scenario = new(d.options.Guests.Testimony()), &s
-	if n := d.player.next; !slices.ContainsFunc(s.Steps[n:], required) {
+func (o *outside) takeTestimony() {
+	f, s := &o.facts, *o.scenario
+	f.Guests, f.Scenario = new(o.Testimony()), &s
+	if n := o.player.next; !slices.ContainsFunc(s.Steps[n:], required) {
 		s.Steps, f.Steps, f.Found = s.Steps[:n], f.Steps[:n], f.Found[:n]
 	}
-	for i := d.player.next; i < len(f.Steps); i++ {
+	for i := o.player.next; i < len(f.Steps); i++ {
 		f.Steps[i].Skipped = true
 	}
 	for _, acks := range [...]history.Acks{history.AcksAll, history.AcksLeader, history.AcksNone} {

@@ -71,7 +71,8 @@ func (d *Driver) apply(m *move) {
 	if err := d.cluster.Apply(m.Action); err != nil {
 		d.err = fmt.Errorf("%s%w", At(d.scenario, &d.scenario.Steps[m.Step]), err)
 	}
-	if d.awaitEffect(); d.err != nil && d.player.guard != nil {
+	d.awaitEffect()
+	if d.err != nil && d.player.guard != nil {
 		d.op(noted).Note = "not seen to take effect: " + d.op(noted).Note
 	}
 }
@@ -102,69 +103,6 @@ func (d *Driver) rollStep(index int) {
 		d.await(d.cluster.Now()+scenario.MaxSpan, func() bool { return !d.player.rolling() })
 	}
 	d.look(index)
-}
-
-func (d *Driver) noteFault(m *move) {
-	a, now := &m.Action, d.cluster.Now()
-	outcome := &d.facts.Steps[m.Step]
-	outcome.Target, outcome.Peer = outcome.Target|a.Target, a.Peer
-	outcome.InISR = d.cluster.Partition(a.Partition).ISR&outcome.Target != 0
-	if a.Do.IsLossy() {
-		d.unreported |= a.Target
-	}
-
-	f := Fault{Action: *a, Step: m.Step, Zone: d.scenario.Steps[m.Step].Target.Role.Zone(), From: now, Until: now}
-	if a.Do.Lasts() {
-		f.Until = history.Never
-	}
-	if b := a.Target.First(); a.Do == scenario.Stop && b != 0 {
-		f.Early = !d.cluster.Ready(b)
-	}
-	for i := 0; a.Do.EndsProcess() && i < len(d.facts.Faults); i++ {
-		if replaced := &d.facts.Faults[i]; replaced.Target == a.Target && onProcess(replaced.Do) {
-			replaced.Until = min(replaced.Until, now)
-		}
-	}
-	d.note(Entry{Kind: Injected, Partition: EveryPartition, Index: len(d.facts.Faults)})
-	d.facts.Faults = append(d.facts.Faults, f)
-	d.recordFault(m)
-}
-
-func (d *Driver) noteCure(m *move) {
-	index := m.Action.ID - 1
-	d.facts.Faults[index].Until = d.cluster.Now()
-	d.note(Entry{Kind: Cured, Partition: EveryPartition, Index: index})
-	d.recordFault(m)
-}
-
-func (d *Driver) recordFault(m *move) {
-	note := string(m.Action.Do)
-	switch {
-	case !d.options.Diary && d.options.Trace == nil: // A search has no time for words.
-	case m.Cure:
-		note = Reword(DescribeCure(&m.Action), d.traits.Noun)
-	default:
-		note = Reword(Describe(&m.Action), d.traits.Noun)
-	}
-	d.trace(note)
-	d.recordDone(history.Fault).Note = note
-}
-
-func (d *Driver) trace(line string) {
-	if d.options.Trace != nil {
-		d.options.Trace(d.cluster.Now(), "== "+line)
-	}
-}
-
-// noteLateJoiners finds the brokers that lost data, and then joined the ISR before the controller could know.
-func (d *Driver) noteLateJoiners(p history.Partition) {
-	state := d.cluster.Partition(p)
-	trusted := state.ISR & d.unreported &^ state.Fenced
-	for i := 0; trusted != 0 && i < len(d.facts.Faults); i++ {
-		if f := &d.facts.Faults[i]; f.Target&trusted != 0 && f.Do.IsLossy() && f.Partition == p {
-			d.facts.Steps[f.Step].InISR = true
-		}
-	}
 }
 
 func (d *Driver) sendStep(index int) {
@@ -208,9 +146,4 @@ func (d *Driver) stepEnded(index int) {
 	d.facts.Steps[index].Outcome = d.op(op).Outcome
 	d.note(Entry{Kind: Scripted, Partition: d.op(op).Partition, Index: op})
 	d.look(index)
-}
-
-func (d *Driver) look(index int) {
-	state, found := d.cluster.Partition(d.scenario.Steps[index].Partition), &d.facts.Found[index]
-	found.Looked, found.Leader, found.ISR, found.ELR = true, scenario.Brokers(state.Leader), state.ISR, state.ELR
 }

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -9,7 +10,31 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 )
 
-// This file keeps the history's account of what retention may delete, and of where each log was seen to start.
+// deletions keeps the history's account of what may be deleted, and of where each log was seen to start.
+type deletions struct {
+	*recorder
+	client history.ClientID
+	// of is indexed by partition.
+	of []deleting
+}
+
+// deleting is what may delete a partition's records, as indexes into the history.
+type deleting struct {
+	topic     int
+	retention []retention
+	// lastLeader outlasts a time with no leader.
+	lastLeader history.BrokerID
+}
+
+func (d *deletions) recordDeletion(p history.Partition, below history.Offset) int {
+	op := d.record(history.Delete)
+	op.Client, op.Partition, op.Offset = d.client, p, below
+	return len(d.facts.History.Ops) - 1
+}
+
+func (d *deletions) noteLeader(p history.Partition) {
+	d.of[p].lastLeader = cmp.Or(d.cluster.Partition(p).Leader, d.of[p].lastLeader)
+}
 
 // retention is one value of retention.ms, and until when it was in force.
 type retention struct {
@@ -21,8 +46,8 @@ type retention struct {
 func (r retention) reaches(sent, by time.Duration) bool { return sent <= min(r.until, by-r.age) }
 
 // noteRetention opens an account of a partition's retention if that has changed.
-func (d *Driver) noteRetention(p history.Partition) {
-	age, list := d.player.partitions[p].config.Retention, d.deleting[p].retention
+func (d *deletions) noteRetention(p history.Partition, age time.Duration) {
+	list := d.of[p].retention
 	if n := len(list) - 1; n >= 0 && list[n].until == history.Never {
 		if list[n].age == age {
 			return
@@ -30,11 +55,11 @@ func (d *Driver) noteRetention(p history.Partition) {
 		list[n].until = d.cluster.Now()
 	}
 	if age > 0 {
-		d.deleting[p].retention = append(d.deleting[p].retention, retention{d.recordDeletion(p, 0), age, history.Never})
+		d.of[p].retention = append(d.of[p].retention, retention{d.recordDeletion(p, 0), age, history.Never})
 	}
 }
 
-func (d *Driver) settleDeletions() {
+func (d *deletions) settle() {
 	deletes := func(op history.Op) bool { return op.Kind == history.Delete || op.Kind == history.LogStart }
 	if slices.ContainsFunc(d.facts.History.Ops, deletes) {
 		sentAt := d.sendTimes()
@@ -45,16 +70,16 @@ func (d *Driver) settleDeletions() {
 
 // settleRetention gives each account the first offset that it cannot have reached: that
 // of a committed record which is too young, or which was sent once it had been changed.
-func (d *Driver) settleRetention(sentAt map[history.Value]time.Duration) {
-	for p := range d.deleting {
-		for _, r := range d.deleting[p].retention {
+func (d *deletions) settleRetention(sentAt map[history.Value]time.Duration) {
+	for p := range d.of {
+		for _, r := range d.of[p].retention {
 			old, young := history.Offset(0), history.WholeLog
 			for i := range d.facts.History.Ops {
 				op := d.op(i)
 				acknowledged := op.Kind == history.Send && op.Outcome == history.OK
 				committed := op.Kind == history.Commit || acknowledged && op.Acks == history.AcksAll
 				// Only what is committed expires. Real brokers can commit a record unseen.
-				switch stored := committed || acknowledged && !d.traits.Simulated; {
+				switch stored := committed || acknowledged && !d.facts.Traits.Simulated; {
 				case !stored || op.Partition != history.Partition(p) || op.Offset < 0:
 				case r.reaches(sentAt[op.Value], d.cluster.Now()):
 					old = max(old, op.Offset+1)
@@ -68,16 +93,16 @@ func (d *Driver) settleRetention(sentAt map[history.Value]time.Duration) {
 }
 
 // noteLogStart passes over followers and deposed leaders, whose logs are not the partition's.
-func (d *Driver) noteLogStart(ev *cluster.Event) {
-	if ev.Broker == d.deleting[ev.Partition].lastLeader {
+func (d *deletions) noteLogStart(ev *cluster.Event) {
+	if ev.Broker == d.of[ev.Partition].lastLeader {
 		op := d.recordDone(history.LogStart)
 		op.Partition, op.Broker, op.Offset = ev.Partition, ev.Broker, ev.Record.Offset
 	}
 }
 
 // settleLogStarts stops each at the first record that nobody had allowed to go, so that a broker cannot excuse itself.
-func (d *Driver) settleLogStarts(sentAt map[history.Value]time.Duration) {
-	kept, asked := make([][]history.Record, len(d.deleting)), make([]history.Offset, len(d.deleting))
+func (d *deletions) settleLogStarts(sentAt map[history.Value]time.Duration) {
+	kept, asked := make([][]history.Record, len(d.of)), make([]history.Offset, len(d.of))
 	for i := range d.facts.History.Ops {
 		op := d.op(i)
 		p := op.Partition
@@ -90,7 +115,7 @@ func (d *Driver) settleLogStarts(sentAt map[history.Value]time.Duration) {
 			for ; len(kept[p]) > 0 && kept[p][0].Offset < op.Offset; kept[p] = kept[p][1:] {
 				first := kept[p][0]
 				expires := func(r retention) bool { return r.reaches(sentAt[first.Value], op.Call) }
-				if first.Offset >= asked[p] && !slices.ContainsFunc(d.deleting[p].retention, expires) {
+				if first.Offset >= asked[p] && !slices.ContainsFunc(d.of[p].retention, expires) {
 					op.Offset = first.Offset
 					break
 				}
@@ -108,7 +133,7 @@ func withCommit(log []history.Record, r history.Record) []history.Record {
 	return append(log[:i], r)
 }
 
-func (d *Driver) sendTimes() map[history.Value]time.Duration {
+func (d *deletions) sendTimes() map[history.Value]time.Duration {
 	times := map[history.Value]time.Duration{}
 	for i := range d.facts.History.Ops {
 		if op := d.op(i); op.Kind == history.Send {
