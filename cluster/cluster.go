@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -86,8 +86,8 @@ type Setup struct {
 	// StartDelay makes a simulator's restarts that much slower, to show whether a
 	// schedule leans on how fast they are.
 	StartDelay time.Duration
-	// Guests asks the cluster to admit clients from outside the run, and to overhear their writes.
-	Guests bool
+	// OutsideClients asks the cluster to admit clients from outside the run, and to overhear their writes.
+	OutsideClients bool
 	// WatchLogs asks for LogChanged events, which cost time.
 	WatchLogs bool
 	// Trace, when set, is given a line for every message, timer and fault.

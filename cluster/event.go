@@ -29,7 +29,7 @@ const (
 	ControllerChanged
 	// Answered says that a command has been obeyed, or else refused with Result.Error.
 	Answered
-	// Overheard says that there is news of the writes of Setup.Guests.
+	// Overheard says that there is news of the writes of Setup.OutsideClients.
 	Overheard
 	// LogStarts says that Broker's log of Partition now starts at Record.Offset.
 	LogStarts

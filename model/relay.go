@@ -5,7 +5,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster/sim"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -36,10 +36,10 @@ type liveCluster struct {
 	opened  atomic.Bool
 	epoch   time.Time
 
-	workspace *jvm.Workspace
-	network   *proxy.Network
-	guests    *wiretap.Ledger // nil unless there are any
-	nodes     []*node
+	workspace      *jvm.Workspace
+	network        *proxy.Network
+	outsideClients *wiretap.Ledger // nil unless there are any
+	nodes          []*node
 	// brokers starts with broker 1. A combined node is among the controllers too.
 	brokers, controllers []*node
 	bootstrap            map[string][]byte

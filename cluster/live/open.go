@@ -106,9 +106,9 @@ func (c *liveCluster) open(b *Backend) (err error) {
 // layOut gives every node its ports, its configuration and its log file.
 func (c *liveCluster) layOut() error {
 	hooks := proxy.Hooks{Request: c.overheard, Failed: c.events.fail}
-	if c.setup.Guests {
-		c.guests = wiretap.NewLedger(c.settings, func() { c.events.emit(cluster.Event{Kind: cluster.Overheard}) })
-		hooks.Guest = c.overhear
+	if c.setup.OutsideClients {
+		c.outsideClients = wiretap.NewLedger(c.settings, func() { c.events.emit(cluster.Event{Kind: cluster.Overheard}) })
+		hooks.OutsideClient = c.overhear
 	}
 	c.network = proxy.New(hooks)
 	c.atClose(c.network.Close)
@@ -138,7 +138,7 @@ func (c *liveCluster) layOut() error {
 				dirs = append(dirs, filepath.Join(dir, c.folderOf(p)))
 			}
 			c.broker(b).replicas[p] = disk.Follow(dirs, c.settings.Effective(p).FlushMessages, c.logWatcher(b, p))
-			c.broker(b).replicas[p].Decode = c.guests.Decoder(p)
+			c.broker(b).replicas[p].Decode = c.outsideClients.Decoder(p)
 		}
 	}
 	return nil
@@ -206,7 +206,7 @@ func (c *liveCluster) brokerAddresses() []string {
 }
 
 func (c *liveCluster) makeClients() error {
-	shared := &client.Cluster{Settings: c.settings, Brokers: c.brokerAddresses(), Guests: c.guests, Failed: c.events.fail}
+	shared := &client.Cluster{Settings: c.settings, Brokers: c.brokerAddresses(), OutsideClients: c.outsideClients, Failed: c.events.fail}
 	var controllers []string
 	for _, n := range c.controllers {
 		controllers = append(controllers, n.asController.advertised)

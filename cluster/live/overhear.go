@@ -13,7 +13,7 @@ import (
 var _ wiretap.Host = (*liveCluster)(nil)
 
 func (c *liveCluster) Addresses() []string     { return c.brokerAddresses() }
-func (c *liveCluster) Ledger() *wiretap.Ledger { return c.guests }
+func (c *liveCluster) Ledger() *wiretap.Ledger { return c.outsideClients }
 func (c *liveCluster) Vacate() bool            { return true }
 
 // overhear returns what is to see the response. With an error the request must not reach the broker, where nobody could account for it.
@@ -28,14 +28,14 @@ func (c *liveCluster) overhear(connection int, header wiretap.Request) (answered
 	for _, topic := range request.Topics {
 		name := c.topicName(topic.Topic, topic.TopicID)
 		for _, partition := range topic.Partitions {
-			p, ok := c.guests.Locate(name, partition.Partition)
+			p, ok := c.outsideClients.Locate(name, partition.Partition)
 			if !ok {
-				c.guests.Unwatched(name, partition.Partition)
+				c.outsideClients.Unwatched(name, partition.Partition)
 				continue
 			}
 			// The broker refuses anything but one sound batch.
 			if batches, err := segment.Parse(partition.Records); err == nil && len(batches) == 1 && len(batches[0].Values) > 0 {
-				if sent[p], err = c.guests.Stamp(from, p, &batches[0]); err != nil {
+				if sent[p], err = c.outsideClients.Stamp(from, p, &batches[0]); err != nil {
 					return nil, err
 				}
 			}
@@ -55,8 +55,8 @@ func (c *liveCluster) overhearAnswer(frame []byte, version int16, sent map[histo
 	}
 	for _, topic := range response.Topics {
 		for _, answer := range topic.Partitions {
-			if p, _ := c.guests.Locate(c.topicName(topic.Topic, topic.TopicID), answer.Partition); sent[p] != nil {
-				c.guests.Answered(sent[p], history.Offset(answer.BaseOffset), wiretap.ErrorName(answer.ErrorCode))
+			if p, _ := c.outsideClients.Locate(c.topicName(topic.Topic, topic.TopicID), answer.Partition); sent[p] != nil {
+				c.outsideClients.Answered(sent[p], history.Offset(answer.BaseOffset), wiretap.ErrorName(answer.ErrorCode))
 			}
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
 	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 )
 
 const (

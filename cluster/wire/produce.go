@@ -8,9 +8,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
 	"github.com/ackcheck/ackcheck/internal/broker/segment"
 	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 )
 
 // maxBatch is Kafka's default message.max.bytes.

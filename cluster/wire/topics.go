@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
 	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/model"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -23,7 +23,7 @@ const (
 	maxScale     = 1000
 	// ports is how many connections each broker takes at once.
 	ports = 64
-	// lingering is how long guests that have ended get for their last bytes to be read.
+	// lingering is how long outside clients that have ended get for their last bytes to be read.
 	lingering = time.Second
 )
 
@@ -86,7 +86,7 @@ type served struct {
 
 	// began is the real time at which the cluster's clock read 0.
 	began time.Time
-	// leaveBy is set once the guests have ended, and vacant once time need no longer keep to theirs.
+	// leaveBy is set once the outside clients have ended, and vacant once time need no longer keep to theirs.
 	leaveBy time.Time
 	vacant  bool
 
@@ -119,7 +119,7 @@ func (b *backend) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluste
 	if err != nil {
 		return nil, err
 	}
-	s.world, s.timer, s.vacant = opened.(world), time.NewTimer(0), !setup.Guests
+	s.world, s.timer, s.vacant = opened.(world), time.NewTimer(0), !setup.OutsideClients
 	s.began = time.Now().Add(-s.inRealTime(s.Now()))
 	s.ctx, s.stop = context.WithCancel(ctx)
 	for range s.settings.BrokerCount() {
@@ -162,7 +162,7 @@ func (s *served) Vacate() bool {
 	return s.vacant
 }
 
-// Next keeps the model to the real clock for as long as there are guests.
+// Next keeps the model to the real clock for as long as there are outside clients.
 func (s *served) Next(by time.Duration) (*cluster.Event, error) {
 	for {
 		s.sendCalls()

@@ -29,8 +29,8 @@ func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) result
 		}
 	}
 	run.Doubts = append(run.Doubts, report.Doubts...)
-	if f.Guests != nil {
-		run.Doubts = withGuestDoubts(f, run.Doubts)
+	if f.OutsideClients != nil {
+		run.Doubts = withOutsideDoubts(f, run.Doubts)
 	}
 	if f.Watched && f.ChangesSeen() == 0 {
 		run.Doubts = append(run.Doubts, "no leader or ISR changed, so this run shows nothing about faults")
@@ -63,7 +63,7 @@ func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) result
 	excuseExpected(f, &run, &f.Scenario.Expect)
 	short := shortfallOf(f, &run)
 	run.Unmet = short.all()
-	if f.Guests != nil {
+	if f.OutsideClients != nil {
 		hearLibrary(f, &run)
 	}
 	return run

@@ -25,8 +25,8 @@ type Options struct {
 	// Diary asks for one. If the run is too long to note every record, it notes only Follow.
 	Diary  bool
 	Follow history.Value
-	// Guests, if any, do the writing in place of a workload.
-	Guests Guests
+	// OutsideClients, if any, do the writing in place of a workload.
+	OutsideClients OutsideClients
 	// Sightings asks for those of Facts, which cost time.
 	Sightings bool
 	// Duration, when above zero, ends the schedule after that long. The producers
@@ -138,7 +138,7 @@ func (d *Driver) Unfinished() *history.History {
 
 func (d *Driver) play(ctx context.Context) (err error) {
 	d.cluster, err = d.backend.Open(ctx, cluster.Setup{
-		Scenario: d.scenario, Clients: d.clients, StartDelay: d.options.StartDelay, Guests: d.options.Guests != nil,
+		Scenario: d.scenario, Clients: d.clients, StartDelay: d.options.StartDelay, OutsideClients: d.options.OutsideClients != nil,
 		WatchLogs: d.options.Diary, Trace: d.options.Trace, ArtifactDir: d.options.ArtifactDir,
 	})
 	if err != nil {
@@ -165,8 +165,8 @@ func (d *Driver) play(ctx context.Context) (err error) {
 		return err
 	}
 
-	if d.options.Guests != nil {
-		d.outside = &outside{Driver: d, Guests: d.options.Guests, overheard: map[history.Value]int{}}
+	if d.options.OutsideClients != nil {
+		d.outside = &outside{Driver: d, OutsideClients: d.options.OutsideClients, overheard: map[history.Value]int{}}
 		d.outside.host()
 	} else {
 		d.playSchedule()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/nemesis"
 	"github.com/ackcheck/ackcheck/scenario"
 )
@@ -48,8 +48,8 @@ type Facts struct {
 	// fixed, and seen no record stored twice or out of order.
 	ResendsKnown bool
 
-	// Guests is nil unless there were any.
-	Guests *relay.Testimony
+	// OutsideClients is nil unless there were any.
+	OutsideClients *relay.Testimony
 
 	Sightings []nemesis.Sighting
 	// Diary is nil unless it was asked for.
@@ -144,8 +144,8 @@ func (f *Facts) RecordName(v history.Value) string {
 			return f.Scenario.Steps[i].Record
 		}
 	}
-	if f.Guests != nil {
-		return guestName(f.Guests, v)
+	if f.OutsideClients != nil {
+		return outsideName(f.OutsideClients, v)
 	}
 	return "#" + strconv.FormatInt(int64(v), 10)
 }

@@ -46,7 +46,7 @@ func (d *Driver) finish() {
 // timeInFlight is how long a record sent with acks=0 may still be on its way. It
 // is acknowledged already, so reading any sooner would take it for lost.
 func (d *Driver) timeInFlight() time.Duration {
-	if d.options.Guests == nil && !slices.Contains(d.clients, cluster.Client{Producer: true, Acks: history.AcksNone}) {
+	if d.options.OutsideClients == nil && !slices.Contains(d.clients, cluster.Client{Producer: true, Acks: history.AcksNone}) {
 		return 0
 	}
 	return 2*time.Second + d.traits.Patience/10

@@ -61,7 +61,7 @@ func (r *Runner) blame(ctx context.Context, run *results.Run) string {
 func (r *Runner) resendsKnown(ctx context.Context, s *scenario.Scenario, o play.Options) (bool, error) {
 	fixed := *s
 	fixed.Settings = withoutFlaws(s.Settings, r.traits.ResendCauses)
-	if len(fixed.Settings.FixedFlaws) == len(s.Settings.FixedFlaws) || r.planted(&s.Settings) || o.Guests != nil {
+	if len(fixed.Settings.FixedFlaws) == len(s.Settings.FixedFlaws) || r.planted(&s.Settings) || o.OutsideClients != nil {
 		return false, nil
 	}
 	again, err := r.spare().Run(ctx, &fixed, play.Options{StartDelay: o.StartDelay})

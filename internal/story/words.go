@@ -114,7 +114,7 @@ func (t *teller) describeSettings() string {
 }
 
 func (t *teller) describeProbe(v history.Value) string {
-	if t.Guests != nil {
+	if t.OutsideClients != nil {
 		return "a record of its own to see that writes work"
 	}
 	return t.RecordName(v) + " to see that writes work"

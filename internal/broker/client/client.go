@@ -33,8 +33,8 @@ type Cluster struct {
 	// IDs holds the node.id of each broker. When nil, those are 1, 2, 3…
 	IDs    []int32
 	Access Access
-	// Guests knows the records of outside clients, if there are any.
-	Guests *wiretap.Ledger
+	// OutsideClients knows the records of outside clients, if there are any.
+	OutsideClients *wiretap.Ledger
 }
 
 // ID is the client.id of producers and consumers.

@@ -107,8 +107,8 @@ func (r *Reader) decodeFetched(topic string, p *kmsg.FetchResponseTopicPartition
 		f.diverged, f.next = true, position{min(from.offset, history.Offset(d.EndOffset)), history.NoEpoch}
 		return f
 	}
-	partition, _ := r.cluster.Guests.Locate(topic, p.Partition)
-	if f.records, f.next, f.err = decodeRecords(p.RecordBatches, from, r.cluster.Guests.Decoder(partition)); f.err != nil {
+	partition, _ := r.cluster.OutsideClients.Locate(topic, p.Partition)
+	if f.records, f.next, f.err = decodeRecords(p.RecordBatches, from, r.cluster.OutsideClients.Decoder(partition)); f.err != nil {
 		r.cluster.Failed(f.err)
 	}
 	return f

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
 	"github.com/ackcheck/ackcheck/internal/broker/segment"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
@@ -25,12 +25,12 @@ var ErrFull = fmt.Errorf("one run takes at most 1,000,000 records, %d MiB and 10
 // firstClient is above the id of any client of the run's own.
 const firstClient = 1000
 
-// Host is a cluster that was opened with cluster.Setup.Guests.
+// Host is a cluster that was opened with cluster.Setup.OutsideClients.
 type Host interface {
 	// Addresses has that of each broker.
 	Addresses() []string
 	Ledger() *Ledger
-	// Vacate says that the guests have ended. It reports whether all that they sent has been heard.
+	// Vacate says that the outside clients have ended. It reports whether all that they sent has been heard.
 	Vacate() bool
 }
 
@@ -248,7 +248,7 @@ func (l *Ledger) News() []relay.Note {
 	return notes
 }
 
-// Holding returns the batch of a guest's value.
+// Holding returns the batch of an outside client's value.
 func (l *Ledger) Holding(v history.Value) *Batch {
 	l.mu.Lock()
 	defer l.mu.Unlock()

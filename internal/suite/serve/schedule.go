@@ -8,7 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// plan returns the scenario to play, in which only the guests write. If it has no steps of
+// plan returns the scenario to play, in which only the outside clients write. If it has no steps of
 // its own they are drawn, and breaks has the index at which each round after the first begins.
 func plan(given *scenario.Scenario, traits cluster.Traits) (s *scenario.Scenario, breaks []int) {
 	s = new(*given)
@@ -28,7 +28,7 @@ func plan(given *scenario.Scenario, traits cluster.Traits) (s *scenario.Scenario
 	return s, breaks
 }
 
-// withoutClients keeps the faults and their timing. A send that is waited for becomes a wait for one of the guests'.
+// withoutClients keeps the faults and their timing. A send that is waited for becomes a wait for one of the outside clients'.
 func withoutClients(steps []scenario.Step) []scenario.Step {
 	var kept []scenario.Step
 	for _, step := range steps {

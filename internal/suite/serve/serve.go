@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
 	"github.com/ackcheck/ackcheck/internal/broker/wiretap"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/internal/search"
 	"github.com/ackcheck/ackcheck/results"
@@ -45,7 +45,7 @@ const grace = 15 * time.Second
 // Run judges a program under a scenario's faults, or under drawn ones if it has no steps. The
 // back end's clusters must be a wiretap.Host. When ctx ends the program is stopped, and is still judged.
 func Run(ctx context.Context, backend cluster.Backend, given *scenario.Scenario, program Program, o Options) (*results.Run, error) {
-	g := &guests{Options: &o, program: program, ended: make(chan struct{})}
+	g := &outsideClients{Options: &o, program: program, ended: make(chan struct{})}
 	g.ctx, g.stop = context.WithCancel(ctx)
 	defer g.dismiss()
 	playing, abort := context.WithCancel(context.WithoutCancel(ctx))
@@ -57,11 +57,11 @@ func Run(ctx context.Context, backend cluster.Backend, given *scenario.Scenario,
 	})()
 	var s *scenario.Scenario
 	s, g.breaks = plan(given, backend.Traits())
-	return search.NewRunner(backend, search.Judging{}).One(playing, s, play.Options{Guests: g, Diary: true, ArtifactDir: o.ArtifactDir, Trace: o.Trace})
+	return search.NewRunner(backend, search.Judging{}).One(playing, s, play.Options{OutsideClients: g, Diary: true, ArtifactDir: o.ArtifactDir, Trace: o.Trace})
 }
 
-// guests is a program as the driver sees it.
-type guests struct {
+// outsideClients is a program as the driver sees it.
+type outsideClients struct {
 	*Options
 	program  Program
 	breaks   []int
@@ -75,7 +75,7 @@ type guests struct {
 	firstWrite, lastNews, stopped time.Time
 }
 
-func (g *guests) Admit(c cluster.Cluster) error {
+func (g *outsideClients) Admit(c cluster.Cluster) error {
 	host, ok := c.(wiretap.Host)
 	if !ok {
 		return fmt.Errorf("serving outside clients: %w", cluster.ErrUnsupported)
@@ -92,7 +92,7 @@ func (g *guests) Admit(c cluster.Cluster) error {
 	return nil
 }
 
-func (g *guests) News() []relay.Note {
+func (g *outsideClients) News() []relay.Note {
 	notes := g.host.Ledger().News()
 	if slices.ContainsFunc(notes, func(n relay.Note) bool { return n.Error == "" }) { // Endless retries are no progress.
 		g.lastNews = time.Now()
@@ -102,12 +102,12 @@ func (g *guests) News() []relay.Note {
 }
 
 // Enough lets a round end, so that its faults take effect, unless the program was stopped.
-func (g *guests) Enough(steps int) bool {
+func (g *outsideClients) Enough(steps int) bool {
 	gone := g.Gone()
 	return g.ctx.Err() != nil || gone && slices.Contains(g.breaks, steps)
 }
 
-func (g *guests) Gone() bool {
+func (g *outsideClients) Gone() bool {
 	select {
 	case <-g.ended:
 		return g.host.Vacate()
@@ -128,10 +128,10 @@ func (g *guests) Gone() bool {
 	return false
 }
 
-func (g *guests) Testimony() relay.Testimony { return g.host.Ledger().Testimony() }
+func (g *outsideClients) Testimony() relay.Testimony { return g.host.Ledger().Testimony() }
 
 // dismiss keeps the program from outliving a run that has failed.
-func (g *guests) dismiss() {
+func (g *outsideClients) dismiss() {
 	if g.stop(); g.admitted.Load() {
 		select {
 		case <-g.ended:

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 )
 
 // Told is what a client library told its application about one record.

@@ -25,7 +25,7 @@ type link struct {
 	reset    context.CancelFunc
 	running  sync.WaitGroup
 	number   int
-	// awaited has what is to see each response to a guest, by its correlation id.
+	// awaited has what is to see each response to an outside client, by its correlation id.
 	awaited sync.Map
 
 	// These are guarded by network.mu.
@@ -87,7 +87,7 @@ func (l *link) readRequests() {
 			return
 		}
 		caller := scenario.Clients
-		if l.network.hooks.Guest != nil && isGuest(request.ClientID, l.node) {
+		if l.network.hooks.OutsideClient != nil && isOutsideClient(request.ClientID, l.node) {
 			if l.overhear(request) != nil {
 				return
 			}
@@ -115,7 +115,7 @@ func (l *link) readRequests() {
 }
 
 func (l *link) overhear(r wiretap.Request) error {
-	answered, err := l.network.hooks.Guest(l.number, r)
+	answered, err := l.network.hooks.OutsideClient(l.number, r)
 	if answered != nil {
 		l.awaited.Store(r.Correlation, answered)
 	}

@@ -21,9 +21,9 @@ type Fault = cluster.Action
 type Hooks struct {
 	// Request sees each request before any fault does.
 	Request func(from, to scenario.Nodes, r wiretap.Request)
-	// Guest, if set, admits any other client id. It sees each of their requests, which it may change in place, and
+	// OutsideClient, if set, admits any other client id. It sees each of their requests, which it may change in place, and
 	// returns what is to see the response once that has passed the faults. An error closes the connection.
-	Guest func(connection int, r wiretap.Request) (answered func(frame []byte), err error)
+	OutsideClient func(connection int, r wiretap.Request) (answered func(frame []byte), err error)
 	// Failed is told when faults can no longer be trusted to apply.
 	Failed func(error)
 }

@@ -32,8 +32,8 @@ var nodeClientID = regexp.MustCompile(`^(?:` + raftClient + `|broker-)?(\d+)(?:-
 // brokerClientID is how one broker names itself to another.
 var brokerClientID = regexp.MustCompile(`^broker-\d+-(fetcher|txn)`)
 
-// isGuest reports whether a request to a node comes from no party of the cluster's own.
-func isGuest(clientID string, node scenario.Nodes) bool {
+// isOutsideClient reports whether a request to a node comes from no party of the cluster's own.
+func isOutsideClient(clientID string, node scenario.Nodes) bool {
 	return node&scenario.Controller == 0 && clientID != ClientID && clientID != OperatorID && !brokerClientID.MatchString(clientID)
 }
 

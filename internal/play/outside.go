@@ -8,12 +8,12 @@ import (
 
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// Guests are clients outside the run, such as a user's program. The scenario must send nothing itself.
-type Guests interface {
+// OutsideClients are clients outside the run, such as a user's program. The scenario must send nothing itself.
+type OutsideClients interface {
 	// Admit is called once the cluster is up.
 	Admit(c cluster.Cluster) error
 	// News returns what has been overheard since the last call.
@@ -26,13 +26,13 @@ type Guests interface {
 	Testimony() relay.Testimony
 }
 
-// guestPoll is how often the driver asks after the guests.
-const guestPoll = 200 * time.Millisecond
+// outsidePoll is how often the driver asks after the outside clients.
+const outsidePoll = 200 * time.Millisecond
 
 // outside is a run whose writing is done by them.
 type outside struct {
 	*Driver
-	Guests
+	OutsideClients
 	// overheard has the index of each of their batches in the history.
 	overheard map[history.Value]int
 	// acknowledged says that one was.
@@ -60,7 +60,7 @@ func (o *outside) awaitEnd() {
 func (o *outside) pollUntil(done func() bool) {
 	for o.err == nil && !done() {
 		now := o.cluster.Now()
-		o.turn(now, now+guestPoll)
+		o.turn(now, now+outsidePoll)
 	}
 }
 
@@ -94,10 +94,10 @@ func (o *outside) overhear() {
 	}
 }
 
-// takeTestimony has the run judged by the settings that the guests really used, and by the steps that were reached.
+// takeTestimony has the run judged by the settings that the outside clients really used, and by the steps that were reached.
 func (o *outside) takeTestimony() {
 	f, s := &o.facts, *o.scenario
-	f.Guests, f.Scenario = new(o.Testimony()), &s
+	f.OutsideClients, f.Scenario = new(o.Testimony()), &s
 	if n := o.player.next; !slices.ContainsFunc(s.Steps[n:], required) {
 		s.Steps, f.Steps, f.Found = s.Steps[:n], f.Steps[:n], f.Found[:n]
 	}
@@ -105,8 +105,8 @@ func (o *outside) takeTestimony() {
 		f.Steps[i].Skipped = true
 	}
 	for _, acks := range [...]history.Acks{history.AcksAll, history.AcksLeader, history.AcksNone} {
-		if slices.Contains(f.Guests.Acks, acks) { // The weakest decides.
-			idempotent := f.Guests.Idempotent && acks == history.AcksAll
+		if slices.Contains(f.OutsideClients.Acks, acks) { // The weakest decides.
+			idempotent := f.OutsideClients.Idempotent && acks == history.AcksAll
 			_ = s.Settings.Set("acks", acks.String()) // Both values are valid.
 			_ = s.Settings.Set("enable.idempotence", strconv.FormatBool(idempotent))
 		}
@@ -115,8 +115,8 @@ func (o *outside) takeTestimony() {
 
 func required(step scenario.Step) bool { return !step.Optional }
 
-// guestName is a record's value if the program printed it, and otherwise its place among those sent.
-func guestName(g *relay.Testimony, v history.Value) string {
+// outsideName is a record's value if the program printed it, and otherwise its place among those sent.
+func outsideName(g *relay.Testimony, v history.Value) string {
 	if v < 1 || int(v) > len(g.Payloads) {
 		return "ackcheck's own record"
 	}

@@ -9,20 +9,20 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/internal/judge"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/results"
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// guests makes the nine sends those of an outside program, with the payloads 1 to 9, which met a kill at 4 s.
-func guests(f *play.Facts) {
-	f.Guests = &relay.Testimony{ClientIDs: []string{"app"}, Acks: []history.Acks{history.AcksAll}, Payloads: []relay.Payload{1, 2, 3, 4, 5, 6, 7, 8, 9}}
+// outside clients makes the nine sends those of an outside program, with the payloads 1 to 9, which met a kill at 4 s.
+func outsideClients(f *play.Facts) {
+	f.OutsideClients = &relay.Testimony{ClientIDs: []string{"app"}, Acks: []history.Acks{history.AcksAll}, Payloads: []relay.Payload{1, 2, 3, 4, 5, 6, 7, 8, 9}}
 	f.Faults = faults{fault(scenario.Kill, one, 0, 4, 5)}
 }
 
-func claims(list ...relay.Claim) edit { return func(f *play.Facts) { f.Guests.Claims = list } }
+func claims(list ...relay.Claim) edit { return func(f *play.Facts) { f.OutsideClients.Claims = list } }
 
 // told is the library's word that a payload was written, with no offset.
 func told(n int) relay.Claim {
@@ -60,18 +60,18 @@ func TestAProgramMustWriteThroughAFault(t *testing.T) {
 		"only ackcheck writes afterwards": {all(late, then(ownProbe)), []string{tooShort}},
 		"it only reads afterwards":        {all(late, then(history.Op{Kind: history.Poll, Call: seconds(50)})), []string{tooShort}},
 		"a link and a disk are only slow": {with(fault(scenario.Slow, one, two, 1, 9), fault(scenario.SlowDisk, one, 0, 1, 9)), []string{tooShort}},
-		"the wire had trouble":            {func(f *play.Facts) { f.Guests.Troubles = []string{"a transaction"} }, []string{"a transaction"}},
+		"the wire had trouble":            {func(f *play.Facts) { f.OutsideClients.Troubles = []string{"a transaction"} }, []string{"a transaction"}},
 		"a step is skipped":               {skipped(0), []string{"case:3: its trigger or its target never came"}},
-		"it writes nothing":               {all(skipped(0), func(f *play.Facts) { f.Guests.Payloads = nil }), []string{"the program wrote nothing"}},
+		"it writes nothing":               {all(skipped(0), func(f *play.Facts) { f.OutsideClients.Payloads = nil }), []string{"the program wrote nothing"}},
 	} {
-		run := judged(facts(t, "steps: [{kill: 1}]", guests, c.edit))
+		run := judged(facts(t, "steps: [{kill: 1}]", outsideClients, c.edit))
 		assert.Equal(t, c.doubts, run.Doubts, name)
 		assert.Equal(t, c.doubts != nil, run.Verdict == checker.Inconclusive, name)
 	}
 }
 
 func TestTheReportSaysWhatAProgramMetWhileItWrote(t *testing.T) {
-	f := facts(t, "partitions: 2", guests, timedOut(3), then(history.Op{Value: relay.OwnValues, Outcome: history.OK}, finalRead(0), finalRead(1)), changing(
+	f := facts(t, "partitions: 2", outsideClients, timedOut(3), then(history.Op{Value: relay.OwnValues, Outcome: history.OK}, finalRead(0), finalRead(1)), changing(
 		change(2, 1, one|two, ""), // The ISR alone changes.
 		change(3, 0, 0, ""),       // The same leader comes back.
 		change(4, 1, one, ""),
@@ -95,8 +95,8 @@ func TestALibrarysWordIsHeldAgainstTheLog(t *testing.T) {
 	)
 	log := func(values ...history.Value) edit { return then(finalRead(0, values...)) }
 	// The program's third send carries the payload of its first.
-	resent := func(f *play.Facts) { f.Guests.Payloads[2] = 1 }
-	noAcks := func(f *play.Facts) { f.Guests.Acks = []history.Acks{history.AcksNone} }
+	resent := func(f *play.Facts) { f.OutsideClients.Payloads[2] = 1 }
+	noAcks := func(f *play.Facts) { f.OutsideClients.Acks = []history.Acks{history.AcksNone} }
 	word := told(3)
 	word.Text = "three"
 	both := claims(told(1), told(2))
@@ -143,7 +143,7 @@ func TestALibrarysWordIsHeldAgainstTheLog(t *testing.T) {
 		"repeated numbers have none": {"", all(log(2, 1, 1), claims(told(1), told(2), told(1))), nil, results.Told{Succeeded: 3}, ""},
 		"partitions have their own":  {"partitions: 2", all(log(5, 1), then(finalRead(1, 2)), both), nil, results.Told{Succeeded: 2}, ""},
 	} {
-		run := judged(facts(t, c.file, guests, c.edit), c.found...)
+		run := judged(facts(t, c.file, outsideClients, c.edit), c.found...)
 		assert.Equal(t, &c.told, run.Client.Told, name)
 		assert.Equal(t, c.unmet, strings.Join(run.Unmet, "; "), name)
 		assert.Equal(t, c.unmet != "", run.Verdict == checker.Invalid, name)
@@ -151,13 +151,13 @@ func TestALibrarysWordIsHeldAgainstTheLog(t *testing.T) {
 }
 
 func TestALibrarysMistakeIsNotCalledACrash(t *testing.T) {
-	run := judged(facts(t, "", guests, claims(toldEarly(1)), then(finalRead(0, 1))))
+	run := judged(facts(t, "", outsideClients, claims(toldEarly(1)), then(finalRead(0, 1))))
 	assert.Equal(t, checker.Invalid, run.Verdict)
 	assert.Empty(t, judge.Finding(run))
 }
 
 func TestALibraryIsNotBlamedForAPartitionThatWasNeverRead(t *testing.T) {
-	run := judged(facts(t, "partitions: 2", guests, claims(told(1)), then(finalRead(1))))
+	run := judged(facts(t, "partitions: 2", outsideClients, claims(told(1)), then(finalRead(1))))
 	assert.Nil(t, run.Client.Told)
 	assert.Empty(t, run.Unmet)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ackcheck/ackcheck/checker"
 	"github.com/ackcheck/ackcheck/history"
-	"github.com/ackcheck/ackcheck/internal/broker/relay"
+	"github.com/ackcheck/ackcheck/internal/cluster/relay"
 	"github.com/ackcheck/ackcheck/internal/page/english"
 	"github.com/ackcheck/ackcheck/internal/play"
 	"github.com/ackcheck/ackcheck/results"
@@ -19,14 +19,16 @@ import (
 // This file judges clients from outside the run. The history is the first witness,
 // of what brokers acknowledged. The second is what their library told the application.
 
-func byGuest(op *history.Op) bool { return op.Kind == history.Send && op.Value < relay.OwnValues }
+func byOutsideClient(op *history.Op) bool {
+	return op.Kind == history.Send && op.Value < relay.OwnValues
+}
 
-// withGuestDoubts leaves out the others if they only follow from there being no writes.
-func withGuestDoubts(f *play.Facts, others []string) []string {
-	doubts := slices.Clone(f.Guests.Troubles)
-	faults, _ := metByGuests(f)
+// withOutsideDoubts leaves out the others if they only follow from there being no writes.
+func withOutsideDoubts(f *play.Facts, others []string) []string {
+	doubts := slices.Clone(f.OutsideClients.Troubles)
+	faults, _ := metByOutsideClients(f)
 	switch {
-	case len(f.Guests.Payloads) == 0:
+	case len(f.OutsideClients.Payloads) == 0:
 		return append(doubts, "the program wrote nothing")
 	case faults == 0:
 		doubts = append(doubts, "no fault began before the program's last write; have it write for longer")
@@ -34,12 +36,12 @@ func withGuestDoubts(f *play.Facts, others []string) []string {
 	return append(doubts, others...)
 }
 
-// metByGuests counts what happened before their last write. A slow link or disk alone tests nothing.
-func metByGuests(f *play.Facts) (faults, leaderChanges int) {
+// metByOutsideClients counts what happened before their last write. A slow link or disk alone tests nothing.
+func metByOutsideClients(f *play.Facts) (faults, leaderChanges int) {
 	var lastWrite time.Duration
 	lastWriteTo := map[history.Partition]time.Duration{}
 	for i := range f.History.Ops {
-		if op := &f.History.Ops[i]; byGuest(op) {
+		if op := &f.History.Ops[i]; byOutsideClient(op) {
 			lastWrite, lastWriteTo[op.Partition] = op.Call, op.Call
 		}
 	}
@@ -62,14 +64,14 @@ func metByGuests(f *play.Facts) (faults, leaderChanges int) {
 
 // hearLibrary adds what the wire showed of the client, and holds its claims against the final reads.
 func hearLibrary(f *play.Facts, run *results.Run) {
-	g := f.Guests
+	g := f.OutsideClients
 	run.Client = &results.Client{IDs: g.ClientIDs, Acks: g.Acks, Idempotent: g.Idempotent, Codecs: g.Codecs, Sent: len(g.Payloads), Lost: run.Report.Lost}
 	for i := range f.History.Ops {
-		if op := &f.History.Ops[i]; byGuest(op) && op.Outcome == history.OK {
+		if op := &f.History.Ops[i]; byOutsideClient(op) && op.Outcome == history.OK {
 			run.Client.Acknowledged++
 		}
 	}
-	run.Client.Faults, run.Client.LeaderChanges = metByGuests(f)
+	run.Client.Faults, run.Client.LeaderChanges = metByOutsideClients(f)
 	if len(g.Claims) == 0 {
 		return
 	}
@@ -116,8 +118,8 @@ func finalLog(f *play.Facts) (log map[relay.Payload][]place, whole bool) {
 		}
 		read[op.Partition] = true
 		for _, r := range op.Records {
-			if r.Value >= 1 && int(r.Value) <= len(f.Guests.Payloads) {
-				payload := f.Guests.Payloads[r.Value-1]
+			if r.Value >= 1 && int(r.Value) <= len(f.OutsideClients.Payloads) {
+				payload := f.OutsideClients.Payloads[r.Value-1]
 				log[payload] = append(log[payload], place{op.Partition, r.Offset})
 			}
 		}
@@ -141,8 +143,8 @@ func (h *hearing) count(count *int, claim *relay.Claim) {
 
 // weigh gives each success one copy of its payload, and then each failure. Copies that are left over are duplicates.
 func (h *hearing) weigh() {
-	claims, taken := h.Guests.Claims, map[relay.Payload]int{}
-	waits := !slices.Contains(h.Guests.Acks, history.AcksNone)
+	claims, taken := h.OutsideClients.Claims, map[relay.Payload]int{}
+	waits := !slices.Contains(h.OutsideClients.Acks, history.AcksNone)
 	deletes := slices.ContainsFunc(h.History.Ops, func(op history.Op) bool { return op.Kind == history.Delete })
 	holds := map[place]relay.Payload{}
 	for payload, places := range h.log {
@@ -192,8 +194,8 @@ func (h *hearing) weighOrder() {
 	}
 	var sent []numbered
 	seen := map[relay.Payload]bool{}
-	for i := range h.Guests.Claims {
-		claim := &h.Guests.Claims[i]
+	for i := range h.OutsideClients.Claims {
+		claim := &h.OutsideClients.Claims[i]
 		n, err := strconv.ParseInt(claim.Text, 10, 64)
 		if err != nil || seen[claim.Payload] {
 			return // Nothing gives the order of sending.
