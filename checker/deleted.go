@@ -59,7 +59,7 @@ func (p *partition) canHaveTaken(c claim, starts []history.Offset) bool {
 	d, rec := &p.deletions, &p.records[c.record]
 	lackedBy, missed := p.fates[c.record].lackedBy, p.missedAt(c.record)
 	switch held := min(missed, c.replaced.at); {
-	case d.done.upTo(held).covers(c.offset, rec.called), d.seen.upTo(held).covers(c.offset, rec.called):
+	case d.done.upTo(held).covers(c.offset, rec.called), d.seen.upTo(held-1).covers(c.offset, rec.called):
 		return true
 	case lackedBy == len(p.finals): // A broker takes writes until it hears that the topic is gone.
 		return p.storedAt(rec) > missed

@@ -37,6 +37,7 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"the log went back, and expired":     {run(retention, send(1, 0), send(2, 0), startsAt(1), heal, final()), 1, 1},
 		"expiry stopped short of it":         {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
 		"expiry took two":                    {run(send(1, 0), send(2, 1), startsAt(2), heal, final()), 0, 2},
+		"shown overwritten as it expires":    {run(send(1, 0), unsure(2), committedAt(2, 0).during(50, 50), startsAt(1).during(50, 50), heal.during(60, 60), final().during(70, 80)), 1, 0},
 		"sent after the expiry":              {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
 		"another replica has not expired it": {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},

@@ -109,7 +109,7 @@ const (
 	LatestOffset
 	// FinalRead reads the whole partition after healing, from Broker as leader.
 	FinalRead
-	// Commit says that Broker, as leader, had Value at Offset below its high watermark.
+	// Commit says that Broker, as leader or in sync, had Value at Offset below the high watermark.
 	Commit
 	// Fault is a fault or a cure, described by Note.
 	Fault

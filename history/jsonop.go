@@ -139,6 +139,8 @@ func (p *opParser) complete(given fields) error {
 		return fmt.Errorf("the %v returns at %d, before its call at %d", op.Kind, op.Return, op.Call)
 	case op.Kind.instant() && given&outcomeField != 0 && op.Outcome != OK:
 		return fmt.Errorf("a %v cannot have the outcome %v; leave out one that did not happen", op.Kind, op.Outcome)
+	case op.Offset > maxOffset && op.Kind != Delete:
+		return fmt.Errorf(`"offset" must be from -1 to %d, except in a delete`, maxOffset)
 	case op.Kind == Heal && p.healed:
 		return errors.New("this is a second heal; a history has one, after its last fault")
 	case op.Kind == FinalRead && slices.ContainsFunc(op.Records, func(r Record) bool { return r.Offset < 0 }):
@@ -167,7 +169,7 @@ func (p *opParser) field(field fields) (err error) {
 	case returnField:
 		op.Return, err = integer[time.Duration](&p.s, -math.MaxInt64, math.MaxInt64)
 	case offsetField:
-		op.Offset, err = integer(&p.s, NoOffset, maxOffset)
+		op.Offset, err = integer(&p.s, NoOffset, WholeLog)
 	case epochField:
 		op.Epoch, err = integer(&p.s, NoEpoch, math.MaxInt32)
 	case brokerField:

@@ -105,10 +105,10 @@ func (r *replica) expire() {
 	}
 	// Kafka names a new segment after the end first, so that no crash can start the offsets again.
 	l.start = l.end()
+	r.reportStart()
 	r.saveStart()
 	l.replace(entries)
 	r.mark(markExpired, r.broker.id)
-	r.reportStart()
 }
 
 func (r *replica) reportStart() {

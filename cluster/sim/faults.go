@@ -15,6 +15,9 @@ import (
 func (w *world[M]) Apply(a cluster.Action) (err error) {
 	defer w.recoverCrash(&err)      // System.Records may run.
 	n := &w.nodes[a.Target.First()] // the controller, when no broker is named
+	if a.Do == scenario.DeleteTopic {
+		w.showOverwrittenInTopic(a.Partition)
+	}
 	switch {
 	case a.Do.IsOperation() && !w.system.Operations:
 		return fmt.Errorf("%s: %w", a.Do, cluster.ErrUnsupported)

@@ -16,6 +16,8 @@ type view struct {
 	reported bool
 	// exposed holds the ISR members that are known to lack newest.
 	exposed scenario.Nodes
+	// committed has the value that was last reported at each offset, for a system whose records can be deleted.
+	committed []history.Value
 	// logs is what each server was last reported to hold.
 	logs [][]history.Record
 }
@@ -96,25 +98,19 @@ func (w *world[M]) commit(leader NodeID, p history.Partition, r history.Record) 
 	if v.HighWatermark = r.Offset + 1; r.Offset >= v.newest.Offset {
 		v.newest = r
 	}
-	ev := w.emit(cluster.Committed)
-	ev.Partition, ev.Broker, ev.Record = p, history.BrokerID(leader), r
+	w.emitCommit(history.BrokerID(leader), p, r)
 	if w.impaired > 0 {
 		w.markExposed(p)
 	}
 }
 
-// ReportLogStart tells the driver that this server has deleted the records below an offset. Say so again on becoming leader.
-// It is optional, and lets the checker tell a deleted record from a lost one after a log has gone back.
-func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
-	report := func() {
-		ev := e.world.emit(cluster.LogStarts)
-		ev.Partition, ev.Broker, ev.Record.Offset = p, history.BrokerID(e.id), start
+func (w *world[M]) emitCommit(b history.BrokerID, p history.Partition, r history.Record) {
+	if v := &w.views[p]; w.system.Operations {
+		v.committed = append(v.committed, make([]history.Value, max(0, int(r.Offset)+1-len(v.committed)))...)
+		v.committed[r.Offset] = r.Value
 	}
-	if e.reportsLate() {
-		e.reportLater(report)
-	} else {
-		report()
-	}
+	ev := w.emit(cluster.Committed)
+	ev.Partition, ev.Broker, ev.Record = p, b, r
 }
 
 // ReportReady tells the driver that this server has registered with the

@@ -21,6 +21,8 @@ type shortfall struct {
 	lacking []string
 	// losses and broken are the harm that it does not expect.
 	losses, broken []string
+	// notKept says that one of those is of a record which it names as kept.
+	notKept bool
 }
 
 func (s *shortfall) harm() []string { return slices.Concat(s.losses, s.broken) }
@@ -276,6 +278,7 @@ func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 		lost, gone := reportedLost(run, send.Value), absent(&f.History, send)
 		switch {
 		case lost && wantKept:
+			s.notKept = true
 			s.losses = append(s.losses, name+" to be kept, but it is absent from a final read")
 		case lost && !wantLost && len(want.Lost) > 0:
 			s.losses = append(s.losses, fmt.Sprintf("only %v to be lost, but so was %s", want.Lost, name))

@@ -94,7 +94,7 @@ func sameDamage(f *play.Facts, run *results.Run, short *shortfall) bool {
 	isSign := func(a checker.Anomaly) bool {
 		return a.Kind == checker.LostWrite && a.Committed || slices.Contains(signsOfRewrite, a.Kind)
 	}
-	if !expectsRewrite || !slices.ContainsFunc(run.Report.Anomalies, isSign) || run.Crash != "" {
+	if !expectsRewrite || !slices.ContainsFunc(run.Report.Anomalies, isSign) || run.Crash != "" || short.notKept {
 		return false
 	}
 	otherDamage := func(a checker.Anomaly) bool {

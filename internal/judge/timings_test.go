@@ -174,11 +174,12 @@ func TestOtherTimingsMayShowOtherSignsOfTheExpectedRewrite(t *testing.T) {
 		"a phantom comes with it":              {committed, loses, finds(diverged, phantom), false},
 		"a crash comes with it":                {committed, loses, timing{crashed, anomalies{diverged}}, false},
 
-		"a planted bug does more harm":  {bug + committed, loses, finds(lost(1), phantom), true},
-		"it does so with no rewrite":    {bug + committed, loses, finds(phantom), false},
-		"it crashes":                    {bug + committed, loses, timing{crashed, anomalies{lost(1)}}, false},
-		"its control does more harm":    {bug + "bug-fixed: true\n" + committed, loses, finds(lost(1), phantom), false},
-		"a flaw of Kafka's own does so": {bug + committed, loses, timing{isFlaw, anomalies{lost(1), phantom}}, false},
+		"a planted bug does more harm":          {bug + committed, loses, finds(lost(1), phantom), true},
+		"it loses a record that was to be kept": {bug + "expect: {loss: committed, kept: [b]}", loses, finds(lost(2)), false},
+		"it does so with no rewrite":            {bug + committed, loses, finds(phantom), false},
+		"it crashes":                            {bug + committed, loses, timing{crashed, anomalies{lost(1)}}, false},
+		"its control does more harm":            {bug + "bug-fixed: true\n" + committed, loses, finds(lost(1), phantom), false},
+		"a flaw of Kafka's own does so":         {bug + committed, loses, timing{isFlaw, anomalies{lost(1), phantom}}, false},
 	} {
 		s := playScript(t, sendsAB+c.file, c.own, c.other)
 		assert.Equal(t, map[bool]results.Status{true: results.Passed, false: results.Failed}[c.passes], s.Status(), "%s: %s", name, s.Reason())

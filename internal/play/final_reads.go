@@ -167,7 +167,11 @@ func demote(read *history.Op) {
 func (d *Driver) readBeforeDeletion(p history.Partition) {
 	deadline := d.cluster.Now() + d.scenario.Settings.RequestTimeout
 	read := request(history.FinalRead, d.finalReaders[0], p)
-	d.sleep(d.timeInFlight())
+	if inFlight := d.timeInFlight(); inFlight > 0 { // What is sent with acks=0 meanwhile would be missed in its turn.
+		d.traffic.hold(true)
+		defer d.traffic.hold(false)
+		d.sleep(inFlight)
+	}
 	for d.err == nil && !d.cluster.Partition(p).Deleted && d.cluster.Now() < deadline {
 		if asked := *d.cluster.Partition(p); asked.Leader != 0 {
 			read.Broker = asked.Leader

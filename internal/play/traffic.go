@@ -37,7 +37,8 @@ type traffic struct {
 	// catchUp is how far behind its pace a producer may fall and still make up for it.
 	catchUp time.Duration
 	// due is when next will have a request.
-	due time.Duration
+	due  time.Duration
+	held bool
 }
 
 type client struct {
@@ -158,7 +159,16 @@ func (t *traffic) plan() {
 	for _, at := range t.readyAt {
 		due = min(due, at)
 	}
+	if t.held {
+		due = history.Never
+	}
 	t.due = due
+}
+
+// hold keeps every client from its next request, or lets them go on.
+func (t *traffic) hold(on bool) {
+	t.held = on
+	t.plan()
 }
 
 // update notes when a client can make its next request.
