@@ -42,7 +42,8 @@ type Traffic struct {
 	// catchUp is how far behind its pace a producer may fall and still make up for it.
 	catchUp time.Duration
 	// due is when Next will have a request.
-	due time.Duration
+	due  time.Duration
+	held bool
 }
 
 type client struct {
@@ -169,7 +170,16 @@ func (t *Traffic) plan() {
 	for _, at := range t.readyAt {
 		due = min(due, at)
 	}
+	if t.held {
+		due = history.Never
+	}
 	t.due = due
+}
+
+// Hold keeps every client from its next request, or lets them go on.
+func (t *Traffic) Hold(on bool) {
+	t.held = on
+	t.plan()
 }
 
 // update notes when a client can make its next request.

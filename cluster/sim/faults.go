@@ -36,6 +36,9 @@ func (w *world[M]) lacks(a scenario.Action) bool {
 // carryOut starts (+1) or cures (-1) an action.
 func (w *world[M]) carryOut(a *cluster.Action, sign int16) (err error) {
 	defer w.recoverCrash(&err) // System.Records and System.Describe may run.
+	if a.Do == scenario.DeleteTopic {
+		w.showOverwrittenInTopic(a.Partition)
+	}
 	switch {
 	case a.Do.IsCommand(), a.Do == scenario.MoveLeader && w.system.Controller != nil && !w.isVoter(a):
 		w.command(&w.nodes[ControllerID], Command, *a)

@@ -175,7 +175,11 @@ func demote(read *history.Op) {
 func (f *finalReads) beforeDeletion(p history.Partition) {
 	deadline := f.cluster.Now() + f.scenario.Settings.RequestTimeout
 	read := request(history.FinalRead, f.readers[0], p)
-	f.sleep(f.timeInFlight())
+	if inFlight := f.timeInFlight(); inFlight > 0 { // What is sent with acks=0 meanwhile would be missed in its turn.
+		f.traffic.Hold(true)
+		defer f.traffic.Hold(false)
+		f.sleep(inFlight)
+	}
 	for f.err == nil && !f.cluster.Partition(p).Deleted && f.cluster.Now() < deadline {
 		if asked := *f.cluster.Partition(p); asked.Leader != 0 {
 			read.Broker = asked.Leader
