@@ -46,8 +46,8 @@ func (b List) empty() bool      { return len(b) == 0 }
 func (b Listing) empty() bool   { return len(b) == 0 }
 func (b only) empty() bool      { return len(b.blocks) == 0 }
 func (b Verdict) empty() bool   { return b.Text == "" }
-func (b Table) empty() bool     { return len(b.Head) == 0 }
-func (b Case) empty() bool      { return b.Status == "" }
+func (t Table) empty() bool     { return len(t.Head) == 0 }
+func (c Case) empty() bool      { return c.Status == "" }
 
 type only struct {
 	format Format
