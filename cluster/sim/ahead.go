@@ -111,32 +111,19 @@ func (e *Env[M]) reportsLate() bool { return e.blocked() || len(e.reports) > 0 }
 
 func (e *Env[M]) reportLater(tell func()) {
 	if n := len(e.reports); n == 0 || e.reports[n-1].at != e.clock {
-		e.world.remind(e, e.clock)
+		e.world.remind(e.id, e.clock)
 	}
 	e.reports = append(e.reports, report{at: e.clock, tell: tell})
 }
 
-// remind has catchUp called at a time. It takes no parcel, whose index would
-// change how ties are broken, so watching the logs does not change a run.
-func (w *world[M]) remind(n *Env[M], at time.Duration) {
-	w.queue.push(timerKey(ceil(at), n.id, reportTimer))
-}
-
-// catchUp tells the driver what a node has done by now.
-func (w *world[M]) catchUp(n *Env[M]) {
-	w.tellDue(n)
-	if w.setup.WatchLogs {
-		w.reportLogs(n)
-	}
-}
-
-func (w *world[M]) tellDue(n *Env[M]) {
+// tellDue tells the driver what the node has done by now.
+func (e *Env[M]) tellDue() {
 	due := 0
-	for due < len(n.reports) && n.reports[due].at <= w.now {
-		n.reports[due].tell()
+	for due < len(e.reports) && e.reports[due].at <= e.world.now {
+		e.reports[due].tell()
 		due++
 	}
-	n.reports = slices.Delete(n.reports, 0, due)
+	e.reports = slices.Delete(e.reports, 0, due)
 }
 
 // span is a stretch of time on a node's clock.
@@ -163,54 +150,52 @@ func (h *host) waitUntil(end time.Duration) {
 }
 
 // speedUpDisk leaves each wait no longer than the faults still in force would make it.
-func (w *world[M]) speedUpDisk(n *Env[M]) {
-	for i := range n.waits {
-		wait := n.waits[i]
-		saved := span{from: max(w.now, wait.from+n.slowBy), to: wait.to}
+func (e *Env[M]) speedUpDisk() {
+	w := e.world
+	for i := range e.waits {
+		wait := e.waits[i]
+		saved := span{from: max(w.now, wait.from+e.slowBy), to: wait.to}
 		if saved.from < saved.to {
-			w.skip(n, saved)
+			e.skip(saved)
 		}
 	}
-	for _, f := range n.disk.files {
-		f.finishOrphansBy(w.now + n.slowBy + 2*n.syncTime)
+	for _, f := range e.disk.files {
+		f.finishOrphansBy(w.now + e.slowBy + 2*e.syncTime)
 	}
-	for _, r := range n.reports {
-		w.remind(n, r.at)
+	for _, r := range e.reports {
+		w.remind(e.id, r.at)
 	}
-	w.remind(n, w.now) // for the logs
-	n.wakeAt = 0
-	w.scheduleWake(n)
-	w.retime()
+	w.remind(e.id, w.now) // for the logs
+	e.wakeAt = 0
+	e.scheduleWake()
+	w.net.retime()
 }
 
 // skip brings forward all that a node did after a span.
-func (w *world[M]) skip(n *Env[M], s span) {
-	n.clock = s.without(n.clock)
-	n.lastChange = s.without(n.lastChange)
-	for i, wait := range n.waits {
-		n.waits[i] = span{from: s.without(wait.from), to: s.without(wait.to)}
+func (e *Env[M]) skip(s span) {
+	for i := range e.reports {
+		e.reports[i].at = s.without(e.reports[i].at)
 	}
-	for i := range n.reports {
-		n.reports[i].at = s.without(n.reports[i].at)
+	e.disk.skip(s)
+	e.timers.skip(s)
+	e.world.net.skip(e.id, s)
+}
+
+func (d *Disk) skip(s span) {
+	h := d.host
+	h.clock, h.lastChange = s.without(h.clock), s.without(h.lastChange)
+	for i, wait := range h.waits {
+		h.waits[i] = span{from: s.without(wait.from), to: s.without(wait.to)}
 	}
-	for _, f := range n.disk.files {
+	for _, f := range d.files {
 		f.skip(s)
 	}
-	for i := range w.parcels {
-		if p := &w.parcels[i]; p.From == n.id {
+}
+
+func (net *network[M]) skip(from NodeID, s span) {
+	for i := range net.parcels {
+		if p := &net.parcels[i]; p.From == from {
 			p.departs = s.without(p.departs)
-		}
-	}
-	for id := range n.timers {
-		t := &n.timers[id]
-		if t.due == 0 || t.set <= s.from {
-			continue
-		}
-		t.due = ceil(t.due - s.gain(t.set))
-		t.set = s.without(t.set)
-		if t.due < t.queued {
-			t.queued = t.due
-			w.queue.push(timerKey(t.due, n.id, TimerID(id)))
 		}
 	}
 }

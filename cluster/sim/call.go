@@ -67,7 +67,7 @@ func (c *Call) answer(r reply) {
 func (w *world[M]) serve(n *Env[M], ev *Event[M]) {
 	call, client, isAppend := ev.Call, ev.From, ev.Kind == Append
 	call.send = func() {
-		w.post(n, client, Data, answered).Call = call
+		w.net.post(n, client, Data, answered).Call = call
 		v := &w.views[call.Partition]
 		if isAppend && call.reply.status == statusOK && !v.reported && v.Leader != history.BrokerID(n.id) {
 			v.Inferred = true

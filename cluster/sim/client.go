@@ -113,7 +113,7 @@ func (c *stockClient[M]) call(t *task) {
 	if t.Kind == history.Send {
 		kind, c.lastSent[t.Partition] = Append, t.Value
 	}
-	c.env.world.post(c.env, t.server, Data, kind).Call = t.call
+	c.env.world.net.post(c.env, t.server, Data, kind).Call = t.call
 }
 
 func (c *stockClient[M]) handle(t *task, r reply) {

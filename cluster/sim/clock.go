@@ -1,48 +1,27 @@
 package sim
 
-import (
-	"time"
+import "time"
 
-	"github.com/ackcheck/ackcheck/scenario"
+// clock is the world's time, and all that is due later.
+type clock struct {
+	now   time.Duration
+	queue queue
+}
+
+// The world's own timers for a node.
+const (
+	bootTimer TimerID = 1<<16 - 1 - iota
+	wakeTimer
+	// reportTimer shares its number with a node's last timer. Each of them ignores an entry that it has no use for.
+	reportTimer
 )
 
-// skew is how a node's reading of the time differs from the world's. It outlasts the process.
-type skew struct {
-	// The clock was ahead by offset at the time since, and has gained at the rate drift from then on.
-	offset, since time.Duration
-	drift         scenario.Rate
+// schedule queues an entry for a timer, and returns the time at which it will come.
+func (c *clock) schedule(at time.Duration, node NodeID, id TimerID) time.Duration {
+	c.queue.push(timerKey(at, node, id))
+	return ceil(at)
 }
 
-const million = time.Duration(100 * scenario.Percent)
-
-// read returns what the clock shows at a time of the world's.
-func (s *skew) read(t time.Duration) time.Duration {
-	return t + s.offset + (t-s.since)/tick*time.Duration(s.drift)/(million/tick)
-}
-
-// lasts returns how much of the world's time passes while the clock counts d.
-func (s *skew) lasts(d time.Duration) time.Duration {
-	return ceil(d) / tick * million / (million + time.Duration(s.drift)) * tick
-}
-
-func (e *Env[M]) skewed() *skew {
-	if e.skew == nil {
-		e.skew = &skew{}
-	}
-	return e.skew
-}
-
-// setDrift changes how fast a node's clock runs, and with it the timers that are set.
-func (w *world[M]) setDrift(n *Env[M], drift scenario.Rate) {
-	s, now := n.skewed(), max(n.clock, w.now)
-	was := *s
-	*s = skew{offset: was.read(now) - now, since: now, drift: drift}
-	for id := range n.timers {
-		if t := &n.timers[id]; t.due > now {
-			t.due = ceil(now + max(tick, s.lasts(was.read(t.due)-was.read(now))))
-			if t.unqueued() {
-				w.enqueue(n, TimerID(id))
-			}
-		}
-	}
-}
+// remind has a node's reports caught up with at a time. It takes no parcel, whose index
+// would change how ties are broken, so watching the logs does not change a run.
+func (c *clock) remind(node NodeID, at time.Duration) { c.schedule(at, node, reportTimer) }

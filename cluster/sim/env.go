@@ -24,15 +24,12 @@ type Env[M any] struct {
 
 	// beliefs is what the running process has reported, by partition.
 	beliefs []belief
-	timers  []timer
+	timers  timers
 	reports []report
 	// backlog holds what came while the process was paused or blocked on its disk.
 	backlog []key
 	wakeAt  time.Duration
 	bootAt  time.Duration
-	// timersFired counts since timersSince, to catch an endless timer loop.
-	timersFired int
-	timersSince time.Duration
 
 	// life counts the processes that have ended.
 	life uint32
@@ -86,38 +83,40 @@ func (e *Env[M]) send(channel Channel, to NodeID, m *M) {
 	if e.closed != nil && e.discards(channel, to, *m) {
 		return
 	}
-	if e.world.connectionless(e.id, to) {
-		e.world.sendDatagram(e, to, channel, *m)
+	if e.world.net.connectionless(e.id, to) {
+		e.world.net.sendDatagram(e, to, channel, *m)
 		return
 	}
-	p := e.world.post(e, to, channel, Received)
+	p := e.world.net.post(e, to, channel, Received)
 	p.Message = *m
 	if e.copier != nil {
-		e.world.seal(p)
+		e.seal(p)
 	}
 }
 
 // seal parts a message from its sender's memory.
-func (w *world[M]) seal(p *parcel[M]) { w.copier.detach(unsafe.Pointer(&p.Message), w.messageLayout) }
+func (e *Env[M]) seal(p *parcel[M]) {
+	e.copier.detach(unsafe.Pointer(&p.Message), e.world.messageLayout)
+}
 
 // Disconnect resets a connection.
 func (e *Env[M]) Disconnect(channel Channel, peer NodeID) {
 	if !e.isClosed(channel, peer) {
-		e.world.resetConnection(e.id, peer, channel, false)
+		e.world.net.resetConnection(e.id, peer, channel, false)
 	}
 }
 
 // Exit ends the process when the current event has been handled. Unless a
 // fault holds it down, it is started again, as a supervisor would.
 func (e *Env[M]) Exit() {
-	e.world.later(e, func() {
+	e.world.net.later(e, func() {
 		if e.blocked() { // It went on to wait for its disk.
 			e.Exit()
 			return
 		}
 		e.world.exit(e)
 		if e.world.quorum != nil {
-			e.world.reviewQuorum()
+			e.world.quorum.review()
 		}
 	})
 }

@@ -10,16 +10,16 @@ import (
 )
 
 // hitOnce is for the hazards that hit too often for each time to be news.
-func (w *world[M]) hitOnce(n *Env[M], fault scenario.Action) {
-	if !slices.Contains(w.hits, fault) {
+func (e *Env[M]) hitOnce(fault scenario.Action) {
+	if w := e.world; !slices.Contains(w.hits, fault) {
 		w.hits = append(w.hits, fault)
-		w.mark(hazard.Mark(fault), w.aimedAt(), history.BrokerID(n.id))
+		w.mark(hazard.Mark(fault), w.aimedAt(), history.BrokerID(e.id))
 	}
 }
 
 // aimedAt is the partition that a search aims all of a run's steps at.
-func (w *world[M]) aimedAt() history.Partition {
-	if steps := w.setup.Scenario.Steps; len(steps) > 0 {
+func (r *reporter[M]) aimedAt() history.Partition {
+	if steps := r.setup.Scenario.Steps; len(steps) > 0 {
 		return steps[0].Partition
 	}
 	return 0

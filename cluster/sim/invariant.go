@@ -12,9 +12,7 @@ type Server[M any] struct {
 
 // inspect takes in whatever has just been done to a node's disk from outside.
 func (w *world[M]) inspect(n *Env[M]) {
-	if w.setup.WatchLogs {
-		w.reportLogs(n)
-	}
+	w.reportLogs(n)
 	if w.system.Invariant != nil {
 		w.checkInvariant(n)
 	}

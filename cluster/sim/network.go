@@ -1,13 +1,39 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
-	"github.com/ackcheck/ackcheck/cluster"
-	"github.com/ackcheck/ackcheck/internal/cluster/topology"
 	"github.com/ackcheck/ackcheck/internal/rng"
 	"github.com/ackcheck/ackcheck/scenario"
 )
+
+// network carries events between the nodes, and decides which of them arrive, and when.
+type network[M any] struct {
+	*common[M]
+	parcels []parcel[M]
+	free    int32            // the first parcel of those not in use, or noParcel
+	links   [][channels]link // by sender, and then by receiver
+	// latency is this world's usual delay.
+	latency   time.Duration
+	datagrams bool
+
+	impaired int16 // how many faults are in force
+	traps    []trap
+	mishaps  []mishap
+	// controllerHost is the member of the quorum whose links the controller node has, if there is a quorum.
+	controllerHost scenario.Nodes
+}
+
+// reset readies the network for another run, in the same memory.
+func (net *network[M]) reset(c *common[M], latency time.Duration) {
+	count := len(c.nodes)
+	*net = network[M]{
+		common: c, parcels: net.parcels[:0], free: noParcel, links: slices.Grow(net.links[:0], count*count)[:count*count],
+		latency: latency, datagrams: c.system.Hazards.Datagrams,
+	}
+	clear(net.links)
+}
 
 // parcel is an event on its way to a node.
 type parcel[M any] struct {
@@ -52,77 +78,77 @@ type link struct {
 
 func (l *link) used() bool { return l.back != nil }
 
-func (w *world[M]) link(from, to NodeID, channel Channel) *link {
-	return &w.nodes[from].links[to][channel]
+func (net *network[M]) link(from, to NodeID, channel Channel) *link {
+	return &net.nodes[from].links[to][channel]
 }
 
-func (w *world[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
-	if w.free == noParcel {
-		w.addParcel(from)
+func (net *network[M]) newParcel(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
+	if net.free == noParcel {
+		net.addParcel(from)
 	}
-	return w.takeFree(from, to, kind)
+	return net.takeFree(from, to, kind)
 }
 
-func (w *world[M]) takeFree(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
-	index := w.free
-	p := &w.parcels[index]
-	w.free = p.nextFree
+func (net *network[M]) takeFree(from, to NodeID, kind EventKind) (int32, *parcel[M]) {
+	index := net.free
+	p := &net.parcels[index]
+	net.free = p.nextFree
 	p.Kind, p.From, p.to = kind, from, to
 	p.cancelled, p.stranded, p.datagram, p.astray = false, false, false, false
 	return index, p
 }
 
-func (w *world[M]) addParcel(from NodeID) {
-	switch len(w.parcels) {
+func (net *network[M]) addParcel(from NodeID) {
+	switch len(net.parcels) {
 	case maxParcels:
-		w.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
+		net.runaway("%s is in a message storm: more than 262,144 messages are in flight", from)
 	case 2 * maxParcels:
 		panic("sim: one Step is sending messages without end")
 	}
-	w.free = int32(len(w.parcels))
-	w.parcels = append(w.parcels, parcel[M]{nextFree: noParcel})
+	net.free = int32(len(net.parcels))
+	net.parcels = append(net.parcels, parcel[M]{nextFree: noParcel})
 }
 
-func (w *world[M]) release(index int32) {
-	p := &w.parcels[index]
-	p.departs, p.nextFree = 0, w.free
-	w.free = index
+func (net *network[M]) release(index int32) {
+	p := &net.parcels[index]
+	p.departs, p.nextFree = 0, net.free
+	net.free = index
 }
 
 const noSuchLink = "sim: send to a node or on a channel that does not exist"
 
 // post puts a parcel on a link, for the caller to fill in.
-func (w *world[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind) *parcel[M] {
+func (net *network[M]) post(from *Env[M], to NodeID, channel Channel, kind EventKind) *parcel[M] {
 	if uint(to) >= uint(len(from.links)) || channel >= channels {
 		panic(noSuchLink)
 	}
 	l := &from.links[to][channel]
-	if !l.used() || w.free == noParcel {
-		w.prepare(from.id, to, channel)
+	if !l.used() || net.free == noParcel {
+		net.prepare(from.id, to, channel)
 	}
-	index, p := w.takeFree(from.id, to, kind)
-	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, w.now)
+	index, p := net.takeFree(from.id, to, kind)
+	p.Channel, p.generation, p.departs = channel, l.sending, max(from.clock, net.now)
 	p.link = l
 	// A delay is mostly near the world's latency.
 	bits := l.rand.Uint64()
-	p.transit = w.latency + w.latency*time.Duration(bits&0xff)>>8
-	if bits>>8&0x3f == 0 && w.started {
+	p.transit = net.latency + net.latency*time.Duration(bits&0xff)>>8
+	if bits>>8&0x3f == 0 && net.started {
 		p.transit += l.hiccup(bits>>14&0xf == 0)
 	}
 	k := parcelKey(max(l.lastArrival+tick, p.departs+l.slowBy+p.transit), index)
 	l.lastArrival = k.time()
-	w.queue.push(k)
+	net.queue.push(k)
 	return p
 }
 
 // prepare does what post rarely needs: it readies the link, and a free parcel.
-func (w *world[M]) prepare(from, to NodeID, channel Channel) {
-	if l := w.link(from, to, channel); !l.used() {
-		l.back = w.link(to, from, channel)
-		l.rand = rng.New(w.setup.Scenario.Seed, streamLink, uint64(from)<<16|uint64(to)<<8|uint64(channel))
+func (net *network[M]) prepare(from, to NodeID, channel Channel) {
+	if l := net.link(from, to, channel); !l.used() {
+		l.back = net.link(to, from, channel)
+		l.rand = rng.New(net.setup.Scenario.Seed, streamLink, uint64(from)<<16|uint64(to)<<8|uint64(channel))
 	}
-	if w.free == noParcel {
-		w.addParcel(from)
+	if net.free == noParcel {
+		net.addParcel(from)
 	}
 }
 
@@ -135,95 +161,71 @@ func (l *link) hiccup(long bool) time.Duration {
 }
 
 // later runs f when the node's clock is reached, unless the node crashes first.
-func (w *world[M]) later(n *Env[M], f func()) {
-	index, p := w.newParcel(n.id, n.id, Command)
-	p.action, p.departs = f, ceil(max(n.clock, w.now+tick))
-	w.queue.push(parcelKey(p.departs, index))
+func (net *network[M]) later(n *Env[M], f func()) {
+	index, p := net.newParcel(n.id, n.id, Command)
+	p.action, p.departs = f, ceil(max(n.clock, net.now+tick))
+	net.queue.push(parcelKey(p.departs, index))
 }
 
 // unhindered reports whether a parcel is a plain message on a sound link, as
-// most are. For those, arrive has nothing to decide.
+// most are. For those, admits has nothing to decide.
 func (p *parcel[M]) unhindered() bool {
 	l := p.link
 	return p.Kind == Received && !p.cancelled && !p.stranded &&
 		l.cuts|l.stalls|l.traps == 0 && p.generation >= max(l.floor, l.back.sending)
 }
 
-// arrive decides the fate of a parcel at the far end of its link.
-func (w *world[M]) arrive(index int32) {
-	p := &w.parcels[index]
-	if f := p.action; f != nil || p.cancelled {
-		p.action = nil
-		w.release(index)
-		if !p.cancelled {
-			f()
-		}
-		return
-	}
-	if p.stranded {
-		w.arriveStranded(index)
-		return
-	}
-	if p.datagram {
-		w.arriveDatagram(index)
-		return
-	}
-	l, n := p.link, &w.nodes[p.to]
+// admits decides the fate of a parcel at the far end of its link, and reports whether it reaches the process there.
+func (net *network[M]) admits(index int32) bool {
+	p := &net.parcels[index]
+	l, n := p.link, &net.nodes[p.to]
 	switch {
+	case p.cancelled:
+		p.action = nil
+		net.release(index)
+		return false
+	case p.stranded: // Its connection is gone, so losing it breaks nothing.
+		if p.generation == n.life && l.cuts == 0 {
+			return !l.holds(index)
+		}
+	case p.datagram: // It goes to whichever process runs there now, if any does.
+		if l.cuts == 0 && (l.stalls > 0 || n.node != nil) {
+			return !l.holds(index)
+		}
 	case p.generation < l.floor:
 	case p.Kind != Disconnected && p.generation < l.back.sending:
 		// Its connection ended before the receiver started, so an answer would go to the wrong process.
 	case l.cuts > 0:
 		l.broken = true
-	case l.traps > 0 && w.catch(l, index):
-		return
-	case l.stalls > 0:
-		l.held = append(l.held, index)
-		return
+	case l.traps > 0 && net.catch(l, index), l.holds(index):
+		return false
 	case n.poweredOff:
 		l.broken = true
-	case n.node == nil:
-		if p.Kind != Disconnected {
-			w.resetConnection(p.to, p.From, p.Channel, false)
-		}
-	case n.free():
-		w.deliver(n, index)
-		return
-	default:
-		w.postpone(n, parcelKey(0, index))
-		return
+	case n.node != nil:
+		return true
+	case p.Kind != Disconnected:
+		net.resetConnection(p.to, p.From, p.Channel, false)
 	}
-	if w.setup.Trace != nil && w.parcels[index].Kind != Disconnected {
-		w.traceDrop(&w.parcels[index])
+	if p := &net.parcels[index]; p.Kind != Disconnected { // A reset may have moved the parcels.
+		net.traceFate(p.to, &p.Event, "dropped")
 	}
-	w.release(index)
+	net.release(index)
+	return false
 }
 
-func (w *world[M]) deliver(n *Env[M], index int32) {
-	p := &w.parcels[index]
-	switch p.Kind {
-	case Disconnected:
-		if back := p.link.back; back.sending < p.generation {
-			back.sending = p.generation
-			w.run(n, &p.Event)
-		}
-	case Append, Read:
-		w.serve(n, &p.Event)
-	default:
-		if p.stranded {
-			w.runStranded(n, &p.Event)
-		} else {
-			w.run(n, &p.Event)
-		}
+// holds keeps a parcel if the link is stalled.
+func (l *link) holds(index int32) bool {
+	if l.stalls > 0 {
+		l.held = append(l.held, index)
 	}
-	w.release(index)
+	return l.stalls > 0
 }
 
 // resetConnection breaks a connection and tells both ends. With linger, what a
 // has already sent still arrives, as when a kernel outlives its process.
-func (w *world[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
-	out, in := w.link(a, b, channel), w.link(b, a, channel)
-	if !out.used() && !in.used() || w.connectionless(a, b) {
+func (net *network[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
+	out, in := net.link(a, b, channel), net.link(b, a, channel)
+	if !out.used() && !in.used() || net.connectionless(a, b) {
 		return
 	}
 	generation := max(out.floor, in.floor) + 1
@@ -231,132 +233,49 @@ func (w *world[M]) resetConnection(a, b NodeID, channel Channel, linger bool) {
 	if !linger || out.broken {
 		out.floor, out.broken = generation, false
 	}
-	w.notify(a, b, channel, generation)
-	w.notify(b, a, channel, generation)
+	net.notify(a, b, channel, generation)
+	net.notify(b, a, channel, generation)
 }
 
-func (w *world[M]) notify(from, to NodeID, channel Channel, generation uint32) {
-	if sender := &w.nodes[from]; sender.poweredOff {
-		w.link(from, to, channel).broken = true
+func (net *network[M]) notify(from, to NodeID, channel Channel, generation uint32) {
+	if sender := &net.nodes[from]; sender.poweredOff {
+		net.link(from, to, channel).broken = true
 	} else {
-		w.post(sender, to, channel, Disconnected).generation = generation
+		net.post(sender, to, channel, Disconnected).generation = generation
 	}
 }
 
-// eachLink calls f for every link that a network fault covers.
-func (w *world[M]) eachLink(a *cluster.Action, f func(from, to NodeID, channel Channel)) {
-	for near := range NodeID(len(w.nodes)) {
-		if !topology.Near(a, w.member(near)) {
-			continue
-		}
-		for far := range NodeID(len(w.nodes)) {
-			if !topology.Far(a, w.member(far)) {
-				continue
-			}
-			for channel, traffic := range [channels]scenario.Traffic{scenario.Data, scenario.Heartbeats, scenario.Metadata, scenario.Proposals} {
-				if a.Traffic != scenario.AllTraffic && a.Traffic != traffic {
-					continue
-				}
-				if a.Direction != scenario.Inbound {
-					f(near, far, Channel(channel))
-				}
-				if a.Direction != scenario.Outbound {
-					f(far, near, Channel(channel))
-				}
-			}
+// takeBack cancels what a process that ends now had not yet got to send.
+func (net *network[M]) takeBack(from NodeID) {
+	for i := range net.parcels {
+		switch p := &net.parcels[i]; {
+		case p.From != from:
+		case p.Kind == Disconnected:
+			p.departs = min(p.departs, net.now)
+		case p.departs > net.now || p.action != nil:
+			p.cancelled = true
 		}
 	}
 }
 
-func (w *world[M]) member(id NodeID) scenario.Nodes {
-	switch {
-	case int(id) > w.servers:
-		return scenario.Clients
-	case id == ControllerID && w.quorum != nil:
-		return scenario.Controller | w.quorum.host
-	default:
-		return 1 << id
-	}
-}
-
-// impair starts (+1) or ends (-1) a network fault.
-func (w *world[M]) impair(a *cluster.Action, sign int16) {
-	w.impaired += sign
-	w.burden(a, sign)
-	if sign < 0 {
-		w.eachLink(a, w.reopen)
-	}
-	if sign < 0 && a.Do == scenario.Slow {
-		w.retime()
-	}
-}
-
-// burden puts a fault on the links that it covers (+1), or takes it off (-1).
-func (w *world[M]) burden(a *cluster.Action, sign int16) {
-	w.eachLink(a, func(from, to NodeID, channel Channel) {
-		switch l := w.link(from, to, channel); a.Do {
-		case scenario.Cut:
-			l.cuts += sign
-		case scenario.Stall:
-			l.stalls += sign
-		case scenario.Slow:
-			l.slowBy += time.Duration(sign) * a.Delay
-		case scenario.Reset:
-			w.resetConnection(from, to, channel, false)
-		}
-	})
-}
-
-// retime brings forward the parcels in flight that have lost a reason to be
-// late, and keeps each link's order. It draws nothing.
-func (w *world[M]) retime() {
-	for i := range w.links {
+// hangUp breaks the connections of a process that has ended.
+func (net *network[M]) hangUp(n *Env[M]) {
+	for peer := range NodeID(len(net.nodes)) {
 		for channel := range channels {
-			l := &w.links[i][channel]
-			l.lastArrival = min(l.lastArrival, w.now)
+			net.resetConnection(n.id, peer, channel, !n.poweredOff && n.host.rand.OneIn(2))
 		}
 	}
-	w.queue.rekey(func(k key) key {
-		if k.isTimer() {
-			return k
+}
+
+// reconnect gives a server that starts again new connections.
+func (net *network[M]) reconnect(server NodeID, wasOff bool) {
+	for peer := range NodeID(len(net.nodes)) {
+		for channel := range channels {
+			if wasOff { // Only now do its peers learn that their connections are dead.
+				net.resetConnection(server, peer, channel, false)
+			}
+			out := net.link(server, peer, channel)
+			out.sending = max(out.floor, net.link(peer, server, channel).floor)
 		}
-		return parcelKey(w.earliest(&w.parcels[k.parcel()], k.time()), k.parcel())
-	})
-}
-
-// earliest books the soonest arrival of a parcel, which is never later than it was.
-func (w *world[M]) earliest(p *parcel[M], was time.Duration) time.Duration {
-	switch {
-	case p.cancelled:
-		return was
-	case p.action != nil:
-		return ceil(p.departs)
 	}
-	l := p.link
-	at := ceil(max(w.now, p.departs+l.slowBy) + p.transit)
-	at = min(was, max(at, l.lastArrival+tick))
-	if !p.stranded && !p.astray {
-		l.lastArrival = at
-	}
-	return at
-}
-
-// reopen lets a link that is no longer blocked catch up.
-func (w *world[M]) reopen(from, to NodeID, channel Channel) {
-	l := w.link(from, to, channel)
-	if l.cuts == 0 && l.broken {
-		w.resetConnection(from, to, channel, false)
-	}
-	if l.stalls > 0 || len(l.held) == 0 {
-		return
-	}
-	// Held parcels go through the backlog, so that no node runs inside a cure.
-	n, held := &w.nodes[to], l.held
-	paused := n.paused
-	n.paused, l.held = true, nil
-	for _, index := range held {
-		w.arrive(index)
-	}
-	n.paused = paused
-	w.scheduleWake(n)
 }

@@ -16,7 +16,8 @@ import (
 // quorum stands for Raft among several controllers, without its messages. The one
 // controller node runs on the active member, and has that member's links. It is frozen
 // the moment that it lacks a majority, and a successor starts afresh from its disk.
-type quorum struct {
+type quorum[M any] struct {
+	world *world[M]
 	topology.Quorum
 	rand rng.Rand
 	// voters is indexed by the bit of the node that each runs on.
@@ -44,15 +45,16 @@ type voter struct {
 
 const knowsNothing time.Duration = -1
 
-func newQuorum(s *scenario.Scenario) *quorum {
-	q := &quorum{rand: rng.New(s.Seed, streamQuorum), inherited: history.Never}
+func newQuorum[M any](w *world[M]) *quorum[M] {
+	s := w.setup.Scenario
+	q := &quorum[M]{world: w, rand: rng.New(s.Seed, streamQuorum), inherited: history.Never}
 	q.Voters = s.Settings.Voters()
 	q.host = rng.Pick(&q.rand, slices.Collect(topology.Each(q.Voters))...)
-	q.following = q.Voters
+	q.following, w.net.controllerHost = q.Voters, q.host
 	return q
 }
 
-func (q *quorum) voter(host scenario.Nodes) *voter {
+func (q *quorum[M]) voter(host scenario.Nodes) *voter {
 	return &q.voters[bits.TrailingZeros32(uint32(host))]
 }
 
@@ -82,8 +84,8 @@ func (w *world[M]) isVoter(a *cluster.Action) bool {
 	return w.quorum != nil && a.Target&w.quorum.Voters != 0 && a.Target.First() == 0 && !a.Do.OnNetwork() && !a.Do.IsHazard()
 }
 
-func (w *world[M]) applyToVoter(a *cluster.Action) {
-	switch v := w.quorum.voter(a.Target); {
+func (q *quorum[M]) apply(a *cluster.Action) {
+	switch v := q.voter(a.Target); {
 	case a.Do == scenario.Pause:
 		v.paused = true
 	case a.Do.EndsProcess():
@@ -91,68 +93,65 @@ func (w *world[M]) applyToVoter(a *cluster.Action) {
 	}
 }
 
-func (w *world[M]) cureVoter(a *cluster.Action) {
-	q := w.quorum
+func (q *quorum[M]) cure(a *cluster.Action) {
 	v := q.voter(a.Target)
 	if a.Do == scenario.Pause {
 		v.paused = false
 	} else if a.Do.EndsProcess() {
-		v.bootAt = w.quorumTimer(w.setup.StartDelay + startTime(&q.rand))
+		v.bootAt = q.after(q.world.setup.StartDelay + startTime(&q.rand))
 	}
 }
 
-func (w *world[M]) quorumTimer(d time.Duration) time.Duration {
-	at := ceil(w.now + d)
-	w.queue.push(timerKey(at, ControllerID, bootTimer))
-	return at
+func (q *quorum[M]) after(d time.Duration) time.Duration {
+	return q.world.schedule(q.world.now+d, ControllerID, bootTimer)
 }
 
-// tellQuorum takes in a fault (+1) or its cure (-1), once the rest of the world has.
-func (w *world[M]) tellQuorum(a cluster.Action, sign int16) {
-	q := w.quorum
+// tell takes in a fault (+1) or its cure (-1), once the rest of the world has.
+func (q *quorum[M]) tell(a cluster.Action, sign int16) {
 	if sign < 0 {
 		q.Faults = slices.DeleteFunc(q.Faults, func(f cluster.Action) bool { return f.ID == a.ID })
 	} else if a.Do == scenario.Cut || a.Do == scenario.Stall || a.Do == scenario.Slow || a.Do == scenario.SlowDisk {
 		q.Faults = append(q.Faults, a)
 	}
-	w.reviewQuorum()
+	q.review()
 	if sign > 0 && a.Do == scenario.Wipe {
 		q.voter(a.Target).knowsUntil = knowsNothing
 	}
 }
 
-// reviewQuorum follows every change that can make or break a majority.
-func (w *world[M]) reviewQuorum() {
-	q, controller := w.quorum, &w.nodes[ControllerID]
+// review follows every change that can make or break a majority.
+func (q *quorum[M]) review() {
+	w := q.world
+	controller := &w.nodes[ControllerID]
 	for host := range topology.Each(q.following) {
 		q.voter(host).knowsUntil, q.decidedUntil = w.now, w.now
 	}
 	q.following = 0
-	if down := w.pollVoters(); down&q.host != 0 {
+	if down := q.pollVoters(); down&q.host != 0 {
 		w.exit(controller)
 	}
 	due := q.electAt != 0 && q.electAt <= w.now
 	if due {
 		q.electAt = 0
 		w.exit(controller)
-		w.elect()
+		q.elect()
 	}
 	followers := q.Followers(q.host)
 	controller.paused = controller.node != nil && !q.IsMajority(followers)
 	switch {
 	case controller.node != nil && !controller.paused:
 		q.following, q.electAt = followers, 0
-		w.slowController()
-		w.scheduleWake(controller)
+		q.slowController()
+		controller.scheduleWake()
 	case q.electAt == 0 && !due:
 		// A leader that stops cleanly is followed at once, and a silent one after a few timeouts.
-		q.electAt = w.quorumTimer(q.rand.LogBetween(250*time.Millisecond, 8*time.Second))
+		q.electAt = q.after(q.rand.LogBetween(250*time.Millisecond, 8*time.Second))
 	}
 }
 
 // pollVoters notes which members are silent, and returns those whose process is gone.
-func (w *world[M]) pollVoters() (down scenario.Nodes) {
-	q := w.quorum
+func (q *quorum[M]) pollVoters() (down scenario.Nodes) {
+	w := q.world
 	q.Silent = 0
 	for host := range topology.Each(q.Voters) {
 		v := q.voter(host)
@@ -172,8 +171,8 @@ func (w *world[M]) pollVoters() (down scenario.Nodes) {
 }
 
 // elect starts the controller on any member that a majority would vote for, as it knows no less than they do.
-func (w *world[M]) elect() {
-	q := w.quorum
+func (q *quorum[M]) elect() {
+	w := q.world
 	var candidates []scenario.Nodes
 	for host := range topology.Each(q.Voters) {
 		votes := q.Followers(host)
@@ -189,12 +188,14 @@ func (w *world[M]) elect() {
 	if candidates != nil || !q.lost {
 		w.emit(cluster.ControllerChanged)
 	}
-	if q.lost = candidates == nil; q.lost {
+	q.lost = candidates == nil
+	if q.lost {
 		return
 	}
-	w.moveController(rng.Pick(&q.rand, candidates...))
+	q.moveController(rng.Pick(&q.rand, candidates...))
 	q.term++
-	if q.inherited = q.voter(q.host).knowsUntil; q.inherited >= q.decidedUntil {
+	q.inherited = q.voter(q.host).knowsUntil
+	if q.inherited >= q.decidedUntil {
 		q.inherited = history.Never
 	} else {
 		w.mark(standing.MarkQuorumForgot, 0, q.host.First())
@@ -204,35 +205,35 @@ func (w *world[M]) elect() {
 }
 
 // moveController gives the controller node the links of another member.
-func (w *world[M]) moveController(host scenario.Nodes) {
-	q := w.quorum
+func (q *quorum[M]) moveController(host scenario.Nodes) {
+	w := q.world
 	for i := range q.Faults {
-		w.burden(&q.Faults[i], -1)
+		w.net.burden(&q.Faults[i], -1)
 	}
-	q.host = host
+	q.host, w.net.controllerHost = host, host
 	for i := range q.Faults {
-		w.burden(&q.Faults[i], +1)
+		w.net.burden(&q.Faults[i], +1)
 	}
 	for server := NodeID(1); int(server) <= w.servers; server++ {
 		for channel := range channels {
-			w.reopen(server, ControllerID, channel)
-			w.reopen(ControllerID, server, channel)
+			w.net.reopen(server, ControllerID, channel)
+			w.net.reopen(ControllerID, server, channel)
 		}
 	}
-	w.retime()
+	w.net.retime()
 }
 
 // slowController gives the controller node the disk of the active member.
-func (w *world[M]) slowController() {
-	controller := &w.nodes[ControllerID]
+func (q *quorum[M]) slowController() {
+	controller := &q.world.nodes[ControllerID]
 	was := controller.slowBy
 	controller.slowBy = 0
-	for _, f := range w.quorum.Faults {
-		if f.Do == scenario.SlowDisk && f.Target == w.quorum.host {
+	for _, f := range q.Faults {
+		if f.Do == scenario.SlowDisk && f.Target == q.host {
 			controller.slowBy += f.Delay
 		}
 	}
 	if controller.slowBy < was {
-		w.speedUpDisk(controller)
+		controller.speedUpDisk()
 	}
 }

@@ -6,6 +6,32 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
+// reporter keeps what the nodes have reported, and makes events of it for the driver.
+type reporter[M any] struct {
+	*common[M]
+	net    *network[M]
+	views  []view
+	outbox []cluster.Event
+	read   int // how much of outbox Next has returned
+	// hits lists the hazards that have been marked once and for all.
+	hits    []scenario.Action
+	scratch []history.Record
+	tails   [scenario.MaxBrokers + 1][]history.Record
+}
+
+// reset readies the reporter for another run, in the same memory.
+func (r *reporter[M]) reset(c *common[M], net *network[M]) {
+	*r = reporter[M]{common: c, net: net, views: r.views[:0], outbox: r.outbox[:0], scratch: r.scratch, tails: r.tails}
+	settings := &c.setup.Scenario.Settings
+	for p := range history.Partition(settings.PartitionCount()) {
+		r.views = append(r.views, newView(settings.Replicas(p)))
+	}
+}
+
+func (r *reporter[M]) Partition(p history.Partition) *cluster.PartitionState {
+	return &r.views[p].PartitionState
+}
+
 // view is what the nodes have reported of a partition. Only the driver and the
 // nemesis see it; no node does.
 type view struct {
@@ -39,12 +65,12 @@ func (e *Env[M]) ReportPartition(p history.Partition, state cluster.PartitionSta
 	}
 }
 
-func (w *world[M]) setPartition(p history.Partition, state cluster.PartitionState) {
-	v := &w.views[p]
+func (r *reporter[M]) setPartition(p history.Partition, state cluster.PartitionState) {
+	v := &r.views[p]
 	state.HighWatermark = v.HighWatermark
 	v.PartitionState, v.reported = state, true
-	w.emit(cluster.PartitionChanged).Partition = p
-	w.markExposed(p)
+	r.emit(cluster.PartitionChanged).Partition = p
+	r.markExposed(p)
 }
 
 // ReportLeader tells the driver that this server leads a partition in the given
@@ -59,23 +85,23 @@ func (e *Env[M]) ReportLeader(p history.Partition, epoch history.LeaderEpoch) {
 	}
 }
 
-func (w *world[M]) claimLead(server NodeID, p history.Partition, epoch history.LeaderEpoch) {
-	if v := &w.views[p]; epoch > v.Epoch || v.Leader == 0 {
+func (r *reporter[M]) claimLead(server NodeID, p history.Partition, epoch history.LeaderEpoch) {
+	if v := &r.views[p]; epoch > v.Epoch || v.Leader == 0 {
 		v.Inferred = false
-		w.setLeader(p, history.BrokerID(server), epoch)
+		r.setLeader(p, history.BrokerID(server), epoch)
 	}
 }
 
-func (w *world[M]) setLeader(p history.Partition, leader history.BrokerID, epoch history.LeaderEpoch) {
-	w.views[p].Leader, w.views[p].Epoch = leader, epoch
-	w.emit(cluster.PartitionChanged).Partition = p
+func (r *reporter[M]) setLeader(p history.Partition, leader history.BrokerID, epoch history.LeaderEpoch) {
+	r.views[p].Leader, r.views[p].Epoch = leader, epoch
+	r.emit(cluster.PartitionChanged).Partition = p
 }
 
 // forgetLeader stands in for a controller when a leader's process ends.
-func (w *world[M]) forgetLeader(n *Env[M]) {
-	for p := range w.views {
-		if v := &w.views[p]; w.system.Controller == nil && v.Leader == history.BrokerID(n.id) {
-			w.setLeader(history.Partition(p), 0, v.Epoch)
+func (r *reporter[M]) forgetLeader(n *Env[M]) {
+	for p := range r.views {
+		if v := &r.views[p]; r.system.Controller == nil && v.Leader == history.BrokerID(n.id) {
+			r.setLeader(history.Partition(p), 0, v.Epoch)
 		}
 	}
 }
@@ -91,15 +117,16 @@ func (e *Env[M]) ReportCommit(p history.Partition, r history.Record) {
 	}
 }
 
-func (w *world[M]) commit(leader NodeID, p history.Partition, r history.Record) {
-	v := &w.views[p]
-	if v.HighWatermark = r.Offset + 1; r.Offset >= v.newest.Offset {
-		v.newest = r
+func (r *reporter[M]) commit(leader NodeID, p history.Partition, record history.Record) {
+	v := &r.views[p]
+	v.HighWatermark = record.Offset + 1
+	if record.Offset >= v.newest.Offset {
+		v.newest = record
 	}
-	ev := w.emit(cluster.Committed)
-	ev.Partition, ev.Broker, ev.Record = p, history.BrokerID(leader), r
-	if w.impaired > 0 {
-		w.markExposed(p)
+	ev := r.emit(cluster.Committed)
+	ev.Partition, ev.Broker, ev.Record = p, history.BrokerID(leader), record
+	if r.net.impaired > 0 {
+		r.markExposed(p)
 	}
 }
 
@@ -141,85 +168,90 @@ func (e *Env[M]) Mark(name string, p history.Partition, subject history.BrokerID
 	}
 }
 
-func (w *world[M]) reach(name string, p history.Partition, subject history.BrokerID) {
-	w.mark(name, p, subject)
-	w.markExposed(p)
+func (r *reporter[M]) reach(name string, p history.Partition, subject history.BrokerID) {
+	r.mark(name, p, subject)
+	r.markExposed(p)
 }
 
-func (w *world[M]) mark(name string, p history.Partition, subject history.BrokerID) {
-	ev := w.emit(cluster.Marked)
+func (r *reporter[M]) mark(name string, p history.Partition, subject history.BrokerID) {
+	ev := r.emit(cluster.Marked)
 	ev.Mark, ev.Partition, ev.Broker = name, p, subject
 }
 
-func (w *world[M]) markExposed(p history.Partition) {
-	v := &w.views[p]
-	if w.system.Records == nil || w.system.Controller == nil || v.newest.Offset == history.NoOffset {
+func (r *reporter[M]) markExposed(p history.Partition) {
+	v := &r.views[p]
+	if r.system.Records == nil || r.system.Controller == nil || v.newest.Offset == history.NoOffset {
 		return
 	}
 	known := v.exposed
 	v.exposed = 0
 	for b := range v.ISR.IDs() {
-		w.scratch = w.records(w.scratch[:0], &w.nodes[b], p, v.newest.Offset)
-		if len(w.scratch) == 0 || w.scratch[0] != v.newest {
-			if v.exposed |= scenario.Brokers(b); !known.Has(b) {
-				w.mark(cluster.MarkExposed, p, b)
+		r.scratch = r.records(r.scratch[:0], &r.nodes[b], p, v.newest.Offset)
+		if len(r.scratch) == 0 || r.scratch[0] != v.newest {
+			v.exposed |= scenario.Brokers(b)
+			if !known.Has(b) {
+				r.mark(cluster.MarkExposed, p, b)
 			}
 		}
 	}
 }
 
 // records reads a server's disk as it is at the world's time.
-func (w *world[M]) records(buf []history.Record, n *Env[M], p history.Partition, from history.Offset) []history.Record {
+func (r *reporter[M]) records(buf []history.Record, n *Env[M], p history.Partition, from history.Offset) []history.Record {
 	if n.volumes != nil && n.volumes.lost(p) {
 		return buf
 	}
-	if n.lastChange > w.now {
+	if n.lastChange > r.now {
 		n.disk.swapWithPresent()
 		defer n.disk.swapWithPresent()
 	}
-	return w.system.Records(buf, &n.disk, p, from)
+	return r.system.Records(buf, &n.disk, p, from)
 }
 
-func (w *world[M]) reportLogs(n *Env[M]) {
-	n.dirty = false
-	if w.system.Records == nil || n.id == ControllerID || int(n.id) > w.servers {
+// reportLogs tells the driver how a server's logs have changed, if it watches them.
+func (r *reporter[M]) reportLogs(n *Env[M]) {
+	if !r.setup.WatchLogs {
 		return
 	}
-	if n.lastChange > w.now {
-		w.remind(n, n.disk.nextChange())
+	n.dirty = false
+	if r.system.Records == nil || n.id == ControllerID || int(n.id) > r.servers {
+		return
 	}
-	for p := range history.Partition(len(w.views)) {
+	if n.lastChange > r.now {
+		r.remind(n.id, n.disk.nextChange())
+	}
+	for p := range history.Partition(len(r.views)) {
 		// A log that only grew shares its memory with the last report of it.
-		v := &w.views[p]
+		v := &r.views[p]
 		if v.logs == nil {
-			v.logs = make([][]history.Record, w.servers+1)
+			v.logs = make([][]history.Record, r.servers+1)
 		}
 		last := &v.logs[n.id]
 		log := *last
 		if end := len(log) - 1; end >= 0 {
-			w.scratch = w.records(w.scratch[:0], n, p, log[end].Offset)
-			if len(w.scratch) == 1 && w.scratch[0] == log[end] {
+			r.scratch = r.records(r.scratch[:0], n, p, log[end].Offset)
+			if len(r.scratch) == 1 && r.scratch[0] == log[end] {
 				continue
 			}
 		}
-		if len(log) > 0 && len(w.scratch) > 0 && w.scratch[0] == log[len(log)-1] {
-			log = append(log, w.scratch[1:]...)
+		if len(log) > 0 && len(r.scratch) > 0 && r.scratch[0] == log[len(log)-1] {
+			log = append(log, r.scratch[1:]...)
 		} else {
-			log = w.records(nil, n, p, 0)
+			log = r.records(nil, n, p, 0)
 		}
 		if len(log)+len(*last) == 0 {
 			continue
 		}
 		*last = log
-		ev := w.emit(cluster.LogChanged)
+		ev := r.emit(cluster.LogChanged)
 		ev.Partition, ev.Broker, ev.Log = p, history.BrokerID(n.id), log
 	}
 }
 
 // emit adds an event for the driver, for the caller to fill in.
-func (w *world[M]) emit(kind cluster.EventKind) *cluster.Event {
-	w.outbox = append(w.outbox, cluster.Event{})
-	ev := &w.outbox[len(w.outbox)-1]
+func (r *reporter[M]) emit(kind cluster.EventKind) *cluster.Event {
+	r.outbox = append(r.outbox, cluster.Event{})
+	ev := &r.outbox[len(r.outbox)-1]
 	ev.Kind = kind
 	return ev
 }

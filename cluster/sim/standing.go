@@ -36,8 +36,8 @@ func (e *Env[M]) ReportFollower(p history.Partition, follower history.BrokerID, 
 	e.belief(p).followers[follower] = end
 }
 
-func (w *world[M]) View(b history.BrokerID, p history.Partition) (cluster.View, bool) {
-	n := &w.nodes[b]
+func (r *reporter[M]) View(b history.BrokerID, p history.Partition) (cluster.View, bool) {
+	n := &r.nodes[b]
 	if n.node == nil || int(p) >= len(n.beliefs) {
 		return cluster.View{}, false
 	}
@@ -45,19 +45,19 @@ func (w *world[M]) View(b history.BrokerID, p history.Partition) (cluster.View, 
 }
 
 // Standings fills in each replica's standing, by its broker id.
-func (w *world[M]) Standings(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
-	v := &w.views[p]
+func (r *reporter[M]) Standings(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
+	v := &r.views[p]
 	for _, b := range v.Replicas {
-		of[b] = w.roleOf(b, p)
+		of[b] = r.roleOf(b, p)
 	}
 	for b := range (v.ELR &^ scenario.Brokers(v.Replicas...)).IDs() { // It holds no replica, or soon will not.
-		of[b] = standing.OutOfSync | standing.Eligible | standing.LacksCommit | w.roleOf(b, p)&standing.Down
+		of[b] = standing.OutOfSync | standing.Eligible | standing.LacksCommit | r.roleOf(b, p)&standing.Down
 	}
-	if w.system.Records != nil && w.err == nil {
-		w.compareLogs(p, of)
+	if r.system.Records != nil && r.err == nil {
+		r.compareLogs(p, of)
 	}
 	for _, b := range v.Replicas {
-		view, ok := w.View(b, p)
+		view, ok := r.View(b, p)
 		if !ok || view.Leader != b {
 			continue
 		}
@@ -72,22 +72,22 @@ func (w *world[M]) Standings(p history.Partition, of *[scenario.MaxBrokers + 1]s
 	}
 }
 
-func (w *world[M]) roleOf(b history.BrokerID, p history.Partition) standing.Replica {
+func (r *reporter[M]) roleOf(b history.BrokerID, p history.Partition) standing.Replica {
 	var flags standing.Replica
 	set := func(flag standing.Replica, holds bool) {
 		if holds {
 			flags |= flag
 		}
 	}
-	v := &w.views[p]
+	v := &r.views[p]
 	set(standing.Leads, v.Leader == b)
 	set(standing.OutOfSync, !v.ISR.Has(b))
 	set(standing.Eligible, v.ELR.Has(b))
 	set(standing.Adding, v.Adding.Has(b))
 	set(standing.Removing, v.Removing.Has(b))
-	set(standing.Down, w.nodes[b].node == nil)
-	set(standing.Fenced, w.nodes[b].ready && v.Fenced.Has(b))
-	if view, ok := w.View(b, p); ok {
+	set(standing.Down, r.nodes[b].node == nil)
+	set(standing.Fenced, r.nodes[b].ready && v.Fenced.Has(b))
+	if view, ok := r.View(b, p); ok {
 		set(standing.Stale, view.Epoch < v.Epoch)
 		set(standing.VeryStale, view.Epoch < v.Epoch-1)
 		set(standing.Misled, view.Leader != b && view.Leader != v.Leader)
@@ -100,11 +100,11 @@ func (w *world[M]) roleOf(b history.BrokerID, p history.Partition) standing.Repl
 }
 
 // compareLogs looks only from the newest committed record on, which keeps it cheap.
-func (w *world[M]) compareLogs(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
-	defer w.recoverCrash(&w.err) // System.Records runs.
-	v, tails := &w.views[p], &w.tails
+func (r *reporter[M]) compareLogs(p history.Partition, of *[scenario.MaxBrokers + 1]standing.Replica) {
+	defer r.recoverCrash(&r.err) // System.Records runs.
+	v, tails := &r.views[p], &r.tails
 	for _, b := range v.Replicas {
-		tails[b] = w.records(tails[b][:0], &w.nodes[b], p, max(v.newest.Offset, 0))
+		tails[b] = r.records(tails[b][:0], &r.nodes[b], p, max(v.newest.Offset, 0))
 	}
 	for _, b := range v.Replicas {
 		if v.newest.Offset != history.NoOffset && (len(tails[b]) == 0 || tails[b][0] != v.newest) {
@@ -119,7 +119,7 @@ func (w *world[M]) compareLogs(p history.Partition, of *[scenario.MaxBrokers + 1
 				of[b] |= standing.Behind
 			}
 		}
-		view, ok := w.View(b, p)
+		view, ok := r.View(b, p)
 		if !ok || view.Leader != b {
 			continue
 		}
@@ -129,7 +129,7 @@ func (w *world[M]) compareLogs(p history.Partition, of *[scenario.MaxBrokers + 1
 		}
 		for _, other := range v.Replicas {
 			shared := sharedRecords(tails[b], tails[other])
-			if shared < len(tails[b]) && tails[b][shared].Offset < w.nodes[b].beliefs[p].followers[other] {
+			if shared < len(tails[b]) && tails[b][shared].Offset < r.nodes[b].beliefs[p].followers[other] {
 				of[other] |= overrated
 			}
 		}

@@ -2,6 +2,35 @@ package sim
 
 import "time"
 
+// SetTimer makes a timer fire after d, in place of any time that it had.
+func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
+	d = min(max(d, tick), longestWait)
+	if e.skew != nil {
+		d = max(e.skew.lasts(d), tick)
+	}
+	e.timers.set(id, e.clock, d)
+}
+
+// longestWait is past the end of any run, and fits a key.
+const longestWait = 100 * time.Hour
+
+// StopTimer keeps a timer from firing.
+func (e *Env[M]) StopTimer(id TimerID) {
+	if e.timers.has(id) {
+		e.timers.list[id].due = 0
+	}
+}
+
+// timers are those of one node's process.
+type timers struct {
+	clock *clock
+	node  NodeID
+	list  []timer
+	// fired counts since firedSince, to catch an endless loop.
+	fired      int
+	firedSince time.Duration
+}
+
 // timer is set far more often than it fires. Moving it later touches no queue:
 // its one entry comes due, finds the new time, and is queued again.
 type timer struct {
@@ -12,129 +41,91 @@ type timer struct {
 	set   time.Duration // the node's clock when it chose due
 }
 
-// The world's own timers for a node.
-const (
-	bootTimer TimerID = 1<<16 - 1 - iota
-	wakeTimer
-	// reportTimer shares its number with a node's last timer. Each of them ignores an entry that it has no use for.
-	reportTimer
-)
-
-// SetTimer makes a timer fire after d, in place of any time that it had.
-func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
-	if int(id) >= len(e.timers) {
-		if id > reportTimer {
-			panic("sim: a TimerID must be below 65534")
-		}
-		e.timers = append(e.timers, make([]timer, int(id)+1-len(e.timers))...)
-	}
-	t := &e.timers[id]
-	d = min(max(d, tick), longestWait)
-	if e.skew != nil {
-		d = max(e.skew.lasts(d), tick)
-	}
-	t.set, t.due = e.clock, ceil(e.clock+d)
-	if t.unqueued() {
-		e.world.enqueue(e, id)
-	}
-}
-
-func (w *world[M]) enqueue(n *Env[M], id TimerID) {
-	t := &n.timers[id]
-	t.spare, t.queued = t.queued, t.due
-	w.queue.push(timerKey(t.due, n.id, id))
-}
-
 // unqueued reports whether no entry will come by the time that the timer is due.
 func (t *timer) unqueued() bool { return t.queued == 0 || t.due < t.queued }
 
-// longestWait is past the end of any run, and fits a key.
-const longestWait = 100 * time.Hour
+func (ts *timers) has(id TimerID) bool { return int(id) < len(ts.list) }
 
-// StopTimer keeps a timer from firing.
-func (e *Env[M]) StopTimer(id TimerID) {
-	if int(id) < len(e.timers) {
-		e.timers[id].due = 0
+func (ts *timers) set(id TimerID, from, d time.Duration) {
+	if !ts.has(id) {
+		if id > reportTimer {
+			panic("sim: a TimerID must be below 65534")
+		}
+		ts.list = append(ts.list, make([]timer, int(id)+1-len(ts.list))...)
+	}
+	t := &ts.list[id]
+	t.set, t.due = from, ceil(from+d)
+	if t.unqueued() {
+		ts.enqueue(id)
 	}
 }
 
-// expire handles a timer's queue entry.
-func (w *world[M]) expire(n *Env[M], k key) {
-	id := k.timer()
-	if id == reportTimer {
-		w.catchUp(n)
-	}
-	switch {
-	case int(id) < len(n.timers):
-		t := &n.timers[id]
-		if t.queued != w.now {
-			return
-		}
-		t.queued, t.spare = t.spare, 0
-		switch {
-		case t.due > w.now && t.unqueued():
-			w.enqueue(n, id)
-		case t.due != w.now: // It is stopped, has a later entry, or waits in the backlog.
-		case n.free():
-			w.fire(n, id)
-		default:
-			w.postpone(n, k)
-		}
-	case id == wakeTimer && n.wakeAt == w.now:
-		w.wake(n)
-	case id == bootTimer && n.bootAt == w.now && !n.paused:
-		w.boot(n)
-	}
-	if id == bootTimer && w.quorum != nil {
-		w.reviewQuorum()
-	}
+func (ts *timers) enqueue(id TimerID) {
+	t := &ts.list[id]
+	t.spare, t.queued = t.queued, t.due
+	ts.clock.schedule(t.due, ts.node, id)
 }
 
-func (w *world[M]) fire(n *Env[M], id TimerID) {
-	t := &n.timers[id]
-	if t.due == 0 || t.due > w.now {
-		return
+// expire takes in a timer's queue entry, and reports whether the timer is due. If not,
+// it is stopped, has a later entry, or waits in the node's backlog.
+func (ts *timers) expire(id TimerID) bool {
+	t, now := &ts.list[id], ts.clock.now
+	if t.queued != now {
+		return false
+	}
+	t.queued, t.spare = t.spare, 0
+	if t.due > now && t.unqueued() {
+		ts.enqueue(id)
+	}
+	return t.due == now
+}
+
+// fire unsets a timer, unless it has been stopped or moved since it came due.
+func (ts *timers) fire(id TimerID) bool {
+	t := &ts.list[id]
+	if t.due == 0 || t.due > ts.clock.now {
+		return false
 	}
 	t.due = 0
-	if n.timersFired++; n.timersFired == maxTimersPerSecond {
-		if w.now-n.timersSince < time.Second {
-			w.runaway("%s is in an endless timer loop: 50,000 timers fired within one simulated second", n.id)
-		}
-		n.timersFired, n.timersSince = 0, w.now
-	}
-	ev := w.localEvent(Fired)
-	ev.Timer = id
-	w.run(n, ev)
+	ts.fired++
+	return true
 }
 
-// postpone keeps an event for a node that cannot take it now.
-func (w *world[M]) postpone(n *Env[M], k key) {
-	n.backlog = append(n.backlog, k)
-	w.scheduleWake(n)
+// looping reports whether too many have fired within a second.
+func (ts *timers) looping() bool {
+	if ts.fired < maxTimersPerSecond {
+		return false
+	}
+	took := ts.clock.now - ts.firedSince
+	ts.fired, ts.firedSince = 0, ts.clock.now
+	return took < time.Second
 }
 
-func (w *world[M]) scheduleWake(n *Env[M]) {
-	if n.wakeAt == 0 && !n.paused && len(n.backlog) > 0 {
-		n.wakeAt = ceil(max(n.clock, w.now+tick))
-		w.queue.push(timerKey(n.wakeAt, n.id, wakeTimer))
+// skip brings forward the timers that were set after a span.
+func (ts *timers) skip(s span) {
+	for id := range ts.list {
+		t := &ts.list[id]
+		if t.due == 0 || t.set <= s.from {
+			continue
+		}
+		t.due = ceil(t.due - s.gain(t.set))
+		t.set = s.without(t.set)
+		if t.due < t.queued {
+			t.queued = ts.clock.schedule(t.due, ts.node, TimerID(id))
+		}
 	}
 }
 
-// wake hands over one postponed event, so that a fault can land between any two.
-func (w *world[M]) wake(n *Env[M]) {
-	n.wakeAt = 0
-	if !n.paused && !n.blocked() && len(n.backlog) > 0 {
-		k := n.backlog[0]
-		if len(n.backlog) <= 64 { // Shifting a short one keeps its memory.
-			n.backlog = n.backlog[:copy(n.backlog, n.backlog[1:])]
-		} else {
-			n.backlog = n.backlog[1:]
+// redrift keeps what each timer has left to count when the node's clock changes its pace.
+func (ts *timers) redrift(now time.Duration, was, is *skew) {
+	for id := range ts.list {
+		t := &ts.list[id]
+		if t.due <= now {
+			continue
 		}
-		if k.isTimer() {
-			w.fire(n, k.timer())
-		} else {
-			w.deliver(n, k.parcel())
+		t.due = ceil(now + max(tick, is.lasts(was.read(t.due)-was.read(now))))
+		if t.unqueued() {
+			ts.enqueue(TimerID(id))
 		}
 	}
-	w.scheduleWake(n)
 }

@@ -7,16 +7,16 @@ import (
 	"github.com/ackcheck/ackcheck/history"
 )
 
-func (w *world[M]) name(id NodeID) string {
+func (c *common[M]) name(id NodeID) string {
 	switch {
 	case id == ControllerID:
 		return "controller"
-	case int(id) <= w.servers:
-		return fmt.Sprint(cmp.Or(w.system.Noun, "broker"), " ", id)
-	case w.setup.Clients[int(id)-w.servers-1].Producer:
-		return fmt.Sprint("producer ", int(id)-w.servers-1)
+	case int(id) <= c.servers:
+		return fmt.Sprint(cmp.Or(c.system.Noun, "broker"), " ", id)
+	case c.setup.Clients[int(id)-c.servers-1].Producer:
+		return fmt.Sprint("producer ", int(id)-c.servers-1)
 	default:
-		return fmt.Sprint("consumer ", int(id)-w.servers-1)
+		return fmt.Sprint("consumer ", int(id)-c.servers-1)
 	}
 }
 
@@ -27,28 +27,30 @@ func (e *Env[M]) Logf(format string, args ...any) {
 	}
 }
 
-func (w *world[M]) traceEvent(n *Env[M], ev *Event[M]) {
-	line := w.describe(n.id, ev)
+func (c *common[M]) traceEvent(n *Env[M], ev *Event[M]) {
+	line := c.describe(n.id, ev)
 	if n.Stranded() {
 		line += " (late, on a closed connection)"
 	}
-	w.setup.Trace(w.now, line)
+	c.setup.Trace(c.now, line)
 }
 
-func (w *world[M]) traceDrop(p *parcel[M]) {
-	w.setup.Trace(w.now, w.describe(p.to, &p.Event)+" (dropped)")
+func (c *common[M]) traceFate(to NodeID, ev *Event[M], fate string) {
+	if c.setup.Trace != nil {
+		c.setup.Trace(c.now, c.describe(to, ev)+" ("+fate+")")
+	}
 }
 
-func (w *world[M]) describe(to NodeID, ev *Event[M]) string {
-	route := w.name(ev.From) + " > " + w.name(to)
+func (c *common[M]) describe(to NodeID, ev *Event[M]) string {
+	route := c.name(ev.From) + " > " + c.name(to)
 	switch ev.Kind {
 	case Received:
-		if w.system.Describe != nil {
-			return route + ": " + w.system.Describe(ev.Message)
+		if c.system.Describe != nil {
+			return route + ": " + c.system.Describe(ev.Message)
 		}
 		return fmt.Sprintf("%s: %+v", route, ev.Message)
 	case Fired:
-		return fmt.Sprintf("%s: timer %d", w.name(to), ev.Timer)
+		return fmt.Sprintf("%s: timer %d", c.name(to), ev.Timer)
 	case Disconnected:
 		return route + ": connection reset"
 	case Append:
@@ -60,13 +62,13 @@ func (w *world[M]) describe(to NodeID, ev *Event[M]) string {
 		return fmt.Sprintf("%s: %s, offset %d, %d records", route, r.status, r.offset, len(r.records))
 	case Submitted:
 		if ev.Request.Kind == history.Send {
-			return fmt.Sprintf("%s: asked to send %d to partition %d", w.name(to), ev.Request.Value, ev.Request.Partition)
+			return fmt.Sprintf("%s: asked to send %d to partition %d", c.name(to), ev.Request.Value, ev.Request.Partition)
 		}
 		if ev.Request.Kind == history.Delete {
-			return fmt.Sprintf("%s: asked to delete below offset %d of partition %d", w.name(to), ev.Request.Offset, ev.Request.Partition)
+			return fmt.Sprintf("%s: asked to delete below offset %d of partition %d", c.name(to), ev.Request.Offset, ev.Request.Partition)
 		}
-		return fmt.Sprintf("%s: asked to read partition %d", w.name(to), ev.Request.Partition)
+		return fmt.Sprintf("%s: asked to read partition %d", c.name(to), ev.Request.Partition)
 	default:
-		return fmt.Sprintf("%s: told to %s", w.name(to), ev.Action.Do)
+		return fmt.Sprintf("%s: told to %s", c.name(to), ev.Action.Do)
 	}
 }

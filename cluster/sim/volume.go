@@ -80,20 +80,19 @@ func (e *Env[M]) Volumes() []Volume {
 // Placement returns the volume that a partition was put on, or 0, for the server to read and change.
 func (e *Env[M]) Placement(p history.Partition) *VolumeID { return &e.volumes.placed[p] }
 
-func (w *world[M]) failDisk(n *Env[M], a *cluster.Action) {
-	n.volumes.holding(a.Partition).Failed = true
-	w.command(n, Command, *a)
-	if w.setup.WatchLogs {
-		w.reportLogs(n)
-	}
+// failDisk fails the disk that holds a partition, and tells the server.
+func (e *Env[M]) failDisk(a *cluster.Action) {
+	e.volumes.holding(a.Partition).Failed = true
+	e.command(Command, *a)
+	e.world.reportLogs(e)
 }
 
 // mendDisk restarts a server cleanly, with its failed disks replaced or dropped.
-func (w *world[M]) mendDisk(n *Env[M], a *cluster.Action) {
-	for i := range n.volumes.list {
-		if disk := &n.volumes.list[i]; disk.Failed {
+func (e *Env[M]) mendDisk(a *cluster.Action) {
+	for i := range e.volumes.list {
+		if disk := &e.volumes.list[i]; disk.Failed {
 			disk.replace, disk.drop = true, a.DropDir
-			w.command(n, Shutdown, *a)
+			e.command(Shutdown, *a)
 		}
 	}
 }

@@ -31,52 +31,44 @@ const (
 	streamQuorum
 )
 
-// world is one simulated cluster.
+// world is one simulated cluster. It runs the nodes' processes, and leaves the rest to its parts.
 type world[M any] struct {
+	common[M]
+	reporter[M]
+	net    network[M]
+	quorum *quorum[M] // nil if one controller stands for it
+
 	backend *backend[M]
-	system  *System[M]
 	ctx     context.Context
-	setup   cluster.Setup
-	servers int
 	// copier is nil if the nodes are trusted to share nothing.
 	copier        *copier
 	messageLayout *layout
+	// syncTime is this world's usual fsync.
+	syncTime time.Duration
+	memory   memory
 
-	now     time.Duration
-	queue   queue
-	parcels []parcel[M]
-	free    int32 // the first parcel of those not in use, or noParcel
+	observed bool // for a trace, or for Digests
+	roster   []Server[M]
+	local    Event[M]
+	request  cluster.Request
+	heard    []uint64 // by node, once Digests has been called
+	events   int64
+}
+
+// common is what a world shares with its parts: the time, the nodes, and how the run has failed.
+type common[M any] struct {
+	clock
+	system  *System[M]
+	setup   cluster.Setup
 	nodes   []Env[M]
-	links   [][channels]link // by sender, and then by receiver
-	traps   []trap
-	mishaps []mishap
-	// hits lists the hazards that have been marked once and for all.
-	hits   []scenario.Action
-	roster []Server[M]
-	quorum *quorum // nil if one controller stands for it
-	// latency is this world's usual network delay, and syncTime its usual fsync.
-	latency, syncTime time.Duration
-
-	started   bool
-	observed  bool // for a trace, or for Digests
-	datagrams bool
-	impaired  int16 // how many network faults are in force
-	views     []view
-	memory    memory
-	scratch   []history.Record
-	tails     [scenario.MaxBrokers + 1][]history.Record
-	outbox    []cluster.Event
-	read      int // how much of outbox Next has returned
-	local     Event[M]
-	request   cluster.Request
-	current   NodeID   // whose code is running, to blame a panic on
-	heard     []uint64 // by node, once Digests has been called
-	events    int64
-	err       error
+	servers int
+	started bool
+	current NodeID // whose code is running, to blame a panic on
+	err     error
 }
 
 func newWorld[M any](b *backend[M]) *world[M] {
-	w := &world[M]{backend: b, system: &b.system}
+	w := &world[M]{backend: b}
 	// The model of Kafka shares memory on purpose, for speed.
 	if isKafka := b.system.Release != "" && b.system.Noun == ""; !isKafka {
 		w.copier = newCopier()
@@ -90,30 +82,29 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 	servers := s.Settings.BrokerCount()
 	count := 1 + servers + len(setup.Clients)
 	draw := rng.New(s.Seed, streamWorld)
+	latency := draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond)
 	*w = world[M]{
-		backend: w.backend, system: w.system, ctx: ctx, setup: setup, servers: servers, datagrams: w.system.Hazards.Datagrams,
-		queue: w.queue.emptied(), parcels: w.parcels[:0], free: noParcel, outbox: w.outbox[:0], scratch: w.scratch, tails: w.tails,
-		nodes:    slices.Grow(w.nodes[:0], count)[:count],
-		links:    slices.Grow(w.links[:0], count*count)[:count*count],
-		views:    w.views[:0],
-		memory:   w.memory,
-		observed: setup.Trace != nil,
-		copier:   w.copier, messageLayout: w.messageLayout,
-		latency:  draw.LogBetween(100*time.Microsecond, 3200*time.Microsecond),
-		syncTime: draw.LogBetween(250*time.Microsecond, 16*time.Millisecond),
+		common: common[M]{
+			clock: clock{queue: w.queue.emptied()}, system: &w.backend.system, setup: setup,
+			nodes: slices.Grow(w.nodes[:0], count)[:count], servers: servers,
+		},
+		reporter: w.reporter, net: w.net, backend: w.backend, copier: w.copier, messageLayout: w.messageLayout, memory: w.memory,
+		ctx: ctx, observed: setup.Trace != nil, syncTime: draw.LogBetween(250*time.Microsecond, 16*time.Millisecond),
 	}
-	clear(w.links)
+	w.net.reset(&w.common, latency)
+	w.reporter.reset(&w.common, &w.net)
 	for _, s := range w.memory {
 		s.reset()
 	}
 	for i := range w.nodes {
 		n := &w.nodes[i]
 		*n = Env[M]{
-			world: w, id: NodeID(i), beliefs: n.beliefs[:0], timers: n.timers[:0], backlog: n.backlog[:0], reports: n.reports[:0],
-			links: w.links[i*count : (i+1)*count],
-			rand:  rng.New(s.Seed, streamNode, uint64(i)),
-			host:  host{owner: n, now: &w.now, memory: &w.memory, copier: w.copier, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
-			disk:  n.disk,
+			world: w, id: NodeID(i), beliefs: n.beliefs[:0], backlog: n.backlog[:0], reports: n.reports[:0],
+			timers: timers{clock: &w.clock, node: NodeID(i), list: n.timers.list[:0]},
+			links:  w.net.links[i*count : (i+1)*count],
+			rand:   rng.New(s.Seed, streamNode, uint64(i)),
+			host:   host{owner: n, now: &w.now, memory: &w.memory, copier: w.copier, rand: rng.New(s.Seed, streamHost, uint64(i)), syncTime: w.syncTime},
+			disk:   n.disk,
 		}
 		if n.disk.host != &n.host { // The nodes have moved, or this one is new.
 			n.disk = Disk{host: &n.host}
@@ -125,11 +116,8 @@ func (w *world[M]) reset(ctx context.Context, setup cluster.Setup) {
 		}
 	}
 	if s.Settings.ControllerCount() > 0 {
-		w.quorum = newQuorum(s)
+		w.quorum = newQuorum(w)
 		w.nodes[ControllerID].heldDown = true // Only an election starts it again.
-	}
-	for p := range history.Partition(s.Settings.PartitionCount()) {
-		w.views = append(w.views, newView(s.Settings.Replicas(p)))
 	}
 }
 
@@ -147,11 +135,11 @@ func (w *world[M]) start() (err error) {
 		w.outbox = w.outbox[:0]
 		w.runUntilNews(keyAt(time.Hour + tick))
 	}
-	w.runFor(20 * (w.latency + w.syncTime))
+	w.runFor(20 * (w.net.latency + w.syncTime))
 	for i := w.servers + 1; i < len(w.nodes); i++ {
 		w.boot(&w.nodes[i])
 	}
-	w.runFor(20 * w.latency)
+	w.runFor(20 * w.net.latency)
 	w.outbox, w.started = w.outbox[:0], true
 	return w.err
 }
@@ -165,24 +153,24 @@ func (w *world[M]) runFor(d time.Duration) {
 	w.now = end
 }
 
-func (w *world[M]) recoverCrash(err *error) {
+func (c *common[M]) recoverCrash(err *error) {
 	switch cause := recover().(type) {
 	case nil:
 		return
 	case *cluster.Crash:
-		w.err = &cluster.Crash{Reason: w.name(w.current) + " " + cause.Reason, Stack: cause.Stack}
+		c.err = &cluster.Crash{Reason: c.name(c.current) + " " + cause.Reason, Stack: cause.Stack}
 	case refusal:
-		w.err = errors.New(w.name(w.current) + " " + string(cause))
+		c.err = errors.New(c.name(c.current) + " " + string(cause))
 	case *cluster.Hang:
-		w.err = &cluster.Hang{Reason: w.name(w.current) + " " + cause.Reason, Stacks: cause.Stacks, Scenario: w.setup.Scenario}
+		c.err = &cluster.Hang{Reason: c.name(c.current) + " " + cause.Reason, Stacks: cause.Stacks, Scenario: c.setup.Scenario}
 	default:
-		w.err = &cluster.Crash{Reason: fmt.Sprintf("%s panicked: %v", w.name(w.current), cause), Stack: string(debug.Stack())}
+		c.err = &cluster.Crash{Reason: fmt.Sprintf("%s panicked: %v", c.name(c.current), cause), Stack: string(debug.Stack())}
 	}
-	*err = w.err
+	*err = c.err
 }
 
-func (w *world[M]) runaway(format string, n NodeID) {
-	w.err = &cluster.Crash{Reason: fmt.Sprintf(format, w.name(n))}
+func (c *common[M]) runaway(format string, n NodeID) {
+	c.err = &cluster.Crash{Reason: fmt.Sprintf(format, c.name(n))}
 }
 
 func (w *world[M]) Now() time.Duration { return w.now }
@@ -200,11 +188,6 @@ func (w *world[M]) Submit(r cluster.Request) {
 	ev.Request = &w.request
 	w.run(&w.nodes[w.servers+1+int(r.Client)], ev)
 	ev.Request = nil
-}
-
-func (w *world[M]) localEvent(kind EventKind) *Event[M] {
-	w.local.Kind = kind
-	return &w.local
 }
 
 func (w *world[M]) Next(by time.Duration) (*cluster.Event, error) {
@@ -229,76 +212,9 @@ func (w *world[M]) Next(by time.Duration) (*cluster.Event, error) {
 	return &w.outbox[w.read-1], nil
 }
 
-// runUntilNews handles the keys below end, until there is something to tell the driver.
-func (w *world[M]) runUntilNews(end key) {
-	defer w.recoverCrash(&w.err)
-	for k := w.queue.first(); k < end && len(w.outbox) == 0 && w.err == nil; k = w.queue.first() {
-		w.queue.dropFirst()
-		w.now = k.time()
-		if k.isTimer() {
-			w.expire(&w.nodes[k.node()], k)
-			continue
-		}
-		index := k.parcel()
-		p := &w.parcels[index]
-		if n := &w.nodes[p.to]; p.unhindered() && n.node != nil && n.free() {
-			w.run(n, &p.Event)
-			w.release(index)
-		} else {
-			w.arrive(index)
-		}
-	}
-}
-
-// run gives one event to a node that is free to take it.
-func (w *world[M]) run(n *Env[M], ev *Event[M]) {
-	w.current, n.clock = n.id, w.now
-	if w.observed {
-		w.observe(n, ev)
-	}
-	n.node.Step(ev)
-	if n.dirty && w.setup.WatchLogs {
-		w.reportLogs(n)
-	}
-	if w.system.Invariant != nil {
-		w.checkInvariant(n)
-	}
-	if w.events++; w.events&0xffff == 0 {
-		w.checkLimits()
-	}
-}
-
-func (w *world[M]) observe(n *Env[M], ev *Event[M]) {
-	if w.setup.Trace != nil {
-		w.traceEvent(n, ev)
-	}
-	if w.heard != nil {
-		w.hear(n.id, ev)
-	}
-}
-
-func (w *world[M]) checkLimits() {
-	if w.err != nil {
-		return
-	}
-	if w.err = w.ctx.Err(); w.events > maxEvents {
-		w.runaway("the run passed its limit of 200,000,000 events, the last on %s", w.current)
-	}
-}
-
-func (w *world[M]) Partition(p history.Partition) *cluster.PartitionState {
-	return &w.views[p].PartitionState
-}
-
 func (w *world[M]) Ready(b history.BrokerID) bool {
 	n := &w.nodes[b]
 	return n.node != nil && (n.ready || w.system.Controller == nil)
-}
-
-func (w *world[M]) endLives() {
-	for i := range w.nodes {
-		w.nodes[i].endLife()
-	}
 }
 
 func (w *world[M]) Close() error {
