@@ -26,24 +26,24 @@ func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
 
 // showOverwritten reports each record below an offset that a member of the ISR holds in
 // place of the one that was committed there. Once they are deleted, no read could show it.
-func (w *world[M]) showOverwritten(p history.Partition, below history.Offset) {
-	v := &w.views[p]
+func (r *reporter[M]) showOverwritten(p history.Partition, below history.Offset) {
+	v := &r.views[p]
 	below = min(below, history.Offset(len(v.committed)))
 	for b := range v.ISR.IDs() {
-		w.scratch = w.records(w.scratch[:0], &w.nodes[b], p, 0)
-		for _, r := range w.scratch {
-			if r.Offset < below && r.Value != v.committed[r.Offset] {
-				w.emitCommit(b, p, r)
+		r.scratch = r.records(r.scratch[:0], &r.nodes[b], p, 0)
+		for _, held := range r.scratch {
+			if held.Offset < below && held.Value != v.committed[held.Offset] {
+				r.emitCommit(b, p, held)
 			}
 		}
 	}
 }
 
 // showOverwrittenInTopic does so for every partition of a topic that is about to be deleted.
-func (w *world[M]) showOverwrittenInTopic(member history.Partition) {
-	topic, index := w.setup.Scenario.Settings.Locate(member)
+func (r *reporter[M]) showOverwrittenInTopic(member history.Partition) {
+	topic, index := r.setup.Scenario.Settings.Locate(member)
 	for i := range topic.Partitions {
 		p := member + history.Partition(i-index)
-		w.showOverwritten(p, w.views[p].HighWatermark)
+		r.showOverwritten(p, r.views[p].HighWatermark)
 	}
 }
