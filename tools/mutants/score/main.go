@@ -50,7 +50,7 @@ func main() {
 
 func (f *flags) validate() error {
 	switch {
-	case f.Runs < 0 || f.Jobs < 1 || f.Sample < 1:
+	case f.Runs < 1 || f.Jobs < 1 || f.Sample < 1:
 		return errors.New("-runs, -jobs and -sample must be at least 1")
 	case f.Half != "" && f.Half != mutants.Studied && f.Half != mutants.Counted:
 		return fmt.Errorf("-half must be studied or counted, not %q", f.Half)
