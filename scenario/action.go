@@ -143,14 +143,20 @@ const (
 	hazards             // those whose system asks for it
 )
 
-var actions, actionRows = indexActions()
-
-func indexActions() (names []Action, rows map[Action]*actionRow) {
-	rows = map[Action]*actionRow{}
+// rowsBySlot stands in for a map, which cost a twentieth of a run's time.
+var actions, rowsBySlot = func() (names []Action, slots [256][]*actionRow) {
 	for i, row := range actionTable {
-		names, rows[row.name] = append(names, row.name), &actionTable[i]
+		names = append(names, row.name)
+		slots[row.name.slot()] = append(slots[row.name.slot()], &actionTable[i])
 	}
-	return names, rows
+	return names, slots
+}()
+
+func (a Action) slot() byte {
+	if a == "" {
+		return 0
+	}
+	return a[0] + 23*byte(len(a)) + 5*a[len(a)-1]
 }
 
 // Actions lists every action.
@@ -160,8 +166,10 @@ func Actions() []Action { return slices.Clone(actions) }
 var noAction actionRow
 
 func (a Action) row() *actionRow {
-	if row := actionRows[a]; row != nil {
-		return row
+	for _, row := range rowsBySlot[a.slot()] {
+		if row.name == a {
+			return row
+		}
 	}
 	return &noAction
 }

@@ -7,8 +7,8 @@ import (
 )
 
 func TestEachActionHasOneWholeRow(t *testing.T) {
-	assert.Len(t, actionRows, len(actionTable), "an action has two rows")
-	for _, row := range actionTable {
+	for i, row := range actionTable {
+		assert.Same(t, &actionTable[i], row.name.row(), "%s has two rows", row.name)
 		assert.True(t, row.words != nil || row.kind == scripted, "%s has no words", row.name)
 		assert.True(t, row.cure != nil || row.kind != endsProcess, "%s has no cure", row.name)
 		assert.True(t, row.cure == nil || row.name.IsFault(), "%s is no fault, and has a cure", row.name)

@@ -59,7 +59,8 @@ func (n Nodes) Len() int { return bits.OnesCount32(uint32(n)) }
 
 // First returns the lowest broker id in the set, or 0.
 func (n Nodes) First() history.BrokerID {
-	if n &^= Controller | Clients | allVoters; n == 0 {
+	n &^= Controller | Clients | allVoters
+	if n == 0 {
 		return 0
 	}
 	return history.BrokerID(bits.TrailingZeros32(uint32(n)))

@@ -211,9 +211,9 @@ func (d *decoder) workload(of value) Workload {
 		case "shape":
 			w.Shape = keyword(d, v, shapes)
 		case "producers":
-			w.Producers = d.number(v, 0, MaxClients)
+			w.Producers = d.number(v, 0, maxClients)
 		case "consumers":
-			w.Consumers = d.number(v, 0, MaxClients)
+			w.Consumers = d.number(v, 0, maxClients)
 		case "interval":
 			w.Interval = d.fixedTime(v)
 		case "records":

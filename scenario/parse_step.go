@@ -88,7 +88,8 @@ func (d *decoder) step(item value, settings *Settings) Step {
 }
 
 func (d *decoder) action(v value, s *Step) {
-	switch s.Do = Action(v.key); s.Do {
+	s.Do = Action(v.key)
+	switch s.Do {
 	case "isolate":
 		s.Do = Cut
 	case "start", "resume", "heal":
@@ -237,7 +238,8 @@ func (d *decoder) condition(of value) Condition {
 		if c.Is != "" {
 			d.failf(v, "a condition is about one thing, and this has both %s and %s", c.Is, v.key)
 		}
-		if c.Is = State(v.key); c.Is == Marked {
+		c.Is = State(v.key)
+		if c.Is == Marked {
 			c.Mark = d.text(v)
 		} else {
 			c.Nodes = d.nodes(v)
@@ -261,11 +263,13 @@ func outcomeNamed(text string) *history.Outcome {
 func (d *decoder) stepExpect(of value, x *StepExpect) {
 	if of.node.Kind == yaml.ScalarNode {
 		text := strings.TrimSpace(d.text(of))
-		if x.Outcome = outcomeNamed(text); x.Outcome != nil {
+		x.Outcome = outcomeNamed(text)
+		if x.Outcome != nil {
 			return
 		}
 		// No mistyped outcome has an underscore, so such a name may be in any case.
-		if x.Error = strings.ToUpper(text); x.Error != text && !strings.Contains(text, "_") {
+		x.Error = strings.ToUpper(text)
+		if x.Error != text && !strings.Contains(text, "_") {
 			d.failf(of, "expect must be ok, fail, info or an error's name such as NOT_ENOUGH_REPLICAS, not %.60q", text)
 		}
 		return
@@ -273,7 +277,8 @@ func (d *decoder) stepExpect(of value, x *StepExpect) {
 	for _, v := range d.keyed(of, "outcome", "error", "records", "leader", "isr", "elr") {
 		switch v.key {
 		case "outcome":
-			if x.Outcome = outcomeNamed(d.text(v)); x.Outcome == nil {
+			x.Outcome = outcomeNamed(d.text(v))
+			if x.Outcome == nil {
 				d.failf(v, "outcome must be ok, fail or info, not %.60q", v.node.Value)
 			}
 		case "error":

@@ -27,7 +27,8 @@ func (s *Settings) has(rule kafka.Rule) bool { return kafka.Of(s.Kafka).Has(rule
 // release's default, unless it has been chosen.
 func (s *Settings) SetRelease(r Release) {
 	chosen := s.elrChosen()
-	if s.Kafka = r; kafka.Of(r) == kafka.Default {
+	s.Kafka = r
+	if kafka.Of(r) == kafka.Default {
 		s.Kafka = ""
 	}
 	if chosen {

@@ -102,7 +102,6 @@ const (
 	MaxControllers = 7
 	MaxRF          = 7
 	MaxPartitions  = 1000
-	MaxClients     = 32 // producers, and again consumers
 	MaxRecords     = 1_000_000
 	MaxSteps       = 1000
 	MaxSpan        = 24 * time.Hour

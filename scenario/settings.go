@@ -98,7 +98,8 @@ func (s *Settings) PartitionCount() int {
 func (s *Settings) Locate(p history.Partition) (topic *Topic, index int) {
 	index = int(p)
 	for i := range s.Topics {
-		if topic = &s.Topics[i]; index < topic.Partitions {
+		topic = &s.Topics[i]
+		if index < topic.Partitions {
 			break
 		}
 		index -= topic.Partitions

@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	maxClients     = 32 // producers, and again consumers
 	maxRuns        = 1_000_000_000
 	maxRecordBytes = 1 << 20
 	maxNameBytes   = 249 // Kafka's limit on a topic's name serves for every name.
@@ -139,8 +140,8 @@ func (w Workload) check() error {
 		return unknown("shape", string(w.Shape), shapes)
 	case w.Custom != "" && !isName(w.Custom):
 		return fmt.Errorf("%.60q is not the name of a workload", w.Custom)
-	case min(w.Producers, w.Consumers) < 0 || max(w.Producers, w.Consumers) > MaxClients:
-		return fmt.Errorf("producers and consumers must each be from 0 to %d", MaxClients)
+	case min(w.Producers, w.Consumers) < 0 || max(w.Producers, w.Consumers) > maxClients:
+		return fmt.Errorf("producers and consumers must each be from 0 to %d", maxClients)
 	case w.Interval < 0 || w.Interval > MaxSpan || w.Interval == 0 && w.Producers > 0:
 		return fmt.Errorf("interval must be longer than zero and at most %s", durationText(MaxSpan))
 	case w.Records < 0 || w.Records > MaxRecords:

@@ -76,7 +76,8 @@ func parseSpan(text string) (Span, error) {
 	}
 	var err error
 	fixed = afterUnits.ReplaceAllString(beforeUnits.ReplaceAllString(strings.TrimSpace(fixed), "$1"), "$1")
-	if s.Fixed, err = time.ParseDuration(fixed); err != nil || s.Fixed < 0 {
+	s.Fixed, err = time.ParseDuration(fixed)
+	if err != nil || s.Fixed < 0 {
 		return s, fmt.Errorf("%.60q is not a length of time; write one like 250ms, 20s or 1.5 session "+
 			"(a multiple of session, lag or request, to two decimal places)", text)
 	}

@@ -80,7 +80,8 @@ func (j *journal) image() []byte {
 	} else {
 		j.cache = j.replay(j.cache[:0], changes)
 	}
-	if j.cached = len(changes); j.cached > 0 {
+	j.cached = len(changes)
+	if j.cached > 0 {
 		j.cachedSerial = changes[j.cached-1].serial
 	}
 	return j.cache

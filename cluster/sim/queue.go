@@ -83,7 +83,8 @@ func (q *queue) spill() {
 
 // dropFirst removes the earliest key.
 func (q *queue) dropFirst() {
-	if q.near = q.near[:len(q.near)-1]; len(q.near) == 0 {
+	q.near = q.near[:len(q.near)-1]
+	if len(q.near) == 0 {
 		q.refill()
 	}
 }
