@@ -8,7 +8,14 @@ func (e *Env[M]) SetTimer(id TimerID, d time.Duration) {
 	if e.skew != nil {
 		d = max(e.skew.lasts(d), tick)
 	}
-	e.timers.set(id, e.clock, d)
+	if !e.timers.has(id) {
+		e.timers.add(id)
+	}
+	t := &e.timers.list[id]
+	t.set, t.due = e.clock, ceil(e.clock+d)
+	if t.unqueued() {
+		e.timers.enqueue(id)
+	}
 }
 
 // longestWait is past the end of any run, and fits a key.
@@ -46,24 +53,17 @@ func (t *timer) unqueued() bool { return t.queued == 0 || t.due < t.queued }
 
 func (ts *timers) has(id TimerID) bool { return int(id) < len(ts.list) }
 
-func (ts *timers) set(id TimerID, from, d time.Duration) {
-	if !ts.has(id) {
-		if id > reportTimer {
-			panic("sim: a TimerID must be below 65534")
-		}
-		ts.list = append(ts.list, make([]timer, int(id)+1-len(ts.list))...)
+func (ts *timers) add(id TimerID) {
+	if id > reportTimer {
+		panic("sim: a TimerID must be below 65534")
 	}
-	t := &ts.list[id]
-	t.set, t.due = from, ceil(from+d)
-	if t.unqueued() {
-		ts.enqueue(id)
-	}
+	ts.list = append(ts.list, make([]timer, int(id)+1-len(ts.list))...)
 }
 
 func (ts *timers) enqueue(id TimerID) {
 	t := &ts.list[id]
 	t.spare, t.queued = t.queued, t.due
-	ts.clock.schedule(t.due, ts.node, id)
+	ts.clock.queue.push(timerKey(t.due, ts.node, id))
 }
 
 // expire takes in a timer's queue entry, and reports whether the timer is due. If not,
