@@ -36,6 +36,7 @@ var manualRules = []manualRule{
 	{list: true, match: `^go test .*-bench (Without|Recorder) `, why: "even one iteration takes 30 s or more"},
 	{list: true, match: `^taskset -c 0 go test -run \^\$ -bench \.$`, why: "an example's benchmark plays hundreds of runs"},
 	{list: true, match: `^go test -v -run FindsMistakes$`, why: ".ci/run runs it among the examples' tests"},
+	{list: true, match: `^go test -run Sweep `, why: "it is slow, and the ordinary tests run it"},
 
 	{match: `^ackcheck serve$`, prefix: "timeout --foreground --preserve-status --signal INT 2", why: "waits for Ctrl-C"},
 	{match: `^ackcheck run .*--runs \d{4,}`, flags: "--runs 16", why: "a long search"},
@@ -43,7 +44,7 @@ var manualRules = []manualRule{
 	{match: `^ackcheck matrix`, flags: "--runs 16", why: "there are a dozen tables; the README's first command runs one whole"},
 	{match: `^ackcheck test -- `, flags: "--runs 16", why: "each run starts several processes"},
 	{match: `^ACKCHECK_RUNS=\d{4,} go test `, prefix: "env ACKCHECK_RUNS=100", why: "a long search"},
-	{skip: true, match: `^scripts/soak `, why: "no flag shortens its twenty sweeps"},
+	{skip: true, match: `^scripts/soak\b`, why: "no flag shortens its twenty sweeps"},
 	{match: `^ackcheck bugs --control$`, flags: "truncate-to-hw retry-duplicates", why: "ten times the runs of 18 hunts"},
 	{match: `^scripts/mutants$`, flags: "-sample 1 -runs 16", why: "each mutant costs a table"},
 	{match: `^scripts/mutants checker$`, flags: "-file checker.go", why: "a thousand mutants take minutes"},
