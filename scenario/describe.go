@@ -9,7 +9,13 @@ import (
 )
 
 // Describe words a command, or a fault whose nodes and delay are fixed, as stories and traces do.
-func (s *Step) Describe() string { return s.Do.row().words(s) }
+// Any other step is its action and its nodes.
+func (s *Step) Describe() string {
+	if words := s.Do.row().words; words != nil {
+		return words(s)
+	}
+	return string(s.Do) + " " + s.Target.Nodes.Describe()
+}
 
 // DescribeCure words the end of such a fault, if it lasts.
 func (s *Step) DescribeCure() string { return s.Do.row().cure(s) }
