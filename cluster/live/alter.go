@@ -38,7 +38,7 @@ func (o *operator) prepareSet(a cluster.Action) (command, error) {
 	return func(ctx context.Context) error {
 		err := o.ask(ctx, admin.AlterConfigs(changes))
 		if err == nil && config.FlushMessages > 0 {
-			c.events.fail(o.setFlushMessages(a.Partition-history.Partition(index), topic.Partitions, config.FlushMessages))
+			c.fail(o.setFlushMessages(a.Partition-history.Partition(index), topic.Partitions, config.FlushMessages))
 		}
 		return err
 	}, nil

@@ -31,7 +31,8 @@ type liveCluster struct {
 
 	// ctx ends at Close, or with the first failure of a background goroutine.
 	ctx     context.Context
-	events  *queue
+	cancel  context.CancelCauseFunc
+	events  *client.Queue
 	running sync.WaitGroup
 	opened  atomic.Bool
 	epoch   time.Time
@@ -61,11 +62,18 @@ type liveCluster struct {
 	close    func() error
 }
 
+// fail ends the cluster's work with the first error that is not nil.
+func (c *liveCluster) fail(err error) {
+	if err != nil {
+		c.cancel(err)
+	}
+}
+
 func (c *liveCluster) Now() time.Duration { return time.Since(c.epoch) * c.scale }
 
 func (c *liveCluster) Next(by time.Duration) (*cluster.Event, error) {
 	// Rounding up keeps Now at or past by. The cap keeps history.Never from overflowing.
-	return c.events.next(c.ctx, c.epoch.Add(min(by, history.Never/2)/c.scale+1))
+	return c.events.Next(c.ctx, c.epoch.Add(min(by, history.Never/2)/c.scale+1))
 }
 
 func (c *liveCluster) Partition(p history.Partition) *cluster.PartitionState { return &c.partitions[p] }
@@ -99,7 +107,7 @@ func (c *liveCluster) leadingController() int {
 func (c *liveCluster) Close() error { return c.close() }
 
 func (c *liveCluster) release() error {
-	c.events.fail(errClosed)
+	c.fail(errClosed)
 	var err error
 	for _, n := range c.nodes {
 		err = errors.Join(err, n.close())
@@ -120,7 +128,7 @@ func (c *liveCluster) tracef(format string, args ...any) {
 		return
 	}
 	at, line := c.Now(), fmt.Sprintf(format, args...)
-	c.events.post(func() *cluster.Event { c.setup.Trace(at, line); return nil })
+	c.events.Post(func() *cluster.Event { c.setup.Trace(at, line); return nil })
 }
 
 func (c *liveCluster) hasPartition(p history.Partition) bool {
@@ -129,13 +137,13 @@ func (c *liveCluster) hasPartition(p history.Partition) bool {
 
 func (c *liveCluster) Submit(r cluster.Request) {
 	done := func(result cluster.Result) {
-		c.events.emit(cluster.Event{Kind: cluster.Completed, Partition: r.Partition, Result: result})
+		c.events.Emit(cluster.Event{Kind: cluster.Completed, Partition: r.Partition, Result: result})
 	}
 	producer, consumer := c.producers[r.Client], c.consumers[r.Client]
 	switch {
 	case c.ctx.Err() != nil: // Next says why
 	case !c.hasPartition(r.Partition):
-		c.events.fail(fmt.Errorf("request %d is for partition %d, which does not exist", r.ID, r.Partition))
+		c.fail(fmt.Errorf("request %d is for partition %d, which does not exist", r.ID, r.Partition))
 	case r.Kind == history.Send && producer != nil:
 		producer.Send(c.ctx, r, done)
 	case (r.Kind == history.Poll || r.Kind == history.LatestOffset || r.Kind == history.Delete) && consumer != nil:
@@ -143,7 +151,7 @@ func (c *liveCluster) Submit(r cluster.Request) {
 	case r.Kind == history.FinalRead:
 		go func() { done(c.reader.Final(c.ctx, r, c.view.Partition)) }()
 	default:
-		c.events.fail(fmt.Errorf("client %d cannot take request %d", r.Client, r.ID))
+		c.fail(fmt.Errorf("client %d cannot take request %d", r.Client, r.ID))
 	}
 }
 

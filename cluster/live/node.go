@@ -113,7 +113,7 @@ func (n *node) startIfDue() error {
 		return err
 	}
 	c := n.cluster
-	out := &output{file: n.logFile, failed: c.events.fail}
+	out := &output{file: n.logFile, failed: c.fail}
 	process, err := c.workspace.Start(out, "kafka.Kafka", n.configFile)
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (n *node) startIfDue() error {
 		if err == nil {
 			err = n.startIfDue()
 		}
-		c.events.fail(err)
+		c.fail(err)
 	})
 	return nil
 }

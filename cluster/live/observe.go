@@ -30,7 +30,7 @@ func (c *liveCluster) every(interval time.Duration, poll func() error) {
 	c.running.Go(func() {
 		for wait := interval; client.Sleep(c.ctx, wait); {
 			began := time.Now()
-			c.events.fail(poll())
+			c.fail(poll())
 			wait = min(max(interval, 4*time.Since(began)), 25*interval)
 		}
 	})
@@ -50,7 +50,7 @@ func (c *liveCluster) logWatcher(b history.BrokerID, p history.Partition) func([
 		return nil
 	}
 	return func(log []history.Record) {
-		c.events.emit(cluster.Event{Kind: cluster.LogChanged, Partition: p, Broker: b, Log: log})
+		c.events.Emit(cluster.Event{Kind: cluster.LogChanged, Partition: p, Broker: b, Log: log})
 	}
 }
 
@@ -58,7 +58,7 @@ func (c *liveCluster) partitionChanged(p history.Partition, state cluster.Partit
 	if witness := c.witnesses[state.Leader]; witness != nil {
 		witness.Leads(p, state.Epoch)
 	}
-	c.events.post(func() *cluster.Event {
+	c.events.Post(func() *cluster.Event {
 		before := c.partitions[p]
 		state.HighWatermark = before.HighWatermark
 		c.partitions[p] = state
@@ -71,26 +71,26 @@ func (c *liveCluster) partitionChanged(p history.Partition, state cluster.Partit
 
 func (c *liveCluster) registeredUnclean(b history.BrokerID) {
 	if kafka.Of(c.settings.Kafka).Has(kafka.ELR) { // Earlier controllers do not ask how a broker stopped.
-		c.events.emit(cluster.Event{Kind: cluster.RegisteredUnclean, Broker: b})
+		c.events.Emit(cluster.Event{Kind: cluster.RegisteredUnclean, Broker: b})
 	}
 }
 
 func (c *liveCluster) controllerSucceeded(id int32) {
 	if nodeID(id) != loneController {
-		c.events.emit(cluster.Event{Kind: cluster.ControllerChanged})
+		c.events.Emit(cluster.Event{Kind: cluster.ControllerChanged})
 	}
 }
 
 // witnessed reports each committed record once, though every new leader shows it again.
 func (c *liveCluster) witnessed(s client.Sighting) {
-	c.events.post(func() *cluster.Event {
+	c.events.Post(func() *cluster.Event {
 		if state := &c.partitions[s.Partition]; s.Epoch >= state.Epoch {
 			state.HighWatermark = s.HighWatermark
 		}
 		return nil
 	})
 	for _, record := range s.Records {
-		c.events.post(func() *cluster.Event {
+		c.events.Post(func() *cluster.Event {
 			if _, known := c.committed[commit{s.Partition, record}]; known {
 				return nil
 			}
@@ -107,7 +107,7 @@ func (c *liveCluster) overheard(from, to scenario.Nodes, r wiretap.Request) {
 	}
 	if r.Key == kmsg.BrokerRegistration {
 		registration := kmsg.NewPtrBrokerRegistrationRequest()
-		c.events.fail(r.Decode(registration))
+		c.fail(r.Decode(registration))
 		c.view.Claim(registration.IncarnationID, registration.PreviousBrokerEpoch)
 	}
 }

@@ -48,9 +48,8 @@ func (b *Backend) Open(ctx context.Context, setup cluster.Setup) (cluster.Cluste
 	c.inquiries = map[viewpoint]*inquiry{}
 	c.settings = inRealTime(*settings, c.scale)
 	c.partitions = slices.Repeat([]cluster.PartitionState{{Epoch: history.NoEpoch}}, settings.PartitionCount())
-	var cancel context.CancelCauseFunc
-	c.ctx, cancel = context.WithCancelCause(ctx)
-	c.events = newQueue(cancel)
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.events = client.NewQueue()
 	c.close = sync.OnceValue(c.release)
 	if err := c.open(b); err != nil {
 		if c.ctx.Err() != nil {
@@ -91,7 +90,7 @@ func (c *liveCluster) open(b *Backend) (err error) {
 	}
 	// What happened so far is the starting state, and no news to the driver.
 	for start := time.Now(); ; {
-		if e, err := c.events.next(ctx, start); err != nil {
+		if e, err := c.events.Next(ctx, start); err != nil {
 			return err
 		} else if e == nil {
 			break
@@ -105,9 +104,9 @@ func (c *liveCluster) open(b *Backend) (err error) {
 
 // layOut gives every node its ports, its configuration and its log file.
 func (c *liveCluster) layOut() error {
-	hooks := proxy.Hooks{Request: c.overheard, Failed: c.events.fail}
+	hooks := proxy.Hooks{Request: c.overheard, Failed: c.fail}
 	if c.setup.OutsideClients {
-		c.outsideClients = wiretap.NewLedger(c.settings, func() { c.events.emit(cluster.Event{Kind: cluster.Overheard}) })
+		c.outsideClients = wiretap.NewLedger(c.settings, func() { c.events.Emit(cluster.Event{Kind: cluster.Overheard}) })
 		hooks.OutsideClient = c.overhear
 	}
 	c.network = proxy.New(hooks)
@@ -206,7 +205,7 @@ func (c *liveCluster) brokerAddresses() []string {
 }
 
 func (c *liveCluster) makeClients() error {
-	shared := &client.Cluster{Settings: c.settings, Brokers: c.brokerAddresses(), OutsideClients: c.outsideClients, Failed: c.events.fail}
+	shared := &client.Cluster{Settings: c.settings, Brokers: c.brokerAddresses(), OutsideClients: c.outsideClients, Failed: c.fail}
 	var controllers []string
 	for _, n := range c.controllers {
 		controllers = append(controllers, n.asController.advertised)

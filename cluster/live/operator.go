@@ -56,16 +56,16 @@ func (o *operator) submit(a cluster.Action) error {
 // conclude answers a command, after the changes that it made. A refusal that nobody asks about ends the run.
 func (o *operator) conclude(a *cluster.Action, err error) {
 	c := o.cluster
-	c.events.fail(c.view.Poll())
+	c.fail(c.view.Poll())
 	refused, isRefusal := errors.AsType[*kerr.Error](err)
 	switch {
 	case a.Command > 0 && err == nil:
-		c.events.emit(cluster.Event{Kind: cluster.Answered, Result: cluster.Result{ID: a.Command}})
+		c.events.Emit(cluster.Event{Kind: cluster.Answered, Result: cluster.Result{ID: a.Command}})
 	case a.Command > 0 && isRefusal && c.ctx.Err() == nil:
 		c.tracef("%s is refused: %v", a.Do, err)
-		c.events.emit(cluster.Event{Kind: cluster.Answered, Result: cluster.Result{ID: a.Command, Error: refused.Message}})
+		c.events.Emit(cluster.Event{Kind: cluster.Answered, Result: cluster.Result{ID: a.Command, Error: refused.Message}})
 	case err != nil && !changedNothing(err):
-		c.events.fail(fmt.Errorf("%s on partition %d: %w", a.Do, a.Partition, err))
+		c.fail(fmt.Errorf("%s on partition %d: %w", a.Do, a.Partition, err))
 	}
 }
 

@@ -50,7 +50,7 @@ func (c *liveCluster) overhear(connection int, header wiretap.Request) (answered
 func (c *liveCluster) overhearAnswer(frame []byte, version int16, sent map[history.Partition]*wiretap.Batch) {
 	response := kmsg.ProduceResponse{Version: version}
 	if err := wiretap.DecodeResponse(frame, &response); err != nil {
-		c.events.fail(err)
+		c.fail(err)
 		return
 	}
 	for _, topic := range response.Topics {
