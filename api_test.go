@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,7 +40,44 @@ func TestTheReleasedAPIIsKept(t *testing.T) {
 			api = append(api, declarations(pkg.Name()+"."+name, pkg.Scope().Lookup(name))...)
 		}
 	}
-	released.Keep(t, "testdata/api.list", api)
+	released.Keep(t, "testdata/api.list", promised(api, shownNames(t)))
+}
+
+var capitalized = regexp.MustCompile(`\b[A-Z]\w*`)
+
+// shownNames has every capitalized word of the manual and of the examples.
+func shownNames(t *testing.T) map[string]bool {
+	t.Helper()
+	shown := map[string]bool{}
+	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/*.go", "example_test.go", "*/example_test.go", "*/*/example_test.go"} {
+		files, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			for _, word := range capitalized.FindAllString(string(text), -1) {
+				shown[word] = true
+			}
+		}
+	}
+	return shown
+}
+
+// promised keeps what users can have relied on: a name that is shown, a field of stored JSON, the
+// packages that they write against, and the types that all those reach.
+func promised(api []string, shown map[string]bool) []string {
+	whole := regexp.MustCompile(`^(sim|nemesis|workloads)\.| json:"`)
+	var kept []string
+	for before := -1; before < len(kept); {
+		before = len(kept)
+		reached := strings.Join(kept, " ") + " "
+		kept = slices.DeleteFunc(slices.Clone(api), func(line string) bool {
+			name, what, _ := strings.Cut(line, " ")
+			isReachedType := strings.HasPrefix(what, "is ") && regexp.MustCompile(regexp.QuoteMeta(name)+`\b`).MatchString(reached)
+			return !whole.MatchString(line) && !shown[name[strings.LastIndex(name, ".")+1:]] && !isReachedType
+		})
+	}
+	return kept
 }
 
 // declarations gives a line to each thing that can be added without breaking a caller.

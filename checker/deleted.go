@@ -32,6 +32,16 @@ type fate struct {
 	deleted bool
 }
 
+// placeDeleted lets commits stand in for the final reads, in the part of the log that those may no longer reach.
+func (p *partition) placeDeleted() {
+	below := p.deletions.asked.furthest().below
+	for _, c := range p.commits {
+		if op := &p.ops[c.op]; op.Offset >= 0 && op.Offset < below {
+			p.place(history.Record{Offset: op.Offset, Value: op.Value}).shown.earliest(moment{p.lastCall, c.op}) // No client saw it sooner.
+		}
+	}
+}
+
 // settleFates decides which of the missing records a deletion can have taken.
 func (p *partition) settleFates() {
 	p.fates = p.fates[:0]
@@ -58,14 +68,27 @@ func (p *partition) settleFates() {
 func (p *partition) canHaveTaken(c claim, starts []history.Offset) bool {
 	d, rec := &p.deletions, &p.records[c.record]
 	lackedBy, missed := p.fates[c.record].lackedBy, p.missedAt(c.record)
-	switch held := min(missed, c.replaced.at); {
-	case d.done.upTo(held).covers(c.offset, rec.called), d.seen.upTo(held-1).covers(c.offset, rec.called):
+	switch {
+	case d.seen.upTo(min(missed, c.replaced.at)).covers(c.offset, rec.called):
 		return true
 	case lackedBy == len(p.finals): // A broker takes writes until it hears that the topic is gone.
 		return p.storedAt(rec) > missed
 	default: // A deletion that nobody saw succeed must fit what is left.
 		return c.replaced == never && starts[lackedBy] > c.offset && d.asked.upTo(missed).covers(c.offset, rec.called)
 	}
+}
+
+// deletedUnpolled is canHaveTaken where there are no final reads. A record was missed once a poll had passed it.
+func (p *partition) deletedUnpolled(record int32, passed []moment) bool {
+	if len(p.fates) == 0 {
+		return false
+	}
+	rec, c := &p.records[record], p.fates[record].last
+	missed := c.replaced.at
+	if rec.copies > 0 {
+		missed = min(missed, passed[p.placements[rec.last].position].at)
+	}
+	return p.deletions.asked.upTo(missed).covers(c.offset, rec.called)
 }
 
 // missedAt is the last time at which a deletion can have taken a record.

@@ -13,7 +13,7 @@ import (
 type deletions struct {
 	// asked has those that did not fail, at their calls, and done those that succeeded, at their returns.
 	asked, done timeline
-	// seen has the starts of leaders' logs. Unlike done, they bind no other replica.
+	// seen has those that the partition's own log is known to have undergone, which a deposed leader's word does not show.
 	seen timeline
 }
 
@@ -34,11 +34,15 @@ func (d *deletions) add(op *history.Op, id opID) {
 	if op.Outcome != history.Fail {
 		d.asked = append(d.asked, deletion{moment: moment{op.Call, id}, below: op.Offset, ended: op.Return})
 	}
-	switch ended := (deletion{moment: moment{op.Return, id}, below: op.Offset, ended: op.Return}); {
-	case op.Kind == history.LogStart:
+	ended := deletion{moment: moment{op.Return, id}, below: op.Offset, ended: op.Return}
+	switch {
+	case op.Kind == history.LogStart: // It binds no other replica, and comes after whatever was shown at that moment.
+		ended.at++
 		d.seen = append(d.seen, ended)
-	case op.Outcome == history.OK:
+	case op.Outcome == history.OK && op.Link == history.Deposed:
 		d.done = append(d.done, ended)
+	case op.Outcome == history.OK:
+		d.done, d.seen = append(d.done, ended), append(d.seen, ended)
 	}
 }
 
@@ -86,12 +90,13 @@ func (d *deletions) topicGone() bool { return d.done.furthest().below == history
 
 // readBeforeDeletion reports whether a final read came after every fault that preceded the topic's deletion.
 func (p *partition) readBeforeDeletion() bool {
-	if len(p.finals) == 0 {
-		return false
+	deleted, read := p.ops[p.deletions.done.furthest().op].Call, dawn.at
+	for _, final := range p.finals {
+		if at := p.ops[final].Return; at <= deleted {
+			read = max(read, at)
+		}
 	}
-	read := p.ops[p.finals[len(p.finals)-1]].Return
-	deleted := p.ops[p.deletions.done.furthest().op].Call
-	return !slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
+	return read != dawn.at && !slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
 }
 
 // checkDeletions requires what was deleted to stay so. Only final reads count, since a deposed leader may serve a poll.

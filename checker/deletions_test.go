@@ -23,6 +23,29 @@ func startsAt(offset history.Offset) op {
 	return o
 }
 
+func deposed(o op) op {
+	o.Link = history.Deposed
+	return o
+}
+
+func pollsOnly(h *history.History) *history.History {
+	h.PollsOnly = true
+	return h
+}
+
+func TestADeletionHidesNoOtherAnomaly(t *testing.T) {
+	kinds := func(ops ...op) map[checker.Kind]int { return checker.Check(run(ops...), checker.Options{}).Counts }
+	assert.Equal(t, 1, kinds(committedAt(1, 0), send(1, 1), deleteBelow(2), heal, final())[checker.Duplicate])
+	assert.Equal(t, 1, kinds(unsure(1), unsure(2), committedAt(1, 0), committedAt(2, 0), deleteBelow(1), heal, final())[checker.InconsistentOffsets])
+	assert.Empty(t, kinds(committedAt(1, 0), send(1, 0), committedAt(1, 0), deleteBelow(1), heal, final()))
+}
+
+func TestAReadAfterATopicIsDeletedShowsNothing(t *testing.T) {
+	verdict := func(ops ...op) checker.Verdict { return checker.Check(run(ops...), checker.Options{}).Verdict }
+	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), deleteBelow(history.WholeLog), heal, final()))
+	assert.Equal(t, checker.Valid, verdict(send(1, 0), final(0, 1), deleteBelow(history.WholeLog), heal, final()))
+}
+
 func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 	retention := deleteBelow(1000).ends(history.Info).during(1, history.Never)
 	topic := deleteBelow(history.WholeLog)
@@ -38,6 +61,11 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"expiry stopped short of it":         {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
 		"expiry took two":                    {run(send(1, 0), send(2, 1), startsAt(2), heal, final()), 0, 2},
 		"shown overwritten as it expires":    {run(send(1, 0), unsure(2), committedAt(2, 0).during(50, 50), startsAt(1).during(50, 50), heal.during(60, 60), final().during(70, 80)), 1, 0},
+		"a deposed leader deleted it":        {run(send(1, 0), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 1, 0},
+		"it was deposed only afterwards":     {run(send(1, 0), startsAt(1), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 0, 1},
+		"deleted before any poll":            {pollsOnly(run(send(1, 0), send(2, 1), deleteBelow(1), poll(0, 1, 2))), 0, 1},
+		"a poll had passed it by then":       {pollsOnly(run(send(1, 0), send(2, 1), poll(0, 1, 2), deleteBelow(1))), 1, 0},
+		"polls miss more than was deleted":   {pollsOnly(run(send(1, 0), send(2, 1), send(3, 2), deleteBelow(1), poll(0, 2, 3))), 1, 1},
 		"sent after the expiry":              {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
 		"another replica has not expired it": {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},

@@ -28,6 +28,8 @@ func (p *partition) checkLosses() {
 			if readAfterHealing {
 				p.doubt(lateAcknowledgement, p.id)
 			}
+		case p.deletedUnpolled(s.record, passed):
+			p.report.Deleted++
 		case p.history.ResultsMissing:
 		case rec.copies > 0 && passed[p.placements[rec.last].position].op != noOp:
 			p.lost(s, passed[p.placements[rec.last].position].op)

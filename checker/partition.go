@@ -140,6 +140,7 @@ func (p *partition) load(r *run, g group) {
 			p.unplaced = append(p.unplaced, s)
 		}
 	}
+	p.placeDeleted()
 	p.sortLog()
 	p.gatherCopies()
 	p.settleFates()

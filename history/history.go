@@ -122,7 +122,7 @@ const (
 	LogStart
 )
 
-// Link says how a send or a poll follows its client's previous one on the same partition.
+// Link says how a send or a poll follows its client's previous one on the same partition, or who answered a delete.
 type Link uint8
 
 // The links between a client's operations.
@@ -135,6 +135,8 @@ const (
 	Reassigned
 	// Rebalanced marks a poll whose position may also have moved while it ran.
 	Rebalanced
+	// Deposed marks a delete that was answered by a leader which had been replaced.
+	Deposed
 )
 
 // Never is the return time of an operation that did not return.

@@ -18,7 +18,7 @@ const (
 var (
 	kindWords    = []string{"send", "poll", "latest-offset", "final-read", "commit", "fault", "heal", "delete", "log-start"}
 	outcomeWords = []string{"info", "ok", "fail"}
-	linkWords    = []string{"follows", "same-call", "reassigned", "rebalanced"}
+	linkWords    = []string{"follows", "same-call", "reassigned", "rebalanced", "deposed"}
 )
 
 // String returns the kind's name in a history file, such as "final-read".

@@ -106,7 +106,7 @@ func (c *consumer) receive(m *message) {
 	p := c.current()
 	switch {
 	case m.api == apiDeleteRecords && m.err == noError:
-		c.finish(cluster.Result{Outcome: history.OK, Epoch: history.NoEpoch})
+		c.finish(cluster.Result{Outcome: history.OK, Epoch: history.NoEpoch, Server: p.leader})
 	case m.err == errOffsetOutOfRange && m.api == apiDeleteRecords:
 		c.deleting = false
 		c.fail(m.err)

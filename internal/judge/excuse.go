@@ -53,7 +53,7 @@ func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
 	switch {
 	case a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead:
 		return sentInTime && !c.overwrittenBefore(w.from, a)
-	case a.Kind == checker.Duplicate && !sentInTime:
+	case a.Kind == checker.Duplicate && (!sentInTime || c.History.Ops[send].Return < w.from): // Only a retry makes one.
 		return false
 	}
 	// The other kinds name the records that took a lost one's place, which were sent later.
@@ -153,7 +153,27 @@ func (c *court) commands(p history.Partition) []waiver {
 			}
 		}
 	}
-	return waivers
+	return slices.DeleteFunc(waivers, func(w waiver) bool { return !c.putToTheTest(&w) })
+}
+
+// putToTheTest reports whether anything happened under a waiver that could have cost a committed record.
+func (c *court) putToTheTest(w *waiver) bool {
+	until := w.sentBy
+	if c.RecoveredAt > 0 { // The leader moves of the final reads are ackcheck's own.
+		until = min(until, c.RecoveredAt)
+	}
+	happened := func(wanted func(*cluster.PartitionState) bool) bool {
+		at := c.firstChange(w.partition, w.from, wanted)
+		return at != history.Never && at <= until
+	}
+	forced := func(state *cluster.PartitionState) bool {
+		told := state.Election != "" || !c.Traits.Simulated // A simulator leaves only the first leader's election unnamed.
+		return told && electedUncleanly(state) || state.Election == cluster.LastKnownElection
+	}
+	destroyed := func(f play.Fault) bool {
+		return destroysRecords(&f) && f.From <= until && (f.From >= w.from || happened(func(*cluster.PartitionState) bool { return true }))
+	}
+	return w.promise.Committed || happened(forced) || slices.ContainsFunc(c.Faults, destroyed)
 }
 
 // electedUncleanly also holds where the back end cannot tell.

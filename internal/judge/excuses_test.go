@@ -82,7 +82,7 @@ func TestAForcedElectionExcusesLossesUntilTheISRIsFull(t *testing.T) {
 		"the cluster does not recover":       {usual, about(checker.NoRecovery, 5), ""},
 
 		"the election is at once":                             {changing(change(3, 2, two, cluster.UncleanElection)), lost(1), why},
-		"the back end cannot tell its kind":                   {changing(change(4, 2, two, "")), lost(1), why},
+		"the back end cannot tell its kind":                   {all(onRealBrokers, changing(change(4, 2, two, ""))), lost(1), why},
 		"it turns out clean":                                  {changing(change(4, 2, two, cluster.CleanElection)), lost(1), ""},
 		"it elects nobody":                                    {changing(change(4, 0, 0, "")), lost(1), ""},
 		"only another partition elects":                       {changing(on(1, elected)), lost(1), ""},
@@ -141,7 +141,11 @@ func TestAWeakerSettingExcusesLossesUntilItIsUndoneAndTheISRIsFull(t *testing.T)
 		"but not a committed record":                            {lone + "steps: [{reassign: [1, 2]}]", nil, lost(2), ""},
 		"unless unclean election follows":                       {lone + "steps: [{reassign: [1, 2]}, " + goUnclean + "]", nil, lost(2), moved},
 	} {
-		assertExcuse(t, facts(t, c.file, c.edit), c.found, c.why, name)
+		f := facts(t, c.file, c.edit)
+		for _, step := range f.Steps { // Each setting is put to the test at once.
+			f.Faults = append(f.Faults, play.Fault{Action: cluster.Action{Do: scenario.PowerLoss, Target: one}, From: step.At})
+		}
+		assertExcuse(t, f, c.found, c.why, name)
 	}
 }
 
@@ -420,4 +424,36 @@ func TestAWaiverCoversOnlyThePartOfTheLogThatWasAtRisk(t *testing.T) {
 		election := changing(change(4, 2, two, cluster.UncleanElection), change(6, 2, one|two|three, cluster.UncleanElection))
 		assertExcuse(t, facts(t, "partitions: 2\nsteps: [elect]", election, c.edit), c.found, c.why, name)
 	}
+}
+
+func TestAWeakerSettingExcusesNothingUnlessItWasPutToTheTest(t *testing.T) {
+	const why = "a step set unclean.leader.election.enable=true"
+	recovered := func(f *play.Facts) { f.RecoveredAt = seconds(101) }
+	elected := func(at int, how cluster.Election) edit { return changing(change(at, 2, two, how)) }
+	power := func(at int) edit { return with(fault(scenario.PowerLoss, one, 0, at, at+1)) }
+	for name, c := range map[string]struct {
+		edit edit
+		why  string
+	}{
+		"nothing happens":                         {nil, ""},
+		"an election is clean":                    {elected(4, cluster.CleanElection), ""},
+		"one is unclean":                          {elected(4, cluster.UncleanElection), why},
+		"one takes the last known leader":         {elected(4, cluster.LastKnownElection), why},
+		"one was unclean before the step":         {elected(2, cluster.UncleanElection), ""},
+		"one is unclean as the final reads begin": {elected(101, cluster.UncleanElection), why},
+		"the final reads move the leader":         {all(onRealBrokers, elected(102, "")), ""},
+		"the first leader comes after the step":   {elected(4, ""), ""},
+		"power is lost with the step":             {power(3), why},
+		"it was lost before":                      {power(2), ""},
+		"and a leader is elected after the step":  {all(power(2), elected(4, cluster.CleanElection)), why},
+	} {
+		assertExcuse(t, facts(t, "steps: ["+goUnclean+"]", recovered, c.edit), lost(1), c.why, name)
+	}
+}
+
+func TestAFaultThatNeverFiredCostsNoPromise(t *testing.T) {
+	const steps = "steps: [{kill: 1}, {power-loss: 2, optional: true}]"
+	assert.Equal(t, checker.Valid, judged(facts(t, steps), lost(1)).Verdict)
+	assert.Equal(t, checker.Invalid, judged(facts(t, steps, skipped(1)), lost(1)).Verdict)
+	assert.Equal(t, checker.Valid, judged(facts(t, "faults: outage\n"+steps, skipped(1)), lost(1)).Verdict, "the file states its class")
 }

@@ -175,12 +175,26 @@ type court struct {
 
 func newCourt(f *play.Facts, report *checker.Report, promise *scenario.Promise) court {
 	c := court{Facts: f, report: report, promise: promise}
-	c.class, c.lossy, c.classed = f.Scenario.Class()
+	c.class, c.lossy, c.classed = classOf(f)
 	c.beyondClass = c.wentBeyondClass()
 	if promise == nil && len(report.Anomalies) > 0 {
 		c.waivers = c.listWaivers()
 	}
 	return c
+}
+
+// classOf leaves out the steps that never fired, since those cannot have cost a promise.
+func classOf(f *play.Facts) (class scenario.FaultClass, lossy int, ok bool) {
+	s := *f.Scenario
+	if s.Faults == "" {
+		s.Steps = nil
+		for i, step := range f.Scenario.Steps {
+			if f.Steps[i].Fired {
+				s.Steps = append(s.Steps, step)
+			}
+		}
+	}
+	return s.Class()
 }
 
 func (c *court) promiseFor(p history.Partition) scenario.Promise {

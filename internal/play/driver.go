@@ -388,6 +388,8 @@ func (d *Driver) complete(result *cluster.Result) {
 	op.Outcome, op.Return, op.Note = result.Outcome, d.cluster.Now(), result.Error
 	if op.Kind != history.Delete {
 		op.Offset, op.Epoch, op.Records = result.Offset, result.Epoch, result.Records
+	} else if result.Server != 0 && result.Server != d.deletions.of[op.Partition].lastLeader {
+		op.Link = history.Deposed
 	}
 	if len(d.facts.History.Ops) > longRun {
 		op.Records = d.polled.share(op.Partition, op.Records)

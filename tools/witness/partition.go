@@ -166,7 +166,7 @@ func (p *partition) expire(b history.BrokerID) {
 	}
 	p.hasDeletions = true
 	for _, r := range log {
-		if rec := p.records[r.Value]; rec.offset == r.Offset && (rec.inLog || !rec.overwritten) {
+		if rec := p.records[r.Value]; rec.offset == r.Offset && (b == p.leader || !rec.overwritten) {
 			rec.deleted, rec.unsure = rec.deleted || b == p.leader && !rec.overwritten, true
 		}
 	}
