@@ -90,7 +90,7 @@ func (d *deletions) topicGone() bool { return d.done.furthest().below == history
 
 // readBeforeDeletion reports whether a final read came after every fault that preceded the topic's deletion.
 func (p *partition) readBeforeDeletion() bool {
-	deleted, read := p.ops[p.deletions.done.furthest().op].Call, dawn.at
+	deleted, read := p.deletions.asked.furthest().at, dawn.at
 	for _, final := range p.finals {
 		if at := p.ops[final].Return; at <= deleted {
 			read = max(read, at)

@@ -43,6 +43,9 @@ func TestADeletionHidesNoOtherAnomaly(t *testing.T) {
 func TestAReadAfterATopicIsDeletedShowsNothing(t *testing.T) {
 	verdict := func(ops ...op) checker.Verdict { return checker.Check(run(ops...), checker.Options{}).Verdict }
 	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), deleteBelow(history.WholeLog), heal, final()))
+	unanswered := deleteBelow(history.WholeLog).ends(history.Info)
+	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), unanswered, heal, final()))
+	assert.Equal(t, checker.Valid, verdict(send(1, 0), unanswered, heal, final(0, 1)), "it was not obeyed")
 	assert.Equal(t, checker.Valid, verdict(send(1, 0), final(0, 1), deleteBelow(history.WholeLog), heal, final()))
 }
 

@@ -9,10 +9,7 @@ func (p *partition) checkLosses() {
 	if len(p.sends) > 0 && !readAfterHealing && !p.history.PollsOnly && !gone {
 		p.doubt(noFinalRead, p.id)
 	}
-	if len(p.sends) > 0 && !p.history.PollsOnly && gone && !p.readBeforeDeletion() {
-		p.doubt(deletedUnread, p.id)
-	}
-	passed := p.passedBy()
+	passed, deletedElsewhere := p.passedBy(), p.report.Deleted
 	for _, s := range p.sends {
 		op, rec := &p.ops[s.op], &p.records[s.record]
 		if op.Outcome != history.OK {
@@ -36,6 +33,10 @@ func (p *partition) checkLosses() {
 		case !p.history.CutOff: // The polls that reached the tail may lie beyond the cut.
 			p.found(Unseen, history.Record{Offset: op.Offset, Value: op.Value}, s.op, noOp)
 		}
+	}
+	mayBeGone := gone || p.deletions.asked.furthest().below == history.WholeLog && p.report.Deleted > deletedElsewhere
+	if len(p.sends) > 0 && !p.history.PollsOnly && mayBeGone && !p.readBeforeDeletion() {
+		p.doubt(deletedUnread, p.id)
 	}
 	for i := range p.records {
 		if rec := &p.records[i]; rec.read.op != noOp {
