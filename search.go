@@ -74,7 +74,7 @@ func Hunt(ctx context.Context, backend cluster.Backend, template scenario.Scenar
 // MarkFlaws gives a cell that was searched on real brokers the known flaws that
 // lose records under its template, as their simulator shows them.
 func MarkFlaws(ctx context.Context, simulator cluster.Backend, cell *results.Cell, template *scenario.Scenario, o Options) error {
-	options := o.searching(0, results.DefaultSeed)
+	options := o.searching(results.BlockRuns, results.DefaultSeed)
 	news, err := search.NewRunner(simulator, o.judging()).MarkFlaws(ctx, cell, template, &options)
 	if news != nil {
 		cell.Unmet = append(cell.Unmet, "the simulator loses committed records under these settings, even with the known flaws fixed")

@@ -106,6 +106,9 @@ func (p *partition) missedAt(record int32) time.Duration {
 // startOf is the furthest that the log's start can have moved when a final read was made.
 func (p *partition) startOf(final opID) history.Offset {
 	start := p.deletions.startBy(p.ops[final].Return - 1)
+	if read := &p.ops[final]; len(read.Records) == 0 && read.Offset >= 0 {
+		return min(start, read.Offset)
+	}
 	for i := 0; start > 0 && i < len(p.ops[final].Records); i++ {
 		if offset := p.ops[final].Records[i].Offset; offset >= 0 {
 			start = min(start, offset)
@@ -172,7 +175,21 @@ func (p *partition) gatherClaims() []claim {
 			c.replaced.earliest(claims[first].shown)
 		}
 	}
+	p.noteReturns(claims)
 	return claims
+}
+
+// noteReturns covers a record that took an offset from another, and then lost it to that one again.
+func (p *partition) noteReturns(claims []claim) {
+	for _, m := range p.commits {
+		op := &p.ops[m.op]
+		i := sort.Search(len(claims), func(i int) bool { return claims[i].offset >= op.Offset })
+		for ; i < len(claims) && claims[i].offset == op.Offset; i++ {
+			if c := &claims[i]; c.record != m.record && c.shown.at < op.Return {
+				c.replaced.earliest(moment{op.Return, m.op})
+			}
+		}
+	}
 }
 
 // compareClaims puts those that are committed first, and then goes by time.

@@ -88,25 +88,33 @@ func (d *deletions) startBy(t time.Duration) history.Offset { return d.asked.upT
 // topicGone reports whether there is no log left to read.
 func (d *deletions) topicGone() bool { return d.done.furthest().below == history.WholeLog }
 
-// readBeforeDeletion reports whether a final read came after every fault that preceded the topic's deletion.
+// readBeforeDeletion reports whether the log was read after the first acknowledgement and
+// every fault that preceded the topic's deletion. Where there are no final reads, a poll will do.
 func (p *partition) readBeforeDeletion() bool {
 	deleted, read := p.deletions.asked.furthest().at, dawn.at
-	for _, final := range p.finals {
-		if at := p.ops[final].Return; at <= deleted {
-			read = max(read, at)
+	for _, id := range p.reads {
+		if op := &p.ops[id]; op.Outcome == history.OK && op.Return <= deleted && (op.Kind == history.FinalRead || p.history.PollsOnly) {
+			read = max(read, op.Return)
 		}
 	}
-	return read != dawn.at && !slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
+	acknowledgedBy := func(t time.Duration) bool {
+		return slices.ContainsFunc(p.sends, func(s mention) bool { return p.ops[s.op].Outcome == history.OK && p.ops[s.op].Return <= t })
+	}
+	struckSince := slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
+	return read != dawn.at && !struckSince && acknowledgedBy(read) == acknowledgedBy(deleted)
 }
 
-// checkDeletions requires what was deleted to stay so. Only final reads count, since a deposed leader may serve a poll.
+// checkDeletions requires what was deleted to stay so. A poll counts only if it names the leader, since a deposed one may have served it.
 func (p *partition) checkDeletions() {
-	for i := 0; len(p.deletions.done) > 0 && i < len(p.finals); i++ {
-		read := &p.ops[p.finals[i]]
+	for i := 0; len(p.deletions.done) > 0 && i < len(p.reads); i++ {
+		read := &p.ops[p.reads[i]]
+		if read.Outcome != history.OK || read.Kind == history.Poll && read.Broker == 0 {
+			continue
+		}
 		done := p.deletions.done.upTo(read.Call).furthest()
 		for _, r := range read.Records {
-			if r.Offset < done.below && p.records[p.recordOf(r.Value)].called <= p.ops[done.op].Return {
-				p.found(DeletedRead, r, done.op, p.finals[i])
+			if r.Offset >= 0 && r.Offset < done.below && p.records[p.recordOf(r.Value)].called <= p.ops[done.op].Return {
+				p.found(DeletedRead, r, done.op, p.reads[i])
 				return
 			}
 		}

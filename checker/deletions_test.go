@@ -23,6 +23,12 @@ func startsAt(offset history.Offset) op {
 	return o
 }
 
+func emptyFrom(start history.Offset) op {
+	o := final()
+	o.Offset = start
+	return o
+}
+
 func deposed(o op) op {
 	o.Link = history.Deposed
 	return o
@@ -37,12 +43,19 @@ func TestADeletionHidesNoOtherAnomaly(t *testing.T) {
 	kinds := func(ops ...op) map[checker.Kind]int { return checker.Check(run(ops...), checker.Options{}).Counts }
 	assert.Equal(t, 1, kinds(committedAt(1, 0), send(1, 1), deleteBelow(2), heal, final())[checker.Duplicate])
 	assert.Equal(t, 1, kinds(unsure(1), unsure(2), committedAt(1, 0), committedAt(2, 0), deleteBelow(1), heal, final())[checker.InconsistentOffsets])
+	fromLeader := poll(0, 0, 1)
+	fromLeader.Broker = 2
+	assert.Equal(t, 1, kinds(send(1, 0), deleteBelow(1), fromLeader, deleteBelow(1), heal, final())[checker.DeletedRead])
+	assert.Empty(t, kinds(send(1, 0), deleteBelow(1), poll(0, 0, 1), deleteBelow(1), heal, final()), "a deposed leader may have served it")
 	assert.Empty(t, kinds(committedAt(1, 0), send(1, 0), committedAt(1, 0), deleteBelow(1), heal, final()))
 }
 
 func TestAReadAfterATopicIsDeletedShowsNothing(t *testing.T) {
 	verdict := func(ops ...op) checker.Verdict { return checker.Check(run(ops...), checker.Options{}).Verdict }
 	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), deleteBelow(history.WholeLog), heal, final()))
+	assert.Equal(t, checker.Inconclusive, verdict(final(), send(1, 0), deleteBelow(history.WholeLog), heal), "the read came before any record")
+	assert.Equal(t, checker.Inconclusive, checker.Check(pollsOnly(run(send(1, 0), deleteBelow(history.WholeLog))), checker.Options{}).Verdict)
+	assert.Equal(t, checker.Valid, checker.Check(pollsOnly(run(send(1, 0), poll(0, 0, 1), deleteBelow(history.WholeLog))), checker.Options{}).Verdict)
 	unanswered := deleteBelow(history.WholeLog).ends(history.Info)
 	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), unanswered, heal, final()))
 	assert.Equal(t, checker.Valid, verdict(send(1, 0), unanswered, heal, final(0, 1)), "it was not obeyed")
@@ -56,43 +69,46 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		history       *history.History
 		lost, deleted int
 	}{
-		"an older record survives retention": {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(0, 1)), 2, 0},
-		"retention took the older ones":      {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(2, 3)), 0, 2},
-		"retention took them all":            {run(retention, send(1, 0), send(2, 1), heal, final()), 0, 2},
-		"expired, and the log went back":     {run(retention, send(1, 0), startsAt(1), send(2, 0), heal, final(0, 2)), 0, 1},
-		"the log went back, and expired":     {run(retention, send(1, 0), send(2, 0), startsAt(1), heal, final()), 1, 1},
-		"expiry stopped short of it":         {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
-		"expiry took two":                    {run(send(1, 0), send(2, 1), startsAt(2), heal, final()), 0, 2},
-		"shown overwritten as it expires":    {run(send(1, 0), unsure(2), committedAt(2, 0).during(50, 50), startsAt(1).during(50, 50), heal.during(60, 60), final().during(70, 80)), 1, 0},
-		"a deposed leader deleted it":        {run(send(1, 0), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 1, 0},
-		"it was deposed only afterwards":     {run(send(1, 0), startsAt(1), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 0, 1},
-		"deleted before any poll":            {pollsOnly(run(send(1, 0), send(2, 1), deleteBelow(1), poll(0, 1, 2))), 0, 1},
-		"a poll had passed it by then":       {pollsOnly(run(send(1, 0), send(2, 1), poll(0, 1, 2), deleteBelow(1))), 1, 0},
-		"polls miss more than was deleted":   {pollsOnly(run(send(1, 0), send(2, 1), send(3, 2), deleteBelow(1), poll(0, 2, 3))), 1, 1},
-		"sent after the expiry":              {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
-		"another replica has not expired it": {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
-		"overwritten under retention":        {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},
-		"a poll showed it overwritten":       {run(send(1, 0).acks(1), unsure(2), poll(0, 0, 2), deleteBelow(1), heal, final()), 1, 0},
-		"a commit showed it overwritten":     {run(send(1, 0), unsure(2), committedAt(2, 0), deleteBelow(1), heal, final()), 1, 0},
-		"committed twice":                    {run(send(1, 0), committedAt(1, 0), committedAt(1, 0), deleteBelow(1), heal, final()), 0, 1},
-		"overwritten only after deletion":    {run(send(1, 0), deleteBelow(1), send(2, 0), heal, final(0, 2)), 0, 1},
-		"deleted again after the log reset":  {run(send(1, 8), deleteBelow(9), send(2, 0), deleteBelow(1), heal, final()), 0, 2},
-		"sent after the log reset":           {run(send(1, 8), deleteBelow(9), send(2, 1), deleteBelow(1), heal, final()), 1, 1},
-		"only its first copy was deleted":    {run(send(1, 0), committedAt(1, 5), deleteBelow(1), heal, final()), 1, 0},
-		"two acknowledged at one offset":     {run(send(1, 0).acks(1), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
-		"a deposed leader's comes second":    {run(send(1, 0), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
-		"overwritten, but stored again":      {run(send(1, 0).acks(1), send(2, 0), committedAt(1, 1), deleteBelow(2), heal, final()), 0, 2},
-		"read as missing before deletion":    {run(send(1, 0), heal, final(), deleteBelow(1), final()), 1, 0},
-		"read as missing during deletion":    {run(send(1, 0), heal, final().during(30, 50), deleteBelow(1).during(40, 60)), 0, 1},
-		"read as there before deletion":      {run(send(1, 0), heal, final(0, 1), deleteBelow(1), final()), 0, 1},
-		"acknowledged after the first read":  {run(send(1, 0), heal, final(0, 1), send(2, 1), deleteBelow(2), final()), 0, 2},
-		"no offset is known":                 {run(send(1, history.NoOffset).acks(0), deleteBelow(9), heal, final()), 1, 0},
-		"a commit gives the offset":          {run(send(1, history.NoOffset).acks(0), committedAt(1, 8), deleteBelow(9), heal, final()), 0, 1},
-		"missing before the topic went":      {run(send(1, 0), send(2, 1), final(0, 1), topic, heal), 1, 1},
-		"overwritten before the topic went":  {run(send(1, 0).acks(1), send(2, 0), topic, heal), 1, 1},
-		"there until the topic went":         {run(send(1, 0), send(2, history.NoOffset).acks(0), final(0, 1, 1, 2), topic, heal), 0, 2},
-		"taken by a broker yet to hear":      {run(send(1, 0), final(0, 1), topic, send(2, 1), heal), 0, 2},
-		"sent to the topic made anew":        {run(send(1, 0), final(0, 1), topic, send(2, 0), heal, final()), 1, 1},
+		"an older record survives retention":      {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(0, 1)), 2, 0},
+		"retention took the older ones":           {run(retention, send(1, 0), send(2, 1), send(3, 2), heal, final(2, 3)), 0, 2},
+		"retention took them all":                 {run(retention, send(1, 0), send(2, 1), heal, final()), 0, 2},
+		"expired, and the log went back":          {run(retention, send(1, 0), startsAt(1), send(2, 0), heal, final(0, 2)), 0, 1},
+		"the log went back, and expired":          {run(retention, send(1, 0), send(2, 0), startsAt(1), heal, final()), 1, 1},
+		"expiry stopped short of it":              {run(send(1, 0), send(2, 1), startsAt(1), heal, final()), 1, 1},
+		"expiry took two":                         {run(send(1, 0), send(2, 1), startsAt(2), heal, final()), 0, 2},
+		"shown overwritten as it expires":         {run(send(1, 0), unsure(2), committedAt(2, 0).during(50, 50), startsAt(1).during(50, 50), heal.during(60, 60), final().during(70, 80)), 1, 0},
+		"a deposed leader deleted it":             {run(send(1, 0), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 1, 0},
+		"it was deposed only afterwards":          {run(send(1, 0), startsAt(1), deposed(deleteBelow(1)), send(2, 0), heal, final(0, 2)), 0, 1},
+		"deleted before any poll":                 {pollsOnly(run(send(1, 0), send(2, 1), deleteBelow(1), poll(0, 1, 2))), 0, 1},
+		"a poll had passed it by then":            {pollsOnly(run(send(1, 0), send(2, 1), poll(0, 1, 2), deleteBelow(1))), 1, 0},
+		"polls miss more than was deleted":        {pollsOnly(run(send(1, 0), send(2, 1), send(3, 2), deleteBelow(1), poll(0, 2, 3))), 1, 1},
+		"an empty log starts before it":           {run(retention, send(1, 0), emptyFrom(0), topic, heal), 1, 0},
+		"an empty log starts after it":            {run(retention, send(1, 0), emptyFrom(1), topic, heal), 0, 1},
+		"the older record came back, and expired": {run(unsure(1), committedAt(1, 0), send(2, 0), committedAt(1, 0), startsAt(1), heal, final()), 1, 0},
+		"sent after the expiry":                   {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
+		"another replica has not expired it":      {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
+		"overwritten under retention":             {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},
+		"a poll showed it overwritten":            {run(send(1, 0).acks(1), unsure(2), poll(0, 0, 2), deleteBelow(1), heal, final()), 1, 0},
+		"a commit showed it overwritten":          {run(send(1, 0), unsure(2), committedAt(2, 0), deleteBelow(1), heal, final()), 1, 0},
+		"committed twice":                         {run(send(1, 0), committedAt(1, 0), committedAt(1, 0), deleteBelow(1), heal, final()), 0, 1},
+		"overwritten only after deletion":         {run(send(1, 0), deleteBelow(1), send(2, 0), heal, final(0, 2)), 0, 1},
+		"deleted again after the log reset":       {run(send(1, 8), deleteBelow(9), send(2, 0), deleteBelow(1), heal, final()), 0, 2},
+		"sent after the log reset":                {run(send(1, 8), deleteBelow(9), send(2, 1), deleteBelow(1), heal, final()), 1, 1},
+		"only its first copy was deleted":         {run(send(1, 0), committedAt(1, 5), deleteBelow(1), heal, final()), 1, 0},
+		"two acknowledged at one offset":          {run(send(1, 0).acks(1), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
+		"a deposed leader's comes second":         {run(send(1, 0), send(2, 0).acks(1), deleteBelow(1), heal, final()), 1, 1},
+		"overwritten, but stored again":           {run(send(1, 0).acks(1), send(2, 0), committedAt(1, 1), deleteBelow(2), heal, final()), 0, 2},
+		"read as missing before deletion":         {run(send(1, 0), heal, final(), deleteBelow(1), final()), 1, 0},
+		"read as missing during deletion":         {run(send(1, 0), heal, final().during(30, 50), deleteBelow(1).during(40, 60)), 0, 1},
+		"read as there before deletion":           {run(send(1, 0), heal, final(0, 1), deleteBelow(1), final()), 0, 1},
+		"acknowledged after the first read":       {run(send(1, 0), heal, final(0, 1), send(2, 1), deleteBelow(2), final()), 0, 2},
+		"no offset is known":                      {run(send(1, history.NoOffset).acks(0), deleteBelow(9), heal, final()), 1, 0},
+		"a commit gives the offset":               {run(send(1, history.NoOffset).acks(0), committedAt(1, 8), deleteBelow(9), heal, final()), 0, 1},
+		"missing before the topic went":           {run(send(1, 0), send(2, 1), final(0, 1), topic, heal), 1, 1},
+		"overwritten before the topic went":       {run(send(1, 0).acks(1), send(2, 0), topic, heal), 1, 1},
+		"there until the topic went":              {run(send(1, 0), send(2, history.NoOffset).acks(0), final(0, 1, 1, 2), topic, heal), 0, 2},
+		"taken by a broker yet to hear":           {run(send(1, 0), final(0, 1), topic, send(2, 1), heal), 0, 2},
+		"sent to the topic made anew":             {run(send(1, 0), final(0, 1), topic, send(2, 0), heal, final()), 1, 1},
 
 		"deleted in another partition":        {run(send(1, 0), send(2, 0).on(1), deleteBelow(1), heal, final(), final().on(1)), 1, 1},
 		"a spare copy was never committed":    {run(committedAt(1, 0), send(1, 5).acks(1), deleteBelow(1), heal, final()), 0, 1},

@@ -34,8 +34,8 @@ func (p *partition) checkLosses() {
 			p.found(Unseen, history.Record{Offset: op.Offset, Value: op.Value}, s.op, noOp)
 		}
 	}
-	mayBeGone := gone || p.deletions.asked.furthest().below == history.WholeLog && p.report.Deleted > deletedElsewhere
-	if len(p.sends) > 0 && !p.history.PollsOnly && mayBeGone && !p.readBeforeDeletion() {
+	wentWithTopic := p.deletions.asked.furthest().below == history.WholeLog && p.report.Deleted > deletedElsewhere
+	if (wentWithTopic || gone && len(p.sends) > 0) && !p.readBeforeDeletion() {
 		p.doubt(deletedUnread, p.id)
 	}
 	for i := range p.records {

@@ -34,7 +34,7 @@ func read(kind history.Kind, from history.Offset, pairs []int) op {
 
 func poll(from history.Offset, pairs ...int) op { return read(history.Poll, from, pairs) }
 func next(pairs ...int) op                      { return read(history.Poll, history.NoOffset, pairs) }
-func final(pairs ...int) op                     { return read(history.FinalRead, 0, pairs) }
+func final(pairs ...int) op                     { return read(history.FinalRead, history.NoOffset, pairs) }
 
 func latest(o history.Offset, e history.LeaderEpoch) op {
 	return op{Kind: history.LatestOffset, Outcome: history.OK, Offset: o, Epoch: e}

@@ -108,6 +108,7 @@ const (
 	// is the epoch of the leader that gave it.
 	LatestOffset
 	// FinalRead reads the whole partition after healing, from Broker as leader.
+	// If it is empty, Offset is where the log started, or NoOffset.
 	FinalRead
 	// Commit says that Broker, as leader or in sync, had Value at Offset below the high watermark.
 	Commit

@@ -47,7 +47,7 @@ var shapes = [...]struct{ needed, neededIfOK, optional fields }{
 	Send:         {clientFields | acksField | valueField, returnField, offsetField},
 	Poll:         {clientFields, returnField | recordsField, offsetField},
 	LatestOffset: {clientFields, returnField | offsetField, epochField},
-	FinalRead:    {clientFields &^ clientField, returnField | recordsField, 0},
+	FinalRead:    {clientFields &^ clientField, returnField | recordsField, offsetField},
 	Commit:       {callField | partitionField | valueField, 0, offsetField},
 	Fault:        {callField, 0, partitionField},
 	Heal:         {callField, 0, 0},

@@ -122,7 +122,7 @@ func (l *lineWriter) details(op *Op) {
 	if op.Kind == Send || op.Kind == Commit {
 		l.field("value").name(l.names.values, int64(op.Value))
 	}
-	if op.Kind != FinalRead && op.Offset >= 0 {
+	if op.Offset >= 0 && (op.Kind != FinalRead || op.Outcome == OK && len(op.Records) == 0) {
 		l.field("offset").number(int64(op.Offset))
 	}
 	if op.Kind == LatestOffset && op.Epoch >= 0 {

@@ -42,7 +42,8 @@ func shortfallOf(f *play.Facts, run *results.Run) shortfall {
 	if s.Expect.IsZero() {
 		return short
 	}
-	short.compare(&s.Expect, run.Loss, Shows(run, s.Expect.Anomaly))
+	staleRead := s.Expect.Anomaly == string(checker.StaleRead) && run.Report.StaleReads > 0 // Without strict reads it is only counted.
+	short.compare(&s.Expect, run.Loss, Shows(run, s.Expect.Anomaly) || staleRead)
 	short.noteSurprise(f, run, &s.Expect)
 	short.compareRecords(f, run)
 	short.lacking = append(short.lacking, unmetByDeletion(f, run)...)

@@ -301,3 +301,10 @@ func TestAnExpectationHidesNoVanishedReadThoughNothingIsPromised(t *testing.T) {
 	assert.Equal(t, scenario.Expect{Loss: scenario.TailLoss, Anomaly: "vanished-read"}, f.Scenario.Expect)
 	assert.Empty(t, judged(f, found...).Unmet)
 }
+
+func TestAnExpectedStaleReadNeedsNoStrictReads(t *testing.T) {
+	for expected, stale := range map[string]int{"stale-read": 0, "duplicate": 1} {
+		assert.NotEmpty(t, judge.Run(facts(t, "expect: {anomaly: "+expected+"}"), checker.Report{StaleReads: stale}, nil).Unmet)
+	}
+	assert.Empty(t, judge.Run(facts(t, "expect: {anomaly: stale-read}"), checker.Report{StaleReads: 1}, nil).Unmet)
+}

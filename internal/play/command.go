@@ -93,6 +93,7 @@ func (d *Driver) deleteRecordsStep(index int) {
 		return
 	}
 	d.noteCommand(index)
+	d.deleted = true
 	found := &d.facts.Found[index]
 	found.Op = d.insist(deletion)
 	if found.Op >= 0 {

@@ -62,6 +62,8 @@ type runState struct {
 	reader    history.ClientID
 	lastValue history.Value
 	pending   int // requests without an outcome
+	// deleted says that a step has asked for records to be deleted.
+	deleted bool
 	// unanswered counts the commands that the controller has yet to obey or refuse.
 	unanswered int
 	// sending lists the send steps that have no outcome yet.

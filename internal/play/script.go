@@ -121,6 +121,9 @@ func (d *Driver) readStep(index int) {
 	read.Rewind = step.Do == scenario.Read
 	if op := d.insist(read); op >= 0 {
 		d.facts.Found[index].Op = op
+		if state, poll := d.cluster.Partition(step.Partition), d.op(op); d.deleted && poll.Epoch == state.Epoch {
+			poll.Broker = state.Leader // Unlike a deposed leader, it must not serve what was deleted.
+		}
 		d.stepEnded(index)
 	}
 }

@@ -20,7 +20,7 @@ import (
 // That search has many times the runs of the cell, within bounds, since a flaw is rare until it is first seen.
 const (
 	releasedRunsEach  = 32
-	leastReleasedRuns = 2048
+	leastReleasedRuns = results.BlockRuns
 	mostReleasedRuns  = lineageBlocks * results.BlockRuns
 )
 

@@ -25,10 +25,14 @@ const (
 type script struct {
 	judge.Timings
 	counts results.Counts
+	spare  *Runner
 }
 
-func (s *script) add(t *Trial) (tell bool) {
+func (s *script) add(ctx context.Context, t *Trial) (tell bool) {
 	judge.CountAlone(&s.counts, t.Facts, &t.Run)
+	if !t.Scenario.Expect.Failure() && s.spare.traits.Simulated && s.spare.blame(ctx, &t.Run) != "" {
+		s.counts.ViolationsByKnownFlaw++
+	}
 	return s.Add(t.Facts, &t.Run)
 }
 
@@ -57,8 +61,8 @@ func (r *Runner) Script(ctx context.Context, s *scenario.Scenario, timings int, 
 	if err != nil {
 		return results.Cell{}, nil, err
 	}
-	all := script{counts: results.NewCounts()}
-	all.add(&r.trial)
+	all := script{counts: results.NewCounts(), spare: r.spare()}
+	all.add(ctx, &r.trial)
 	own, seed, other := *told.Scenario, s.Seed, r.spare()
 	for all.wants(timings, &r.traits) && ctx.Err() == nil {
 		next := own
@@ -67,7 +71,7 @@ func (r *Runner) Script(ctx context.Context, s *scenario.Scenario, timings int, 
 		switch {
 		case err != nil && ctx.Err() == nil:
 			return results.Cell{}, nil, fmt.Errorf("with seed %d: %w", next.Seed, err)
-		case err != nil || !all.add(t):
+		case err != nil || !all.add(ctx, t):
 		case repeats:
 			seed = next.Seed
 		default: // It cannot be played again, so it keeps its runner.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
 )
 
 // meanings says what the two operations of an anomaly, which the story has told, show between them.
@@ -42,6 +43,8 @@ func (t *teller) finding() string {
 		return fmt.Sprintf("LOST: %s was %s, and %s lacks it", name, t.standing(), where)
 	case a.Kind == checker.VanishedRead:
 		return fmt.Sprintf("VANISHED: %s was read, and %s lacks it", name, where)
+	case a.Kind == checker.DeletedRead && t.History.Ops[a.Against].Kind == history.Poll:
+		return fmt.Sprintf("BACK: %s was deleted, and a read%s has it", name, t.source("from", a.Against))
 	case a.Kind == checker.DeletedRead:
 		return fmt.Sprintf("BACK: %s was deleted, and %s has it", name, where)
 	case a.Kind == checker.NoRecovery && a.Against < 0 && t.Traits.Controller:

@@ -232,7 +232,7 @@ func (r *Reader) ReadAll(ctx context.Context, p history.Partition, leader Leader
 // Final makes a final read. It trusts only a broker that the controller has as leader both before and after.
 func (r *Reader) Final(ctx context.Context, request cluster.Request, latest func(history.Partition) cluster.PartitionState) cluster.Result {
 	state := latest(request.Partition)
-	result := cluster.Result{ID: request.ID, Outcome: history.Fail, Epoch: state.Epoch}
+	result := cluster.Result{ID: request.ID, Outcome: history.Fail, Offset: history.NoOffset, Epoch: state.Epoch}
 	switch {
 	case state.Leader == 0:
 		result.Error = kerr.LeaderNotAvailable.Message
