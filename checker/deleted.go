@@ -53,7 +53,8 @@ func (p *partition) settleFates() {
 	for i, final := range p.finals {
 		starts[i] = p.startOf(final)
 	}
-	for _, c := range p.gatherClaims() {
+	claims := p.gatherClaims()
+	for _, c := range claims {
 		last := &p.fates[c.record].last
 		if c.committed == last.committed && c.shown.at >= last.shown.at || c.committed && !last.committed {
 			*last = c
@@ -62,20 +63,32 @@ func (p *partition) settleFates() {
 	for i := range p.fates {
 		p.fates[i].deleted = p.canHaveTaken(p.fates[i].last, starts)
 	}
+	for _, c := range claims { // The last copy may have been a deposed leader's. One that was deleted will do, if the deletion passed both.
+		f := &p.fates[c.record]
+		f.deleted = f.deleted || c.committed && f.last.offset < p.deletions.startBy(p.missedAt(c.record)) && p.canHaveTaken(c, starts)
+	}
 }
 
 // canHaveTaken reports whether a deletion accounts for a record's absence from one offset.
 func (p *partition) canHaveTaken(c claim, starts []history.Offset) bool {
 	d, rec := &p.deletions, &p.records[c.record]
-	lackedBy, missed := p.fates[c.record].lackedBy, p.missedAt(c.record)
+	lackedBy, missed, since := p.fates[c.record].lackedBy, p.missedAt(c.record), p.deletableSince(c)
 	switch {
-	case d.seen.upTo(min(missed, c.replaced.at)).covers(c.offset, rec.called):
+	case d.seen.upTo(min(missed, c.replaced.at)).covers(c.offset, since):
 		return true
 	case lackedBy == len(p.finals): // A broker takes writes until it hears that the topic is gone.
 		return p.storedAt(rec) > missed
 	default: // A deletion that nobody saw succeed must fit what is left.
-		return c.replaced == never && starts[lackedBy] > c.offset && d.asked.upTo(missed).covers(c.offset, rec.called)
+		return c.replaced == never && starts[lackedBy] > c.offset && d.asked.upTo(missed).covers(c.offset, since)
 	}
+}
+
+// deletableSince is when a record was committed, if that is known, since no deletion passes the high watermark.
+func (p *partition) deletableSince(c claim) time.Duration {
+	if c.shown.op != noOp && p.ops[c.shown.op].Kind == history.Commit {
+		return c.shown.at
+	}
+	return p.records[c.record].called
 }
 
 // deletedUnpolled is canHaveTaken where there are no final reads. A record was missed once a poll had passed it.
@@ -88,7 +101,7 @@ func (p *partition) deletedUnpolled(record int32, passed []moment) bool {
 	if rec.copies > 0 {
 		missed = min(missed, passed[p.placements[rec.last].position].at)
 	}
-	return p.deletions.asked.upTo(missed).covers(c.offset, rec.called)
+	return p.deletions.asked.upTo(missed).covers(c.offset, p.deletableSince(c))
 }
 
 // missedAt is the last time at which a deletion can have taken a record.
@@ -175,18 +188,31 @@ func (p *partition) gatherClaims() []claim {
 			c.replaced.earliest(claims[first].shown)
 		}
 	}
-	p.noteReturns(claims)
+	p.noteLaterLosses(claims)
 	return claims
 }
 
-// noteReturns covers a record that took an offset from another, and then lost it to that one again.
-func (p *partition) noteReturns(claims []claim) {
+// noteLaterLosses finds the claims that a commit or a poll has shown to hold no longer: a record that took
+// an offset from another and then lost it to that one again, and one in a gap between two that a poll returned.
+func (p *partition) noteLaterLosses(claims []claim) {
+	deny := func(from, below history.Offset, but int32, by opID) {
+		op := &p.ops[by]
+		i := sort.Search(len(claims), func(i int) bool { return claims[i].offset >= from })
+		for ; i < len(claims) && claims[i].offset < below; i++ {
+			if c := &claims[i]; c.record != but && c.shown.at < op.Call {
+				c.replaced.earliest(moment{op.Return, by})
+			}
+		}
+	}
 	for _, m := range p.commits {
-		op := &p.ops[m.op]
-		i := sort.Search(len(claims), func(i int) bool { return claims[i].offset >= op.Offset })
-		for ; i < len(claims) && claims[i].offset == op.Offset; i++ {
-			if c := &claims[i]; c.record != m.record && c.shown.at < op.Return {
-				c.replaced.earliest(moment{op.Return, m.op})
+		offset := p.ops[m.op].Offset
+		deny(offset, offset+1, m.record, m.op)
+	}
+	for _, id := range p.reads {
+		records := p.ops[id].Records
+		for i := 1; i < len(records); i++ {
+			if before := records[i-1].Offset; before >= 0 && before+1 < records[i].Offset {
+				deny(before+1, records[i].Offset, -1, id)
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"bytes"
 	"encoding/json"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ackcheck/ackcheck/history/internal/decimal"
@@ -84,9 +86,13 @@ func (s *scanner) str() ([]byte, bool) {
 	return nil, false
 }
 
-// unescape refuses what is not UTF-8, which encoding/json would replace, making different values equal.
+// unescape refuses what is not UTF-8, and half of a surrogate pair, which encoding/json would replace, making different values equal.
 func unescape(quoted []byte) ([]byte, bool) {
 	var content string
 	err := json.Unmarshal(quoted, &content)
-	return []byte(content), err == nil && utf8.Valid(quoted)
+	replaced := strings.Count(content, "\ufffd")
+	if replaced > 0 {
+		replaced -= bytes.Count(quoted, []byte("\ufffd")) + bytes.Count(bytes.ToLower(quoted), []byte(`\ufffd`))
+	}
+	return []byte(content), err == nil && replaced <= 0
 }
