@@ -260,7 +260,7 @@ func BenchmarkRead(b *testing.B) {
 
 func TestValuesThatDifferNeverReadAsOne(t *testing.T) {
 	for quoted, accepted := range map[string]bool{`"\ud800"`: false, "\"\xff\"": false, `"\ud83d\ude00"`: true, `"\uFFFD"`: true, "\"\ufffd\"": true} {
-		_, err := Read(strings.NewReader(`{"format":"ackcheck-history","version":1}`+"\n"+`{"kind":"commit","call":1,"partition":0,"value":`+quoted+"}\n"))
+		_, err := Read(strings.NewReader(`{"format":"ackcheck-history","version":1}` + "\n" + `{"kind":"commit","call":1,"partition":0,"value":` + quoted + "}\n"))
 		assert.Equal(t, accepted, err == nil, "%s: %v", quoted, err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ackcheck/ackcheck/scenario"
 )
 
-// turns yields fresh schedules without end, to be played one after another in one run. Each
+// Rounds yields fresh schedules without end, to be played one after another in one run. Each
 // ends with its faults cured and the ISR full. Between them they keep to the class's lossy faults.
 func Rounds(template *scenario.Scenario, traits cluster.Traits) iter.Seq[[]scenario.Step] {
 	return func(yield func([]scenario.Step) bool) {
