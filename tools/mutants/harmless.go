@@ -13,7 +13,7 @@ import (
 
 // readHarmless returns the tree's own list, since a reason holds only for the code that it was written for.
 func readHarmless(tree, dir string) (map[string]string, error) {
-	content, err := os.ReadFile(filepath.Join(tree, "internal", "mutants", "harmless.txt"))
+	content, err := os.ReadFile(filepath.Join(tree, "tools", "mutants", "harmless.txt"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
