@@ -199,7 +199,7 @@ func (p *partition) noteLaterLosses(claims []claim) {
 		op := &p.ops[by]
 		i := sort.Search(len(claims), func(i int) bool { return claims[i].offset >= from })
 		for ; i < len(claims) && claims[i].offset < below; i++ {
-			if c := &claims[i]; c.record != but && c.shown.at < op.Call {
+			if c := &claims[i]; c.record != but && cmp.Or(cmp.Compare(c.shown.at, op.Call), cmp.Compare(c.shown.op, by)) < 0 {
 				c.replaced.earliest(moment{op.Return, by})
 			}
 		}

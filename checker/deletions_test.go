@@ -90,6 +90,7 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"a poll had a gap where it was":           {run(send(1, 0), send(2, 1).acks(1), send(3, 2), poll(0, 0, 1, 2, 3), deleteBelow(3), heal, final()), 1, 2},
 		"the poll came before it was stored":      {run(send(1, 0), send(3, 2), poll(0, 0, 1, 2, 3), send(2, 1).acks(1), deleteBelow(3), heal, final()), 0, 3},
 		"a deposed leader committed a spare copy": {run(send(1, 0), send(2, 1), committedAt(1, 1), committedAt(2, 1), deleteBelow(2), heal, final()), 1, 1},
+		"two replicas differ as it expires":       {run(send(1, 0).acks(1), send(2, 0), committedAt(1, 0).during(50, 50), committedAt(2, 0).during(50, 50), startsAt(1).during(50, 50), heal.during(60, 60), final().during(70, 80)), 2, 0},
 		"sent after the expiry":                   {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
 		"another replica has not expired it":      {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":             {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},

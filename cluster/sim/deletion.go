@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/ackcheck/ackcheck/cluster"
 	"github.com/ackcheck/ackcheck/history"
 )
@@ -29,7 +31,11 @@ func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
 func (r *reporter[M]) showOverwritten(p history.Partition, below history.Offset) {
 	v := &r.views[p]
 	below = min(below, history.Offset(len(v.committed)))
-	for b := range v.ISR.IDs() {
+	members := slices.Collect(v.ISR.IDs())
+	if v.ISR.Has(v.Leader) {
+		members = append(members, v.Leader) // It has the last word.
+	}
+	for _, b := range members {
 		r.scratch = r.records(r.scratch[:0], &r.nodes[b], p, 0)
 		for _, held := range r.scratch {
 			if held.Offset < below && held.Value != v.committed[held.Offset] {
@@ -39,7 +45,7 @@ func (r *reporter[M]) showOverwritten(p history.Partition, below history.Offset)
 	}
 }
 
-// showOverwrittenInTopic does so for every partition of a topic that is about to be deleted.
+// showOverwrittenInTopic does so for every partition of a topic.
 func (r *reporter[M]) showOverwrittenInTopic(member history.Partition) {
 	topic, index := r.setup.Scenario.Settings.Locate(member)
 	for i := range topic.Partitions {

@@ -23,6 +23,8 @@ type waiver struct {
 	promise   scenario.Promise
 	// It covers what went wrong from the time from on, to records that were sent by sentBy.
 	from, sentBy time.Duration
+	// exposesDisks says that it would be weaker even with unclean election off, so a power loss or a dead disk can use it.
+	exposesDisks bool
 }
 
 // excuse returns why an anomaly that breaks the promise is not held against the system, or "".
@@ -51,8 +53,10 @@ func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
 	send := c.sendOf(a.Value)
 	sentInTime := send >= 0 && c.History.Ops[send].Call <= w.sentBy
 	switch {
+	case c.overwrittenBy(w.from, a):
+		return false
 	case a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead:
-		return sentInTime && !c.overwrittenBefore(w.from, a)
+		return sentInTime
 	case a.Kind == checker.Duplicate && (!sentInTime || c.History.Ops[send].Return < w.from): // Only a retry makes one.
 		return false
 	}
@@ -67,18 +71,18 @@ func (c *court) covers(w *waiver, a *checker.Anomaly) bool {
 	return (endsLate || !named) && (beginsInTime || sentInTime || a.Offset <= c.logEndBy(w))
 }
 
-// overwrittenBefore reports whether a committed record had lost its offset to another by some time.
-func (c *court) overwrittenBefore(t time.Duration, a *checker.Anomaly) bool {
-	placed := false
+// overwrittenBy reports whether two records had been committed at an anomaly's offset by some time.
+func (c *court) overwrittenBy(t time.Duration, a *checker.Anomaly) bool {
+	var first *history.Op
 	for i := range c.History.Ops {
 		op := &c.History.Ops[i]
 		committed := op.Kind == history.Commit || op.Kind == history.Send && op.Outcome == history.OK && op.Acks == history.AcksAll
 		switch {
-		case !committed || op.Partition != a.Partition || op.Offset != a.Offset || op.Return >= t:
-		case op.Value == a.Value:
-			placed = true
-		case placed:
-			return true
+		case !committed || op.Partition != a.Partition || op.Offset != a.Offset || op.Offset < 0 || op.Return > t:
+		case first == nil:
+			first = op
+		case op.Value != first.Value:
+			return a.Kind != checker.LostWrite || a.Value == first.Value // The one that took its place may be lost later.
 		}
 	}
 	return false
@@ -133,10 +137,12 @@ func (c *court) commands(p history.Partition) []waiver {
 		case !c.Steps[i].Fired:
 		case step.Do == scenario.Elect && step.Partition == p && c.Found[i].Refusal == "":
 			if elected := c.firstChange(p, at, electedUncleanly); elected != history.Never {
-				waivers = append(waivers, waiver{"a step forced an unclean election", p, scenario.Promise{}, at, c.firstChange(p, elected, play.Whole)})
+				waivers = append(waivers, waiver{"a step forced an unclean election", p, scenario.Promise{}, at, c.firstChange(p, elected, play.Whole), false})
 			}
 		case (step.Do == scenario.Set || step.Do == scenario.Reassign) && c.Found[i].Refusal == "":
 			outlook = outlook.After(step)
+			clean := scenario.Step{Do: scenario.Set, Partition: p, Setting: scenario.Setting{Name: "unclean.leader.election.enable", Value: "false"}}
+			exposesDisks := promise.Weaker(whole, outlook.After(&clean).Promise(c.class, c.lossy)) != whole
 			switch left := promise.Weaker(whole, outlook.Promise(c.class, c.lossy)); {
 			case left != whole && open < 0:
 				open = len(waivers)
@@ -144,9 +150,10 @@ func (c *court) commands(p history.Partition) []waiver {
 				if step.Do == scenario.Reassign {
 					why = "a step moved the replicas to where less is promised"
 				}
-				waivers = append(waivers, waiver{why, p, left, at, history.Never})
+				waivers = append(waivers, waiver{why, p, left, at, history.Never, exposesDisks})
 			case left != whole:
 				waivers[open].promise = promise.Weaker(waivers[open].promise, left)
+				waivers[open].exposesDisks = waivers[open].exposesDisks || exposesDisks
 			case open >= 0 && (c.Found[i].Answered || !c.Traits.Operations): // Otherwise it may never have been obeyed.
 				waivers[open].sentBy = c.wholeFrom(p, at)
 				open = -1
@@ -170,10 +177,12 @@ func (c *court) putToTheTest(w *waiver) bool {
 		told := state.Election != "" || !c.Traits.Simulated // A simulator leaves only the first leader's election unnamed.
 		return told && electedUncleanly(state) || state.Election == cluster.LastKnownElection
 	}
+	epoch := c.stateAt(w.partition, w.from).Epoch
+	elected := func(state *cluster.PartitionState) bool { return state.Epoch != epoch }
 	destroyed := func(f play.Fault) bool {
-		return destroysRecords(&f) && f.From <= until && (f.From >= w.from || happened(func(*cluster.PartitionState) bool { return true }))
+		return destroysRecords(&f) && f.From <= until && (f.From >= w.from || happened(elected))
 	}
-	return w.promise.Committed || happened(forced) || slices.ContainsFunc(c.Faults, destroyed)
+	return w.promise.Committed || happened(forced) || w.exposesDisks && slices.ContainsFunc(c.Faults, destroyed)
 }
 
 // electedUncleanly also holds where the back end cannot tell.
@@ -193,13 +202,17 @@ func (c *court) firstChange(p history.Partition, from time.Duration, wanted func
 
 // wholeFrom returns the first time, from some time on, at which every replica is in sync.
 func (c *court) wholeFrom(p history.Partition, from time.Duration) time.Duration {
-	for _, change := range slices.Backward(c.Changes) {
-		if change.Partition == p && change.At <= from {
-			if play.Whole(&change.PartitionState) {
-				return from
-			}
-			break
-		}
+	if play.Whole(c.stateAt(p, from)) {
+		return from
 	}
 	return c.firstChange(p, from, play.Whole)
+}
+
+func (c *court) stateAt(p history.Partition, t time.Duration) *cluster.PartitionState {
+	for i, change := range slices.Backward(c.Changes) {
+		if change.Partition == p && change.At <= t {
+			return &c.Changes[i].PartitionState
+		}
+	}
+	return &c.Changes[p].PartitionState
 }

@@ -142,8 +142,19 @@ func TestAWeakerSettingExcusesLossesUntilItIsUndoneAndTheISRIsFull(t *testing.T)
 		"unless unclean election follows":                       {lone + "steps: [{reassign: [1, 2]}, " + goUnclean + "]", nil, lost(2), moved},
 	} {
 		f := facts(t, c.file, c.edit)
-		for _, step := range f.Steps { // Each setting is put to the test at once.
-			f.Faults = append(f.Faults, play.Fault{Action: cluster.Action{Do: scenario.PowerLoss, Target: one}, From: step.At})
+		for _, step := range f.Steps { // Each setting is put to the test at once, by an election that changes nothing else.
+			i := slices.IndexFunc(f.Changes[1:], func(c play.Change) bool { return c.At > step.At }) + 1
+			if i == 0 {
+				i = len(f.Changes)
+			}
+			forced := change(0, 1, one|two|three, cluster.UncleanElection)
+			for _, earlier := range f.Changes[:i] {
+				if earlier.Partition == 0 {
+					forced.ISR = earlier.ISR
+				}
+			}
+			forced.At = step.At
+			f.Changes = slices.Insert(f.Changes, i, forced)
 		}
 		assertExcuse(t, f, c.found, c.why, name)
 	}
@@ -415,7 +426,10 @@ func TestAWaiverCoversOnlyThePartOfTheLogThatWasAtRisk(t *testing.T) {
 		"a record from then has":                   {nil, at(7, checker.Anomaly{Kind: checker.Divergence, Value: 6, Op: 7, Against: 8}), why},
 
 		"a record was overwritten before the step": {commit(0, 2, 0, 2), lost(1), ""},
-		"it was as the step fired":                 {commit(0, 2, 0, 3), lost(1), why},
+		"it was as the step fired":                 {commit(0, 2, 0, 3), lost(1), ""},
+		"it was after that":                        {commit(0, 2, 0, 4), lost(1), why},
+		"the one that took its place is lost":      {commit(0, 2, 0, 2), lost(2), why},
+		"replicas had differed there":              {commit(0, 2, 0, 2), between(checker.Divergence, 8, 9), ""},
 		"it was committed twice":                   {commit(0, 1, 0, 2), lost(1), why},
 		"that was in another partition":            {commit(1, 2, 0, 2), lost(1), why},
 		"it had not been committed there":          {all(sentWith(history.AcksLeader, 1), commit(0, 2, 0, 2)), lost(1), why},
@@ -435,19 +449,35 @@ func TestAWeakerSettingExcusesNothingUnlessItWasPutToTheTest(t *testing.T) {
 		edit edit
 		why  string
 	}{
-		"nothing happens":                         {nil, ""},
-		"an election is clean":                    {elected(4, cluster.CleanElection), ""},
-		"one is unclean":                          {elected(4, cluster.UncleanElection), why},
-		"one takes the last known leader":         {elected(4, cluster.LastKnownElection), why},
-		"one was unclean before the step":         {elected(2, cluster.UncleanElection), ""},
-		"one is unclean as the final reads begin": {elected(101, cluster.UncleanElection), why},
-		"the final reads move the leader":         {all(onRealBrokers, elected(102, "")), ""},
-		"the first leader comes after the step":   {elected(4, ""), ""},
-		"power is lost with the step":             {power(3), why},
-		"it was lost before":                      {power(2), ""},
-		"and a leader is elected after the step":  {all(power(2), elected(4, cluster.CleanElection)), why},
+		"nothing happens":                          {nil, ""},
+		"an election is clean":                     {elected(4, cluster.CleanElection), ""},
+		"one is unclean":                           {elected(4, cluster.UncleanElection), why},
+		"one takes the last known leader":          {elected(4, cluster.LastKnownElection), why},
+		"one was unclean before the step":          {elected(2, cluster.UncleanElection), ""},
+		"one is unclean as the final reads begin":  {elected(101, cluster.UncleanElection), why},
+		"the final reads move the leader":          {all(onRealBrokers, elected(102, "")), ""},
+		"the first leader comes after the step":    {elected(4, ""), ""},
+		"power is lost, and the election is clean": {all(power(3), elected(4, cluster.CleanElection)), ""},
 	} {
 		assertExcuse(t, facts(t, "steps: ["+goUnclean+"]", recovered, c.edit), lost(1), c.why, name)
+	}
+
+	const lowered = "a step set min.insync.replicas=1"
+	newEpoch := change(4, 2, two, cluster.CleanElection)
+	newEpoch.Epoch = 1
+	for name, c := range map[string]struct {
+		edit edit
+		why  string
+	}{
+		"power is lost with the step":            {power(3), lowered},
+		"it is lost as the final reads begin":    {power(101), lowered},
+		"it is lost after that":                  {power(102), ""},
+		"a broker is only killed":                {with(fault(scenario.Kill, one, 0, 4, 5)), ""},
+		"power was lost before":                  {power(2), ""},
+		"and a leader is elected after the step": {all(power(2), changing(newEpoch)), lowered},
+		"and only the ISR changes":               {all(power(2), changing(change(4, 1, one, ""))), ""},
+	} {
+		assertExcuse(t, facts(t, "faults: power\nsteps: [{set: {min.insync.replicas: 1}}]", recovered, c.edit), lost(1), c.why, name)
 	}
 }
 
