@@ -49,6 +49,7 @@ func (p *partition) settleFates() {
 		return
 	}
 	p.findFirstLacks()
+	p.polledStart = p.findPolledStart()
 	starts := make([]history.Offset, len(p.finals))
 	for i, final := range p.finals {
 		starts[i] = p.startOf(final)
@@ -101,7 +102,25 @@ func (p *partition) deletedUnpolled(record int32, passed []moment) bool {
 	if rec.copies > 0 {
 		missed = min(missed, passed[p.placements[rec.last].position].at)
 	}
-	return p.deletions.asked.upTo(missed).covers(c.offset, p.deletableSince(c))
+	d, since := &p.deletions, p.deletableSince(c)
+	unconfirmed := c.replaced == never && c.offset < p.polledStart
+	return d.seen.upTo(missed).covers(c.offset, since) || unconfirmed && d.asked.upTo(missed).covers(c.offset, since)
+}
+
+// findPolledStart is the furthest that the polls let a deletion have reached, if nobody saw it succeed. Without a poll that is nowhere.
+func (p *partition) findPolledStart() history.Offset {
+	last, start, polled := p.deletions.asked.furthest(), history.WholeLog, false
+	for _, id := range p.reads {
+		op := &p.ops[id]
+		polled = polled || op.Outcome == history.OK && op.Return >= last.at
+		if op.Call > last.ended && len(op.Records) > 0 && op.Records[0].Offset >= 0 {
+			start = min(start, op.Records[0].Offset)
+		}
+	}
+	if !polled {
+		return 0
+	}
+	return start
 }
 
 // missedAt is the last time at which a deletion can have taken a record.
@@ -192,21 +211,23 @@ func (p *partition) gatherClaims() []claim {
 	return claims
 }
 
-// noteLaterLosses finds the claims that a commit or a poll has shown to hold no longer: a record that took
+// noteLaterLosses finds the claims that a later operation has shown to hold no longer: a record that took
 // an offset from another and then lost it to that one again, and one in a gap between two that a poll returned.
 func (p *partition) noteLaterLosses(claims []claim) {
 	deny := func(from, below history.Offset, but int32, by opID) {
 		op := &p.ops[by]
+		firm := op.Kind != history.Send // An acknowledgement counts only against another.
 		i := sort.Search(len(claims), func(i int) bool { return claims[i].offset >= from })
 		for ; i < len(claims) && claims[i].offset < below; i++ {
-			if c := &claims[i]; c.record != but && cmp.Or(cmp.Compare(c.shown.at, op.Call), cmp.Compare(c.shown.op, by)) < 0 {
+			if c := &claims[i]; c.record != but && (firm || !c.committed) && cmp.Or(cmp.Compare(c.shown.at, op.Call), cmp.Compare(c.shown.op, by)) < 0 {
 				c.replaced.earliest(moment{op.Return, by})
 			}
 		}
 	}
-	for _, m := range p.commits {
-		offset := p.ops[m.op].Offset
-		deny(offset, offset+1, m.record, m.op)
+	for _, m := range slices.Concat(p.commits, p.sends) {
+		if op := &p.ops[m.op]; op.Outcome == history.OK {
+			deny(op.Offset, op.Offset+1, m.record, m.op)
+		}
 	}
 	for _, id := range p.reads {
 		records := p.ops[id].Records

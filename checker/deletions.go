@@ -94,7 +94,7 @@ func (p *partition) readBeforeDeletion() bool {
 	deleted, read := p.deletions.asked.furthest().at, dawn.at
 	for _, id := range p.reads {
 		if op := &p.ops[id]; op.Outcome == history.OK && op.Return <= deleted && (op.Kind == history.FinalRead || p.history.PollsOnly) {
-			read = max(read, op.Return)
+			read = max(read, op.Call)
 		}
 	}
 	acknowledgedBy := func(t time.Duration) bool {

@@ -261,7 +261,7 @@ func unmetByStep(f *play.Facts, want *scenario.StepExpect, found *play.Found) []
 // compareRecords holds a run to the records that it expects to be lost or kept.
 func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 	want := &f.Scenario.Expect
-	namedLosses := 0
+	namedLosses, losing := 0, map[history.Partition]bool{}
 	for i := range f.Scenario.Steps {
 		step := &f.Scenario.Steps[i]
 		if step.Do != scenario.Send {
@@ -269,6 +269,7 @@ func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 		}
 		name := step.Record
 		wantLost, wantKept := slices.Contains(want.Lost, name), slices.Contains(want.Kept, name)
+		losing[step.Partition] = losing[step.Partition] || wantLost
 		if f.Found[i].Op < 0 {
 			if wantLost || wantKept {
 				s.lacking = append(s.lacking, name+" to be sent, but its step never ran")
@@ -297,7 +298,10 @@ func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 			namedLosses++
 		}
 	}
-	if want.Loss == "" && len(want.Lost) > 0 && run.Report.Lost > namedLosses {
+	elsewhere := func(a checker.Anomaly) bool {
+		return a.Kind == checker.LostWrite && !losing[a.Partition] && f.RecordName(a.Value)[0] == '#'
+	}
+	if len(want.Lost) > 0 && (want.Loss == "" && run.Report.Lost > namedLosses || slices.ContainsFunc(run.Report.Anomalies, elsewhere)) {
 		s.losses = append(s.losses, fmt.Sprintf("only %v to be lost, but so were records of the workload", want.Lost))
 	}
 }

@@ -308,3 +308,9 @@ func TestAnExpectedStaleReadNeedsNoStrictReads(t *testing.T) {
 	}
 	assert.Empty(t, judge.Run(facts(t, "expect: {anomaly: stale-read}"), checker.Report{StaleReads: 1}, nil).Unmet)
 }
+
+func TestNamedLossesCoverNoOtherPartition(t *testing.T) {
+	f := facts(t, "partitions: 2\n"+sendsAB+"expect: {loss: committed, lost: [a]}")
+	assert.Empty(t, judged(f, lost(1), lost(9)).Unmet, "the workload's records may go with it")
+	assert.Equal(t, []string{"case: expected only [a] to be lost, but so were records of the workload"}, judged(f, lost(1), elsewhere(lost(9))).Unmet)
+}

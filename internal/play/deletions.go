@@ -102,7 +102,7 @@ func (d *deletions) noteLogStart(ev *cluster.Event) {
 
 // settleLogStarts stops each at the first record that nobody had allowed to go, so that a broker cannot excuse itself.
 func (d *deletions) settleLogStarts(sentAt map[history.Value]time.Duration) {
-	kept, asked := make([][]history.Record, len(d.of)), make([]history.Offset, len(d.of))
+	kept, asked := make([][]history.Record, len(d.of)), make([][]*history.Op, len(d.of))
 	for i := range d.facts.History.Ops {
 		op := d.op(i)
 		p := op.Partition
@@ -110,12 +110,15 @@ func (d *deletions) settleLogStarts(sentAt map[history.Value]time.Duration) {
 		case op.Kind == history.Commit:
 			kept[p] = withCommit(kept[p], history.Record{Offset: op.Offset, Value: op.Value})
 		case op.Kind == history.Delete && op.Outcome != history.Fail:
-			asked[p] = max(asked[p], op.Offset)
+			asked[p] = append(asked[p], op)
 		case op.Kind == history.LogStart:
 			for ; len(kept[p]) > 0 && kept[p][0].Offset < op.Offset; kept[p] = kept[p][1:] {
 				first := kept[p][0]
 				expires := func(r retention) bool { return r.reaches(sentAt[first.Value], op.Call) }
-				if first.Offset >= asked[p] && !slices.ContainsFunc(d.of[p].retention, expires) {
+				deletes := func(request *history.Op) bool { // One that timed out may still arrive.
+					return first.Offset < request.Offset && (request.Outcome == history.Info || sentAt[first.Value] <= request.Return)
+				}
+				if !slices.ContainsFunc(asked[p], deletes) && !slices.ContainsFunc(d.of[p].retention, expires) {
 					op.Offset = first.Offset
 					break
 				}
