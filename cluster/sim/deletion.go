@@ -12,8 +12,9 @@ import (
 // record from a lost one.
 func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
 	w, b := e.world, history.BrokerID(e.id)
-	if w.views[p].ISR.Has(b) {
+	if v := &w.views[p]; v.ISR.Has(b) {
 		w.showOverwritten(p, start)
+		v.start = max(v.start, start)
 	}
 	report := func() {
 		ev := w.emit(cluster.LogStarts)
@@ -36,7 +37,7 @@ func (r *reporter[M]) showOverwritten(p history.Partition, below history.Offset)
 		members = append(members, v.Leader) // It has the last word.
 	}
 	for _, b := range members {
-		r.scratch = r.records(r.scratch[:0], &r.nodes[b], p, 0)
+		r.scratch = r.records(r.scratch[:0], &r.nodes[b], p, max(v.start, 0)) // A returning replica may keep anything before that.
 		for _, held := range r.scratch {
 			if held.Offset < below && held.Value != v.committed[held.Offset] {
 				r.emitCommit(b, p, held)

@@ -44,6 +44,8 @@ type view struct {
 	exposed scenario.Nodes
 	// committed has the value that was last reported at each offset, for a system whose records can be deleted.
 	committed []history.Value
+	// start is the offset below which the ISR has deleted them.
+	start history.Offset
 	// logs is what each server was last reported to hold.
 	logs [][]history.Record
 }
@@ -121,7 +123,7 @@ func (e *Env[M]) ReportCommit(p history.Partition, r history.Record) {
 
 func (r *reporter[M]) commit(leader NodeID, p history.Partition, record history.Record) {
 	v := &r.views[p]
-	v.HighWatermark = record.Offset + 1
+	v.HighWatermark, v.start = record.Offset+1, min(v.start, record.Offset)
 	if record.Offset >= v.newest.Offset {
 		v.newest = record
 	}

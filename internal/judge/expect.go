@@ -279,7 +279,7 @@ func (s *shortfall) compareRecords(f *play.Facts, run *results.Run) {
 		send := &f.History.Ops[f.Found[i].Op]
 		lost, gone := reportedLost(run, send.Value), absent(&f.History, send)
 		switch {
-		case lost && wantKept:
+		case wantKept && (lost || gone && send.Outcome == history.OK):
 			s.notKept = true
 			s.losses = append(s.losses, name+" to be kept, but it is absent from a final read")
 		case lost && !wantLost && len(want.Lost) > 0:
