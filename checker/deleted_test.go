@@ -1,0 +1,128 @@
+package checker_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/ackcheck/ackcheck/checker"
+	"github.com/ackcheck/ackcheck/history"
+)
+
+const noOffset = int(history.NoOffset)
+
+func TestWhatShowsThatARecordWasGoneBeforeItsDeletion(t *testing.T) {
+	retention := deleteBelow(1000).ends(history.Info).during(1, history.Never)
+	overwrittenAt1 := func(first op) *history.History {
+		return run(first, committedAt(1, 1), unsure(2), committedAt(2, 1), deleteBelow(2), heal, final())
+	}
+	polled := func(o op) *history.History {
+		return run(send(1, 0), send(3, 2), send(2, 1).acks(1).during(30, 40), o, deleteBelow(3), heal, final())
+	}
+	for name, c := range map[string]struct {
+		history       *history.History
+		lost, deleted int
+	}{
+		"a committed copy was left to delete":  {overwrittenAt1(send(1, 0)), 0, 1},
+		"only an uncommitted one was":          {overwrittenAt1(send(1, 0).acks(1)), 1, 0},
+		"a read from 0 begins after it":        {run(retention, send(1, 0), send(2, 1), heal, read(history.FinalRead, 0, []int{1, 2})), 0, 1},
+		"a read from 0 begins before it":       {run(retention, send(1, 0), send(2, 1), heal, read(history.FinalRead, 0, []int{0, 1})), 1, 0},
+		"a gap in a poll after its answer":     {polled(next(0, 1, 2, 3).during(41, 45)), 1, 2},
+		"the poll is called with the answer":   {polled(next(0, 1, 2, 3).during(40, 45)), 1, 2},
+		"it is called just before":             {polled(next(0, 1, 2, 3).during(39, 45)), 0, 3},
+		"it has the record, out of order":      {polled(next(0, 1, 2, 3, 1, 2).during(45, 45)), 0, 3},
+		"the poll does not say where it began": {polled(next(noOffset, 1, 2, 3).during(41, 45)), 0, 3},
+		"acks=1, and no poll at all":           {jepsen(send(1, 0).acks(1), deleteBelow(1)), 0, 1},
+		"acks=1, and no deletion reaches it":   {jepsen(send(1, 1).acks(1), deleteBelow(1)), 0, 0},
+	} {
+		r := checker.Check(c.history, checker.Options{})
+		assert.Equal(t, [2]int{c.lost, c.deleted}, [2]int{r.Lost, r.Deleted}, name)
+	}
+}
+
+func TestACommitWithoutAnOffsetIsNoSecondCopy(t *testing.T) {
+	for offset, want := range map[history.Offset]int{history.NoOffset: 0, 0: 1} {
+		r := checker.Check(run(committedAt(1, offset), send(1, 1), deleteBelow(2), heal, final()), checker.Options{})
+		assert.Equal(t, want, r.Counts[checker.Duplicate], offset)
+	}
+}
+
+func TestWhatCountsAsReadingATopicBeforeItsDeletion(t *testing.T) {
+	topic := deleteBelow(history.WholeLog)
+	for name, c := range map[string]struct {
+		read, unread *history.History
+	}{
+		"a poll must succeed": {
+			jepsen(send(1, 0), next(0, 1), topic),
+			jepsen(send(1, 0), next().ends(history.Fail), topic),
+		},
+		"a poll will not do for a final read": {
+			run(send(1, 0), final(0, 1), topic, heal),
+			run(send(1, 0), next(0, 1), topic, heal),
+		},
+		"the read must end by the deletion's call": {
+			run(send(1, 0), final(0, 1).during(20, 30), topic, heal),
+			run(send(1, 0), final(0, 1).during(20, 31), topic, heal),
+		},
+		"it must not begin before the first acknowledgement": {
+			run(send(1, 0).during(10, 20), final(0, 1), topic, heal),
+			run(send(1, 0).during(10, 21), final(0, 1), topic, heal),
+		},
+		"a timeout is no acknowledgement": {
+			run(unsure(1), send(2, 0), final(0, 2), topic, heal),
+			run(unsure(1), final(), send(2, 0), topic, heal),
+		},
+		"a send that timed out may have been stored": {
+			run(unsure(1), final(), topic, heal),
+			run(unsure(1), topic, heal),
+		},
+	} {
+		doubted := func(h *history.History) bool {
+			return slices.ContainsFunc(checker.Check(h, checker.Options{}).Doubts, func(d string) bool { return strings.Contains(d, "deleted") })
+		}
+		assert.False(t, doubted(c.read), name)
+		assert.True(t, doubted(c.unread), name)
+	}
+}
+
+func TestWhatShowsThatADeletedRecordIsBack(t *testing.T) {
+	deletion, back := deleteBelow(1), []blame{{0, 1, 1, 2}}
+	blameCases{
+		"a deposed leader acknowledged it": {run(send(1, 0), deposed(deletion), final(0, 1)), back},
+		"it never answered":                {run(send(1, 0), deposed(deletion).ends(history.Info), final(0, 1)), nil},
+		"the read finished":                {run(send(1, 0), deletion, final(0, 1)), back},
+		"it did not":                       {run(send(1, 0), deletion, final(0, 1).ends(history.Info)), nil},
+		"it gives no offset":               {run(send(1, 1), deletion, final(noOffset, 1)), nil},
+	}.check(t, checker.DeletedRead)
+}
+
+func TestAnEmptyFinalReadIsALossAndNoStaleRead(t *testing.T) {
+	counts := func(ops ...op) [2]int {
+		r := checker.Check(run(ops...), checker.Options{})
+		return [2]int{r.Lost, r.StaleReads}
+	}
+	assert.Equal(t, [2]int{1, 0}, counts(send(1, 0), heal, emptyFrom(0)))
+	assert.Equal(t, [2]int{0, 1}, counts(send(1, 0), poll(0), heal, final(0, 1)))
+}
+
+func TestADeletionThatTimedOutNeedsAPollThatFitsIt(t *testing.T) {
+	failed := next().ends(history.Fail)
+	for name, c := range map[string]struct {
+		polls   []op
+		deleted int
+	}{
+		"a later poll is empty":               {[]op{next()}, 2},
+		"it fails":                            {[]op{failed}, 0},
+		"only the one after it fails":         {[]op{next(), failed}, 2},
+		"it ends as the deletion is called":   {[]op{next().during(26, 30)}, 2},
+		"it ends just before":                 {[]op{next().during(26, 29)}, 0},
+		"it has the first record after all":   {[]op{next(0, 1).during(36, 40)}, 0},
+		"it was called as the deletion ended": {[]op{next(0, 1).during(35, 40)}, 1},
+		"it gives that record no offset":      {[]op{next(noOffset, 1)}, 1},
+	} {
+		ops := append([]op{send(1, 0), send(2, 1), deleteBelow(2).ends(history.Info).during(30, 35)}, c.polls...)
+		assert.Equal(t, c.deleted, checker.Check(jepsen(ops...), checker.Options{}).Deleted, name)
+	}
+}
