@@ -81,7 +81,10 @@ func (c *controller) alterCluster(setting scenario.Setting) {
 // only. The last known leader goes with it (ReplicationControlManager.removeTopicElrs).
 func (c *controller) noteMinISR(p history.Partition, next *partitionState) {
 	stillFrozen := next.isr.Len() < min(next.config.MinISR, c.minISR(p))
-	clears := (next.elr != 0 || next.lastKnownLeader != 0) && (!stillFrozen || !c.rules.has(keepELRWhileFrozen))
+	clears := next.elr != 0 || next.lastKnownLeader != 0
+	if c.rules.has(keepELRWhileFrozen) { // The last known leader may be all that is left to elect.
+		clears = next.elr != 0 && !stillFrozen
+	}
 	if clears {
 		next.elr, next.lastKnownLeader = 0, 0
 	}
