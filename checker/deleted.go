@@ -97,10 +97,10 @@ func (p *partition) deletedUnpolled(record int32, passed []moment) bool {
 	if len(p.fates) == 0 {
 		return false
 	}
-	rec, c := &p.records[record], p.fates[record].last
+	c := p.fates[record].last
 	missed := c.replaced.at
-	if rec.copies > 0 {
-		missed = min(missed, passed[p.placements[rec.last].position].at)
+	if position := p.positionOf(c.offset); position < len(passed) {
+		missed = min(missed, passed[position].at)
 	}
 	d, since := &p.deletions, p.deletableSince(c)
 	unconfirmed := c.replaced == never && c.offset < p.polledStart

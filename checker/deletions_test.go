@@ -98,6 +98,7 @@ func TestADeletionTakesOnlyWhatTheLogStillHeld(t *testing.T) {
 		"polls show it overwritten":                     {pollsOnly(run(retention, send(1, 0).acks(1), send(2, 0), poll(0, 0, 2))), 0, 0},
 		"a poll shows that nothing was deleted":         {pollsOnly(run(send(1, 0), send(2, 1), deleteBelow(2).ends(history.Info), poll(0, 0, 1))), 0, 0},
 		"no poll follows a deletion that timed out":     {pollsOnly(run(send(1, 0), deleteBelow(1).ends(history.Info))), 0, 0},
+		"a poll had passed one sent with acks=1":        {pollsOnly(run(send(1, 0).acks(1), send(2, 1), poll(0, 1, 2), deleteBelow(1))), 0, 0},
 		"sent after the expiry":                         {run(startsAt(1), send(1, 0), heal, final()), 1, 0},
 		"another replica has not expired it":            {run(send(1, 0), startsAt(1), heal, final(0, 1)), 0, 0},
 		"overwritten under retention":                   {run(retention, send(1, 0).acks(1), send(2, 0), send(3, 1), heal, final(1, 3)), 1, 1},

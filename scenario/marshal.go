@@ -98,9 +98,10 @@ func optionEntries(s *Scenario) entries {
 	var e entries
 	e.addInt("runs", s.Runs, 0)
 	e.addIf(len(s.Settings.FixedFlaws) > 0, "fixed-flaws", namesText(s.Settings.FixedFlaws))
-	for _, o := range s.Options() {
-		text := o.keyText()
-		e.addIf(text != "", o.key, text)
+	options := s.Options()
+	for i := range options {
+		text := options[i].keyText()
+		e.addIf(text != "", options[i].key, text)
 	}
 	return sortedLike(writtenOrder, func(entry Setting) string { return entry.Name }, e)
 }

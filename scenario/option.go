@@ -144,6 +144,9 @@ func (o *Option) keyText() string {
 
 // sortedLike puts the items whose names are listed first, in that order.
 func sortedLike[T any](order []string, name func(T) string, items []T) []T {
+	if len(order) == 0 {
+		return items
+	}
 	rank := func(item T) uint { return uint(slices.Index(order, name(item))) } // -1 becomes the highest.
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(rank(a), rank(b)) })
 	return items

@@ -34,8 +34,8 @@ func (w *world[M]) lacks(a scenario.Action) bool {
 
 // carryOut starts (+1) or cures (-1) an action.
 func (w *world[M]) carryOut(a *cluster.Action, sign int16) (err error) {
-	defer w.recoverCrash(&err) // System.Records and System.Describe may run.
-	if a.Do.IsCommand() {      // It may delete the evidence, or be taken for the cause.
+	defer w.recoverCrash(&err)                            // System.Records and System.Describe may run.
+	if sign > 0 && (a.Do.IsCommand() || a.Do.IsLossy()) { // It may delete the evidence, or be taken for the cause.
 		w.showOverwrittenInTopic(a.Partition)
 	}
 	switch {

@@ -118,7 +118,7 @@ func elected(was, now *play.Change) bool {
 }
 
 func addChange(c *results.Counts, was, now *play.Change) {
-	shrank := was.ISR&^now.ISR != 0
+	shrank := was.ISR&^now.ISR != 0 && !now.Deleted
 	tally(&c.ISRShrinks, shrank)
 	tally(&c.ISRsOfOne, shrank && now.ISR.Len() == 1)
 	tally(&c.ISRExpansions, now.ISR&^was.ISR != 0)

@@ -234,3 +234,11 @@ func TestDowntimeIsWhatClientsWouldHaveMet(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletedTopicIsNotDown(t *testing.T) {
+	gone := change(10, 0, 0, "")
+	gone.Deleted = true
+	f, counts := facts(t, "", changing(gone)), results.NewCounts()
+	judge.CountAlone(&counts, f, judged(f))
+	assert.Zero(t, counts.OfflineMillis+counts.UnderReplicatedMillis+int64(counts.ISRShrinks))
+}

@@ -15,6 +15,9 @@ type tenure time.Duration
 // addDowntime covers the time for which a state held. The controller's view is not
 // enough, since it names a dead broker as leader until it has fenced it.
 func addDowntime(c *results.Counts, f *play.Facts, state *play.Change, led tenure, end time.Duration) {
+	if state.Deleted {
+		return
+	}
 	var offline, refusing play.Stretch
 	settings := &f.Scenario.Settings
 	waitsForISR := settings.Acks == history.AcksAll && f.Traits.Controller

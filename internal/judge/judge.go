@@ -41,6 +41,9 @@ func Run(f *play.Facts, report checker.Report, promise *scenario.Promise) result
 
 	c := newCourt(f, &run.Report, promise)
 	run.BeyondClass = c.beyondClass
+	if c.beyondClass && f.Scenario.Faults != "" && slices.ContainsFunc(f.Scenario.Steps, func(step scenario.Step) bool { return !step.Optional }) {
+		run.Doubts = append(run.Doubts, "the faults forced more unclean stops than the class "+string(c.class)+" holds") // A search counts such runs apart.
+	}
 	for _, a := range run.Report.Anomalies {
 		if !c.breaks(c.promiseFor(a.Partition), &a) {
 			continue

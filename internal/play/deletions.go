@@ -22,6 +22,8 @@ type deletions struct {
 type deleting struct {
 	topic     int
 	retention []retention
+	// startMoved says that the history has a start of its log.
+	startMoved bool
 	// lastLeader outlasts a time with no leader.
 	lastLeader history.BrokerID
 }
@@ -60,8 +62,7 @@ func (d *deletions) noteRetention(p history.Partition, age time.Duration) {
 }
 
 func (d *deletions) settle() {
-	deletes := func(op history.Op) bool { return op.Kind == history.Delete || op.Kind == history.LogStart }
-	if slices.ContainsFunc(d.facts.History.Ops, deletes) {
+	if slices.ContainsFunc(d.of, func(p deleting) bool { return p.startMoved || p.retention != nil }) {
 		sentAt := d.sendTimes()
 		d.settleLogStarts(sentAt) // It comes first, while the accounts of retention reach nowhere.
 		d.settleRetention(sentAt)
@@ -95,6 +96,7 @@ func (d *deletions) settleRetention(sentAt map[history.Value]time.Duration) {
 // noteLogStart passes over followers and deposed leaders, whose logs are not the partition's.
 func (d *deletions) noteLogStart(ev *cluster.Event) {
 	if ev.Broker == d.of[ev.Partition].lastLeader {
+		d.of[ev.Partition].startMoved = true
 		op := d.recordDone(history.LogStart)
 		op.Partition, op.Broker, op.Offset = ev.Partition, ev.Broker, ev.Record.Offset
 	}

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -77,6 +78,9 @@ type minimizer struct {
 	answers    map[question]*shrink.Run
 	spent      int64
 	err        error
+	// text is that of written, which textOf was last given.
+	written scenario.Scenario
+	text    string
 }
 
 // shows reports whether a run still has what is being shrunk.
@@ -93,13 +97,25 @@ type question struct {
 	config            scenario.Config
 	scenario, anomaly string
 	startDelay        time.Duration
+	seed              uint64
+}
+
+// textOf writes a scenario without its timing. The same one is often asked about under many in a row.
+func (m *minimizer) textOf(s *scenario.Scenario) string {
+	rest := *s
+	rest.Settings.Config, rest.Seed = scenario.Config{}, 0
+	if !reflect.DeepEqual(&rest, &m.written) {
+		m.written = rest
+		m.written.Steps, m.written.Settings.Topics = slices.Clone(s.Steps), slices.Clone(s.Settings.Topics)
+		rest.Settings.Config = scenario.DefaultConfig()
+		m.text = string(rest.Marshal())
+	}
+	return m.text
 }
 
 func (m *minimizer) test(anomaly string) shrink.Test {
 	return func(s *scenario.Scenario, startDelay time.Duration) *shrink.Run {
-		rest := *s
-		rest.Settings.Config = scenario.DefaultConfig()
-		q := question{s.Settings.Config, string(rest.Marshal()), anomaly, startDelay}
+		q := question{s.Settings.Config, m.textOf(s), anomaly, startDelay, s.Seed}
 		if run, known := m.answers[q]; known || m.err != nil || m.spent > m.budget() || s.Validate() != nil {
 			return run
 		}

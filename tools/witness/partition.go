@@ -37,6 +37,8 @@ type record struct {
 	// inLog says that the leader has it, at offset.
 	inLog  bool
 	offset history.Offset
+	// led says that a leader has had it, and moved that leaders have at two offsets. Deleting one copy may then leave a loss.
+	led, moved bool
 	// overwritten says that another record has been committed at that offset.
 	overwritten bool
 	// deleted says that it was still the log's when a deletion took it.
@@ -103,7 +105,8 @@ func (p *partition) add(b history.BrokerID, records []history.Record) {
 		rec.why = PassedOver
 		if b == p.leader {
 			rec.overwritten, rec.deleted = rec.overwritten && rec.offset == r.Offset, rec.deleted && rec.offset >= r.Offset
-			rec.inLog, rec.offset = true, r.Offset
+			rec.moved = rec.moved || rec.led && rec.offset != r.Offset
+			rec.led, rec.inLog, rec.offset = true, true, r.Offset
 		}
 	}
 }
@@ -177,8 +180,8 @@ func (p *partition) losses() []Loss {
 	for _, v := range slices.Sorted(maps.Keys(p.records)) {
 		rec := p.records[v]
 		lacks := func(b history.BrokerID) bool { return !holds(p.disks[b], v) }
-		if rec.acknowledged && !rec.deleted && (!rec.inLog || slices.ContainsFunc(p.replicas, lacks)) {
-			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck, rec.unsure})
+		if rec.acknowledged && (!rec.deleted || rec.moved) && (!rec.inLog || slices.ContainsFunc(p.replicas, lacks)) {
+			losses = append(losses, Loss{v, rec.committed, rec.why, rec.struck, rec.unsure || rec.deleted})
 		}
 	}
 	return losses

@@ -107,6 +107,8 @@ func (w *watched) see(ev *cluster.Event) {
 		p.change(w.Partition(ev.Partition))
 	case cluster.Committed:
 		p.commit(ev.Record)
+	case cluster.LogStarts: // A crash in mid-expiry takes back the mark, and not the deletion.
+		p.askToDeleteBelow(ev.Record.Offset)
 	case cluster.Marked:
 		w.seeMark(p, ev)
 	case cluster.Completed:
