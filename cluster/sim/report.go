@@ -21,10 +21,14 @@ type reporter[M any] struct {
 
 // reset readies the reporter for another run, in the same memory.
 func (r *reporter[M]) reset(c *common[M], net *network[M]) {
-	*r = reporter[M]{common: c, net: net, views: r.views[:0], outbox: r.outbox[:0], scratch: r.scratch, tails: r.tails}
-	settings := &c.setup.Scenario.Settings
-	for p := range history.Partition(settings.PartitionCount()) {
-		r.views = append(r.views, newView(settings.Replicas(p)))
+	old, settings := r.views, &c.setup.Scenario.Settings
+	*r = reporter[M]{common: c, net: net, views: old[:0], outbox: r.outbox[:0], scratch: r.scratch, tails: r.tails}
+	for p := range settings.PartitionCount() {
+		v := newView(settings.Replicas(history.Partition(p)))
+		if p < len(old) {
+			v.committed = old[p].committed[:0]
+		}
+		r.views = append(r.views, v)
 	}
 }
 
@@ -135,7 +139,9 @@ func (r *reporter[M]) commit(leader NodeID, p history.Partition, record history.
 
 func (r *reporter[M]) emitCommit(b history.BrokerID, p history.Partition, record history.Record) {
 	if v := &r.views[p]; r.system.Operations && record.Offset >= 0 {
-		v.committed = append(v.committed, make([]history.Value, max(0, int(record.Offset)+1-len(v.committed)))...)
+		for len(v.committed) <= int(record.Offset) {
+			v.committed = append(v.committed, 0)
+		}
 		v.committed[record.Offset] = record.Value
 	}
 	ev := r.emit(cluster.Committed)

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 	"time"
 
@@ -75,12 +74,9 @@ type minimizer struct {
 	*findings
 	ctx        context.Context
 	severityOf func(*Trial) int
-	answers    map[question]*shrink.Run
+	answers    answers
 	spent      int64
 	err        error
-	// text is that of written, which textOf was last given.
-	written scenario.Scenario
-	text    string
 }
 
 // shows reports whether a run still has what is being shrunk.
@@ -91,32 +87,10 @@ func (m *minimizer) shows(t *Trial, anomaly string) bool {
 	return m.severityOf(t) == m.severity && judge.Shows(&t.Run, anomaly)
 }
 
-// question is what the shrinker asks of a scenario.
-type question struct {
-	// config stands apart from the rest of the scenario, since it is slow to spell out.
-	config            scenario.Config
-	scenario, anomaly string
-	startDelay        time.Duration
-	seed              uint64
-}
-
-// textOf writes a scenario without its timing. The same one is often asked about under many in a row.
-func (m *minimizer) textOf(s *scenario.Scenario) string {
-	rest := *s
-	rest.Settings.Config, rest.Seed = scenario.Config{}, 0
-	if !reflect.DeepEqual(&rest, &m.written) {
-		m.written = rest
-		m.written.Steps, m.written.Settings.Topics = slices.Clone(s.Steps), slices.Clone(s.Settings.Topics)
-		rest.Settings.Config = scenario.DefaultConfig()
-		m.text = string(rest.Marshal())
-	}
-	return m.text
-}
-
 func (m *minimizer) test(anomaly string) shrink.Test {
 	return func(s *scenario.Scenario, startDelay time.Duration) *shrink.Run {
-		q := question{s.Settings.Config, m.textOf(s), anomaly, startDelay, s.Seed}
-		if run, known := m.answers[q]; known || m.err != nil || m.spent > m.budget() || s.Validate() != nil {
+		q := ask(s, anomaly, startDelay)
+		if run, known := m.answers.find(q, s); known || m.err != nil || m.spent > m.budget() || s.Validate() != nil {
 			return run
 		}
 		var t *Trial
@@ -125,11 +99,12 @@ func (m *minimizer) test(anomaly string) shrink.Test {
 			return nil
 		}
 		m.spent += max(t.Facts.Events, leastRunEvents)
-		m.answers[q] = nil
+		var run *shrink.Run
 		if m.shows(t, anomaly) {
-			m.answers[q] = timeline(t.Facts)
+			run = timeline(t.Facts)
 		}
-		return m.answers[q]
+		m.answers.add(q, s, run)
+		return run
 	}
 }
 
@@ -188,7 +163,7 @@ func (s *shrunk) beats(other *shrunk) bool {
 // candidate is cheaper than hard work on a stubborn one, so that comes last.
 func (m *minimizer) minimize() shrunk {
 	const compared, laboured = 2, 4 // how many are reduced at a time, and how many at most get the hard work
-	m.answers = map[question]*shrink.Run{}
+	m.answers = answers{}
 	var best shrunk
 	var reduced []candidate
 	done := func() bool { return best.ideal() && best.faults <= m.enough() }

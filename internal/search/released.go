@@ -78,7 +78,7 @@ func (r *Runner) releasedLosses(job context.Context, given *scenario.Scenario, o
 		return nil, s, err
 	}
 	if o.TellFlaws {
-		m := minimizer{Runner: r, findings: &findings{wanted: losesPromised}, ctx: ctx, answers: map[question]*shrink.Run{}}
+		m := minimizer{Runner: r, findings: &findings{wanted: losesPromised}, ctx: ctx, answers: answers{}}
 		s = shrink.Reduce(s, m.test(""))
 	}
 	for _, flaw := range needed {

@@ -47,7 +47,7 @@ func (m *minimizer) minimizeVarying() (shrunk, bool) {
 // its tries. It returns a failing run if the need was met.
 func (m *minimizer) tally(s *scenario.Scenario, anomaly string, need, enough, tries int) (run *shrink.Run, failed int) {
 	for ; tries > 0 && failed < enough && failed+tries >= need; tries-- {
-		m.answers = map[question]*shrink.Run{}
+		m.answers = answers{}
 		if again := m.test(anomaly)(s, 0); again != nil {
 			run, failed = again, failed+1
 		}
