@@ -60,6 +60,9 @@ func system() sim.System[message] {
 // knownMarks lists the marks that a scenario can wait for: the model's own, and those of any simulation.
 var knownMarks = slices.Concat(marks, operationMarks, []string{cluster.MarkExposed}, standing.Marks)
 
+// fixable is what fixed-flaws may name.
+var fixable = slices.Concat(flawNames(), resendCauseNames())
+
 func validate(s *scenario.Scenario) error {
 	for i := range s.Steps {
 		step := &s.Steps[i]
@@ -70,8 +73,8 @@ func validate(s *scenario.Scenario) error {
 		}
 	}
 	for _, name := range s.Settings.FixedFlaws {
-		if fixOf(name) == 0 && !slices.Contains(resendCauseNames(), name) {
-			return fmt.Errorf("there is no known flaw called %q; the flaws are %s", name, strings.Join(slices.Concat(flawNames(), resendCauseNames()), ", "))
+		if !slices.Contains(fixable, name) {
+			return fmt.Errorf("there is no known flaw called %q; the flaws are %s", name, strings.Join(fixable, ", "))
 		}
 	}
 	switch name := s.Settings.Bug; {

@@ -158,7 +158,7 @@ func (p *producer) poll() {
 		a.expire()
 		p.refreshIfStale(a)
 	}
-	for p.drain() {
+	for len(p.active) > 0 && p.drain() {
 	}
 	p.active = slices.DeleteFunc(p.active, func(a *accumulator) bool {
 		a.active = len(a.batches) > 0

@@ -15,6 +15,7 @@ type answers map[question][]answer
 
 // question tells most scenarios apart, and costs far less than writing one out.
 type question struct {
+	config       scenario.Config
 	anomaly      string
 	startDelay   time.Duration
 	seed, digest uint64
@@ -36,9 +37,10 @@ func ask(s *scenario.Scenario, anomaly string, startDelay time.Duration) questio
 		step := &s.Steps[i]
 		maphash.WriteComparable(&h, step.Do)
 		maphash.WriteComparable(&h, [...]scenario.Span{step.After, step.For, step.Delay})
-		maphash.WriteComparable(&h, step.Target)
+		maphash.WriteComparable(&h, [...]scenario.Target{step.Target, step.Peer})
+		maphash.WriteComparable(&h, [...]scenario.Condition{step.When, step.Until})
 	}
-	return question{anomaly, startDelay, s.Seed, h.Sum64()}
+	return question{s.Settings.Config, anomaly, startDelay, s.Seed, h.Sum64()}
 }
 
 func (a answers) find(q question, s *scenario.Scenario) (run *shrink.Run, known bool) {
