@@ -158,7 +158,8 @@ func (p *producer) poll() {
 		a.expire()
 		p.refreshIfStale(a)
 	}
-	for len(p.active) > 0 && p.drain() {
+	for more := len(p.active) > 0; more; {
+		more = p.drain()
 	}
 	p.active = slices.DeleteFunc(p.active, func(a *accumulator) bool {
 		a.active = len(a.batches) > 0
