@@ -34,7 +34,7 @@ func TestWhatShowsThatARecordWasGoneBeforeItsDeletion(t *testing.T) {
 		"it is called just before":             {polled(next(0, 1, 2, 3).during(39, 45)), 0, 3},
 		"it has the record, out of order":      {polled(next(0, 1, 2, 3, 1, 2).during(45, 45)), 0, 3},
 		"the poll does not say where it began": {polled(next(noOffset, 1, 2, 3).during(41, 45)), 0, 3},
-		"acks=1, and no poll at all":           {jepsen(send(1, 0).acks(1), deleteBelow(1)), 0, 1},
+		"acks=1, and no poll at all":           {jepsen(send(1, 0).acks(1), deleteBelow(1)), 0, 0},
 		"acks=1, and no deletion reaches it":   {jepsen(send(1, 1).acks(1), deleteBelow(1)), 0, 0},
 	} {
 		r := checker.Check(c.history, checker.Options{})

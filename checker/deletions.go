@@ -86,7 +86,7 @@ func (l timeline) covers(offset history.Offset, sent time.Duration) bool {
 func (d *deletions) startBy(t time.Duration) history.Offset { return d.asked.upTo(t).furthest().below }
 
 // topicGone reports whether there is no log left to read.
-func (d *deletions) topicGone() bool { return d.done.furthest().below == history.WholeLog }
+func (d *deletions) topicGone() bool { return d.seen.furthest().below == history.WholeLog }
 
 // readBeforeDeletion reports whether the log was read after the first acknowledgement and
 // every fault that preceded the topic's deletion. Where there are no final reads, a poll will do.
@@ -100,7 +100,15 @@ func (p *partition) readBeforeDeletion() bool {
 	acknowledgedBy := func(t time.Duration) bool {
 		return slices.ContainsFunc(p.sends, func(s mention) bool { return p.ops[s.op].Outcome == history.OK && p.ops[s.op].Return <= t })
 	}
-	struckSince := slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && at < deleted })
+	// While the deletion is on its way, a fault matters only to a record that the read was too early for.
+	unread := func(by time.Duration) bool {
+		return slices.ContainsFunc(p.sends, func(s mention) bool {
+			op := &p.ops[s.op]
+			return op.Outcome == history.OK && read < op.Return && op.Return <= by
+		})
+	}
+	ended := p.deletions.asked.furthest().ended
+	struckSince := slices.ContainsFunc(p.faults, func(at time.Duration) bool { return read < at && (at < deleted || at < ended && unread(at)) })
 	return read != dawn.at && !struckSince && acknowledgedBy(read) == acknowledgedBy(deleted)
 }
 

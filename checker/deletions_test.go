@@ -58,6 +58,11 @@ func TestAReadAfterATopicIsDeletedShowsNothing(t *testing.T) {
 	assert.Equal(t, checker.Valid, checker.Check(pollsOnly(run(send(1, 0), poll(0, 0, 1), deleteBelow(history.WholeLog))), checker.Options{}).Verdict)
 	fault := op{Kind: history.Fault, Outcome: history.OK}
 	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), final(0, 1).during(30, 40), fault.during(35, 35), deleteBelow(history.WholeLog).during(50, 60), heal.during(70, 70)))
+	slow := deleteBelow(history.WholeLog).during(30, 130)
+	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), final(0, 1), slow, send(2, 1).during(31, 35), fault.during(40, 40), heal.during(140, 140)))
+	assert.Equal(t, checker.Valid, verdict(send(1, 0), final(0, 1), slow, fault.during(40, 40), heal.during(140, 140)))
+	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), final(0, 1), deposed(deleteBelow(history.WholeLog)), fault, heal))
+	assert.NotEqual(t, checker.Valid, checker.Check(pollsOnly(run(send(1, 0), deleteBelow(1))), checker.Options{}).Verdict, "nothing was ever read")
 	unanswered := deleteBelow(history.WholeLog).ends(history.Info)
 	assert.Equal(t, checker.Inconclusive, verdict(send(1, 0), unanswered, heal, final()))
 	assert.Equal(t, checker.Valid, verdict(send(1, 0), unanswered, heal, final(0, 1)), "it was not obeyed")

@@ -32,6 +32,9 @@ func (e *Env[M]) ReportLogStart(p history.Partition, start history.Offset) {
 func (r *reporter[M]) showOverwritten(p history.Partition, below history.Offset) {
 	v := &r.views[p]
 	below = min(below, history.Offset(len(v.committed)))
+	if below <= v.start || r.system.Records == nil {
+		return
+	}
 	members := slices.Collect(v.ISR.IDs())
 	if v.ISR.Has(v.Leader) {
 		members = append(members, v.Leader) // It has the last word.

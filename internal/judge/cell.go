@@ -20,7 +20,7 @@ func (p Policy) Cell(c *results.Cell) {
 	} else if reason := p.doubt(c); reason != "" {
 		c.Verdict = inconclusive(reason)
 	} else {
-		c.Verdict = passed(success(c))
+		c.Verdict = passed(p.success(c))
 	}
 }
 
@@ -106,7 +106,7 @@ func lackOfEvidence(c *results.Cell) string {
 	return text
 }
 
-func success(c *results.Cell) string {
+func (p Policy) success(c *results.Cell) string {
 	in := " in " + count(c, c.Conclusive())
 	var text string
 	switch {
@@ -127,7 +127,7 @@ func success(c *results.Cell) string {
 		text = "no loss turned up" + in + ": " + kafka.UncleanIgnored
 	case !c.PromisedAcked:
 		text = notFound(c)
-	case len(c.KnownFlaws) > 0 && c.Events > 0: // Only a simulated run can be without them.
+	case len(c.KnownFlaws) > 0 && c.Events > 0 && !p.withFlaws: // Only a simulated run can be without them.
 		text = "no loss" + in + " with the known flaws fixed"
 	default:
 		text = "no loss" + in

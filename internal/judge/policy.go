@@ -16,6 +16,8 @@ type Policy struct {
 	FailOn scenario.Loss
 	// FailOnFlaws fails a cell in which known flaws lose records.
 	FailOnFlaws bool
+	// withFlaws says that the report's runs had them left in.
+	withFlaws bool
 }
 
 // PolicyOf returns the policy that a report was last judged by.

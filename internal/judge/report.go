@@ -10,7 +10,7 @@ import (
 // Report gives a report and each of its cells their verdicts. A search that was
 // cut short before any cell failed is inconclusive.
 func (p Policy) Report(r *results.Report) {
-	r.FailOn = p.FailOn
+	r.FailOn, p.withFlaws = p.FailOn, r.WithFlaws
 	var statuses []results.Status
 	for i := range r.Cells {
 		c := &r.Cells[i]
